@@ -1,0 +1,2 @@
+//! Runs the benchmark cases through the public API.
+#![no_std]

@@ -1,0 +1,2 @@
+//! Loops that scan a schedule tree.
+#![no_std]

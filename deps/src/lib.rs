@@ -1,0 +1,2 @@
+//! Exact dataflow, dependences and legality of schedules.
+#![no_std]

@@ -1,0 +1,2 @@
+//! The loop program that every language is read into and written from.
+#![no_std]

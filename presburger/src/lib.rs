@@ -1,0 +1,2 @@
+//! Exact integer sets, maps and quasi-affine functions.
+#![no_std]

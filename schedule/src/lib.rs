@@ -1,0 +1,2 @@
+//! The affine scheduler, and loop and data transformations.
+#![no_std]

@@ -1,0 +1,2 @@
+//! Schedule trees, and polyhedral models of loop nests.
+#![no_std]
