@@ -1,2 +1,24 @@
-//! The loop program that every language is read into and written from.
+//! The loop program: typed, structured loops, branches, loads and stores.
+//!
+//! Every language is read into this form and written from it, so that detection, run-time checks,
+//! vector lowering and verification are each written once.
+//!
+//! Invariants: expressions have no side effects; every conversion is an explicit
+//! [`ExprKind::Cast`]; control is structured. The crate knows no language and no polyhedra.
 #![no_std]
+
+extern crate alloc;
+
+mod expr;
+mod program;
+mod stmt;
+mod types;
+
+pub use expr::{Address, Binary, Compare, Expr, ExprKind, Lanes, MathCall, Subscript, Unary};
+pub use program::{
+    Function, FunctionId, Program, Replacement, Span, VarId, VarKind, Variable, Variables,
+};
+pub use stmt::{
+    Block, Buffer, Execution, For, Fragment, FragmentId, Loop, Opaque, Place, Stmt, StmtKind,
+};
+pub use types::{Scalar, Type};
