@@ -95,6 +95,10 @@ pub enum Storage {
 pub struct Statement {
     /// The name of its tuple; no other statement or array has it.
     pub name: Name,
+    /// The statement of the untransformed model whose instances these are, with the same
+    /// coordinates, body and list of accesses (which may name other elements). `None` marks an
+    /// added copy, whose accesses are one `Read` and then one `MustWrite` of the value read.
+    pub origin: Option<StatementId>,
     /// Its instances, with one dimension for each loop around it.
     pub domain: Set,
     /// For each dimension, the `I64` register by which `body` reads it.
