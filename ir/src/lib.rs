@@ -10,11 +10,18 @@
 extern crate alloc;
 
 mod expr;
+mod integer;
+mod liveness;
+pub mod normal;
+mod print;
 mod program;
 mod stmt;
 mod types;
+mod walk;
 
 pub use expr::{Address, Binary, Compare, Expr, ExprKind, Lanes, MathCall, Subscript, Unary};
+pub use liveness::{Live, Liveness};
+pub use print::Printer;
 pub use program::{
     Function, FunctionId, Program, Replacement, Span, VarId, VarKind, Variable, Variables,
 };

@@ -1,0 +1,262 @@
+//! The normal form of a run of statements, in which bounds, conditions and subscripts are written
+//! in terms of loop counters and of values that the run does not change.
+//!
+//! Three passes make it: `inline` removes calls, `propagate` substitutes integers and pointers and
+//! finds counted loops, and `sweep` drops the assignments that this leaves dead.
+//!
+//! The normal form means what the source does under three conditions, which its user must ensure:
+//! 1. each [`Counted::requires`] holds whenever its loop is reached;
+//! 2. nothing wraps round in a [`Counted::condition`], at any test up to the one that fails;
+//! 3. no store changes what an [invariant](Normal::is_invariant) load reads. No store has the same
+//!    [root](Expr::root) as such a load, so this holds if different roots do not overlap.
+
+mod induction;
+mod inline;
+mod propagate;
+mod sweep;
+
+use alloc::{string::String, vec::Vec};
+
+use index_vec::IndexVec;
+
+use crate::{
+    Binary, Expr, ExprKind, FunctionId, Live, Place, Program, Span, Stmt, StmtKind, VarId, VarKind,
+    Variables,
+};
+
+/// A run of statements in normal form.
+#[derive(Clone, Debug)]
+pub struct Normal {
+    /// The function's variables under their own indices, then new ones.
+    pub variables: Variables,
+    /// The functions whose bodies were copied.
+    pub inlined: Vec<FunctionId>,
+    /// Pairs `(copy, register)`: `body` reads as `copy` the value that `register` has on entry.
+    pub copies: Vec<(VarId, VarId)>,
+    /// The statements.
+    pub body: Vec<Node>,
+    changes: Changes,
+}
+
+/// A statement in normal form.
+#[derive(Clone, Debug)]
+pub enum Node {
+    /// A `Declare` or an `Assign`.
+    Simple(Stmt),
+    /// A branch, and its place.
+    If(Expr, Vec<Node>, Vec<Node>, Span),
+    /// A loop whose number of iterations is fixed when it starts.
+    Counted(Counted),
+    /// Any other `Loop`, and why it is not counted.
+    Irregular(Stmt, Irregularity),
+}
+
+/// `for (count = 0; condition; count++) body`.
+#[derive(Clone, Debug)]
+pub struct Counted {
+    /// An `I64` register: the number of iterations before this one.
+    pub count: VarId,
+    /// The integer that the source counts with, if there is one.
+    pub counter: Option<Counter>,
+    /// A conjunction of comparisons that are linear in `count` and `counter`. Without wrapping,
+    /// none goes from false to true, and one at least becomes false.
+    pub condition: Expr,
+    /// What must hold on entry, as that a loop which ends on `!=` starts before its end.
+    pub requires: Vec<Expr>,
+    /// The statements of one iteration.
+    pub body: Vec<Node>,
+    /// Where the loop stands.
+    pub span: Span,
+}
+
+/// A register that holds `first + step · count`, at the test and throughout the iteration.
+#[derive(Clone, Debug)]
+pub struct Counter {
+    /// The register, which nothing assigns.
+    pub var: VarId,
+    /// Its value at the first test.
+    pub first: Expr,
+    /// Not zero.
+    pub step: i64,
+    /// Whether it may wrap round. If not, a program in which it overflows has no meaning.
+    pub wraps: bool,
+    /// Whether the source steps its counter in the test, as in `i-- > 0`.
+    pub steps_early: bool,
+}
+
+/// Why a loop is not counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Irregularity {
+    /// It has a `break`, or a `continue` that is not a plain branch.
+    #[error("the loop can be left from the middle")]
+    Exit,
+    /// Its test reads something that changes unpredictably.
+    #[error("the loop's test depends on data that the nest computes or changes")]
+    Data,
+    /// Its test is not a bound on something that moves toward it by a constant step.
+    #[error("the loop's test is not a bound on a counter with a constant step")]
+    Test,
+}
+
+/// Why a run of statements has no normal form.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Obstacle {
+    /// Something that the loop program cannot express or a writer cannot replace, as a noun phrase.
+    #[error("the nest contains {0}")]
+    Opaque(String),
+    /// A `return`, `break` or `continue` that leaves the run, or a `return` from an inlined loop.
+    #[error("control can leave the nest early")]
+    Exit,
+    /// A call to the named function from within itself.
+    #[error("`{0}` is recursive")]
+    Recursion(String),
+    /// More statements or deeper nesting than the limits allow, after inlining.
+    #[error(
+        "the nest has more than {} statements or {} levels",
+        inline::MAX_STATEMENTS,
+        inline::MAX_DEPTH
+    )]
+    TooLarge,
+}
+
+impl Normal {
+    /// Normalises `run`, which is part of `function`, given the registers that are live after it.
+    pub fn of(
+        program: &Program,
+        function: FunctionId,
+        run: &[Stmt],
+        live_out: &Live,
+    ) -> Result<Self, (Obstacle, Span)> {
+        let flat = inline::flatten(program, function, run)?;
+        let mut normal = propagate::propagate(flat);
+        sweep::sweep(&mut normal, live_out);
+        Ok(normal)
+    }
+
+    /// Whether `expr` has one value throughout the run, and can be evaluated before it.
+    pub fn is_invariant(&self, expr: &Expr) -> bool {
+        self.changes.is_invariant(expr)
+    }
+}
+
+impl Counted {
+    /// The expressions that control the loop.
+    fn controls(&self) -> impl Iterator<Item = &Expr> {
+        let first = self.counter.iter().map(|counter| &counter.first);
+        first.chain([&self.condition]).chain(&self.requires)
+    }
+}
+
+impl Node {
+    /// Calls `visit` on this node and then on each one inside it.
+    pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
+        visit(self);
+        match self {
+            Self::If(_, then, otherwise, _) => {
+                then.iter().chain(otherwise).for_each(|node| node.visit(visit));
+            }
+            Self::Counted(counted) => counted.body.iter().for_each(|node| node.visit(visit)),
+            Self::Simple(_) | Self::Irregular(..) => {}
+        }
+    }
+
+    /// Calls `visit` on each statement in the node, at any depth.
+    pub fn visit_stmts<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
+        self.visit(&mut |node| {
+            if let Self::Simple(stmt) | Self::Irregular(stmt, _) = node {
+                stmt.visit(visit);
+            }
+        });
+    }
+
+    /// The node as a statement; `Err` with the place of a counted loop if it holds one.
+    pub fn to_stmt(&self) -> Result<Stmt, Span> {
+        let block = |nodes: &[Node]| nodes.iter().map(Self::to_stmt).collect::<Result<_, _>>();
+        match self {
+            Self::Simple(stmt) | Self::Irregular(stmt, _) => Ok(stmt.clone()),
+            Self::If(condition, then, otherwise, span) => {
+                let kind = StmtKind::If(condition.clone(), block(then)?, block(otherwise)?);
+                Ok(Stmt { kind, span: *span })
+            }
+            Self::Counted(counted) => Err(counted.span),
+        }
+    }
+}
+
+/// What a run changes.
+#[derive(Clone, Debug, Default)]
+struct Changes {
+    roles: IndexVec<VarId, Role>,
+    /// The roots of the addresses that are stored to.
+    stored: Vec<(Expr, i64)>,
+}
+
+/// How a variable's value changes during a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Role {
+    /// Not at all.
+    Fixed,
+    /// With the iteration only: a counter, or the address of an object that the run declares.
+    Stepping,
+    /// By assignments.
+    Assigned,
+}
+
+impl Changes {
+    /// Variables beyond the table are placeholders for the values at the head of a loop.
+    fn role(&self, var: VarId) -> Role {
+        self.roles.get(var).copied().unwrap_or(Role::Stepping)
+    }
+
+    fn is_stored(&self, address: &Expr) -> bool {
+        let (root, member) = address.root();
+        self.stored.iter().any(|stored| stored.1 == member && stored.0 == *root)
+    }
+
+    fn note_store(&mut self, stmt: &Stmt) {
+        if let StmtKind::Assign(Place::Memory(address), _) = &stmt.kind
+            && !self.is_stored(address)
+        {
+            let (root, member) = address.root();
+            self.stored.push((root.clone(), member));
+        }
+    }
+
+    fn is_invariant(&self, expr: &Expr) -> bool {
+        !expr.any(&mut |part| match &part.kind {
+            ExprKind::Var(var) => self.role(*var) != Role::Fixed,
+            ExprKind::Load(address) => self.is_stored(address),
+            _ => false,
+        })
+    }
+
+    /// Whether `expr` is a function of the counters and of invariants, cheap enough to repeat.
+    fn is_known(&self, expr: &Expr) -> bool {
+        !expr.any(&mut |part| match &part.kind {
+            ExprKind::Var(var) => self.role(*var) == Role::Assigned,
+            ExprKind::Load(_) => !self.is_invariant(part),
+            ExprKind::Math(_) => part.ty.scalar.is_float() && !self.is_invariant(part),
+            _ => false,
+        })
+    }
+}
+
+impl Expr {
+    /// Whether evaluating the expression where the source does not could trap: it divides by a
+    /// variable, or loads from anywhere but within a named object.
+    pub fn may_trap(&self, variables: &Variables) -> bool {
+        self.any(&mut |part| match &part.kind {
+            ExprKind::Binary(Binary::Div | Binary::Rem, _, divisor) => {
+                !part.ty.scalar.is_float() && divisor.fold().is_none_or(|divisor| divisor <= 0)
+            }
+            ExprKind::Load(address) => {
+                let is_subscripted = address.any(&mut |part| {
+                    matches!(&part.kind, ExprKind::Address(step) if !step.subscripts.is_empty())
+                });
+                let object = address.root().0.as_var().and_then(|var| variables.get(var));
+                is_subscripted || object.is_none_or(|object| object.kind == VarKind::Register)
+            }
+            _ => false,
+        })
+    }
+}

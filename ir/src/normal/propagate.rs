@@ -1,0 +1,302 @@
+//! Forward substitution of integers and pointers, by symbolic execution.
+//!
+//! Every assignment stays, with its right value, so a register whose value is not known can simply
+//! be read. A loop is first run dry, from placeholders, to learn how it steps its registers, and
+//! then once more to rewrite it. A dry run makes no second pass over inner loops, so the cost is
+//! the size times the depth of nesting.
+
+use alloc::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+    vec::Vec,
+};
+
+use super::{
+    Changes, Counted, Irregularity, Node, Normal, Role,
+    induction::{Induction, Recurrence, Test},
+    inline::{Flat, break_condition, has_exit},
+};
+use crate::{
+    Expr, ExprKind, Loop, Place, Scalar, Stmt, StmtKind, VarId, VarKind, Variable, Variables,
+};
+
+/// The largest expression that is substituted. Without a limit, sizes could double at each step.
+const MAX_SIZE: usize = 160;
+
+/// The registers whose values are known.
+type Values = BTreeMap<VarId, Rc<Expr>>;
+
+/// Which loads are invariant depends on the stores' roots, which are known only after
+/// substitution. So the first attempt supposes that all are, and learns the roots for the next.
+pub(super) fn propagate(flat: Flat) -> Normal {
+    let Flat { mut variables, inlined, body } = flat;
+    let mut changes = Changes::default();
+    changes.roles.resize(variables.len(), Role::Fixed);
+    let mut assigned = BTreeSet::new();
+    for stmt in &body {
+        assigned.extend(targets(stmt));
+        stmt.visit(&mut |stmt| {
+            if let StmtKind::Declare(var) = stmt.kind {
+                let is_register = variables[var].kind == VarKind::Register;
+                changes.roles[var] = if is_register { Role::Assigned } else { Role::Stepping };
+            }
+        });
+    }
+    let mut copies = Vec::new();
+    let mut entry = Values::new();
+    for var in assigned {
+        let is_declared =
+            core::mem::replace(&mut changes.roles[var], Role::Assigned) != Role::Fixed;
+        let ty = variables[var].ty;
+        if !is_declared && !ty.scalar.is_float() {
+            let copy = variables.push(Variable::register(variables[var].name.clone(), ty));
+            changes.roles.push(Role::Fixed);
+            copies.push((copy, var));
+            entry.insert(var, Rc::new(Expr::var(copy, ty)));
+        }
+    }
+    let n_variables = variables.len();
+    let mut pass = Pass { variables, changes, entry, n_placeholders: 0, loads: Vec::new() };
+    loop {
+        let body = pass.block(&body, &mut pass.entry.clone(), Run::Rewrite);
+        body.iter().for_each(|node| node.visit_stmts(&mut |stmt| pass.changes.note_store(stmt)));
+        // Each further attempt has more roots that are stored to, and there are finitely many.
+        if !core::mem::take(&mut pass.loads).iter().any(|load| pass.changes.is_stored(load)) {
+            return Normal {
+                variables: pass.variables,
+                inlined,
+                copies,
+                body,
+                changes: pass.changes,
+            };
+        }
+        pass.variables.truncate(n_variables);
+        pass.changes.roles.truncate(n_variables);
+    }
+}
+
+/// The registers that a statement sets, at any depth.
+fn targets(stmt: &Stmt) -> BTreeSet<VarId> {
+    let mut targets = BTreeSet::new();
+    stmt.visit(&mut |stmt| targets.extend(stmt.target()));
+    targets
+}
+
+fn substitute(expr: &Expr, values: &Values) -> Expr {
+    let mut expr = expr.clone();
+    expr.rewrite(&mut |part| value_of(part, values));
+    expr
+}
+
+fn value_of(expr: &Expr, values: &Values) -> Option<Expr> {
+    Some(Expr { span: expr.span, ..Expr::clone(values.get(&expr.as_var()?)?) })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Run {
+    /// Only follows the values.
+    Dry,
+    /// Also yields the statements in normal form.
+    Rewrite,
+}
+
+struct Pass {
+    variables: Variables,
+    changes: Changes,
+    /// The values on entry.
+    entry: Values,
+    n_placeholders: u32,
+    /// The addresses of the loads that were taken to be invariant.
+    loads: Vec<Expr>,
+}
+
+impl Pass {
+    fn block(&mut self, block: &[Stmt], values: &mut Values, run: Run) -> Vec<Node> {
+        let mut nodes = Vec::new();
+        for stmt in block {
+            match &stmt.kind {
+                StmtKind::If(condition, then, otherwise) => {
+                    let condition = substitute(condition, values);
+                    let mut other = values.clone();
+                    let then = self.block(then, values, run);
+                    let otherwise = self.block(otherwise, &mut other, run);
+                    self.merge(&condition, values, &other);
+                    nodes.push(Node::If(condition, then, otherwise, stmt.span));
+                }
+                StmtKind::Loop(source) => self.repeat(stmt, source, values, run, &mut nodes),
+                _ => {
+                    if run == Run::Rewrite {
+                        let mut stmt = stmt.clone();
+                        stmt.rewrite(&mut |part| value_of(part, values));
+                        nodes.push(Node::Simple(stmt));
+                    }
+                    match &stmt.kind {
+                        StmtKind::Declare(var) => _ = values.remove(var),
+                        StmtKind::Assign(Place::Var(var), value) if !value.ty.scalar.is_float() => {
+                            self.set(*var, substitute(value, values), values);
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        nodes
+    }
+
+    /// Whether `expr` can be moved to later places in its iteration. Notes the loads that it takes.
+    fn can_move(&mut self, expr: &Expr) -> bool {
+        let can_move = self.changes.is_known(expr) && expr.size() <= MAX_SIZE;
+        if can_move {
+            expr.visit(&mut |part| match &part.kind {
+                ExprKind::Load(address) if !self.loads.contains(address) => {
+                    self.loads.push(Expr::clone(address));
+                }
+                _ => {}
+            });
+        }
+        can_move
+    }
+
+    fn set(&mut self, var: VarId, value: Expr, values: &mut Values) {
+        if self.can_move(&value) {
+            values.insert(var, Rc::new(value));
+        } else {
+            values.remove(&var);
+        }
+    }
+
+    /// Joins the values after the two arms of a branch, into `then`.
+    fn merge(&mut self, condition: &Expr, then: &mut Values, otherwise: &Values) {
+        for (var, first) in core::mem::take(then) {
+            let Some(second) = otherwise.get(&var) else { continue };
+            // A register that only one arm sets may have had no value on entry.
+            let may_be_unset = self.entry.get(&var).is_some_and(|entry| {
+                (*entry == first || entry == second) && !condition.any(&mut |part| *part == **entry)
+            });
+            if first == *second {
+                then.insert(var, first);
+            } else if !may_be_unset {
+                let either = condition.clone().select(Expr::clone(&first), Expr::clone(second));
+                self.set(var, either, then);
+            }
+        }
+    }
+
+    fn repeat(
+        &mut self,
+        stmt: &Stmt,
+        source: &Loop,
+        values: &mut Values,
+        run: Run,
+        nodes: &mut Vec<Node>,
+    ) {
+        let targets = targets(stmt);
+        let recurrence = self.recurrence(source, &targets, values);
+        values.retain(|var, _| !targets.contains(var));
+        let recurrence = match recurrence {
+            Ok(recurrence) => recurrence,
+            Err(_) if run == Run::Dry => return,
+            Err(irregularity) => {
+                let mut stmt = stmt.clone();
+                stmt.rewrite(&mut |part| value_of(part, values));
+                return nodes.push(Node::Irregular(stmt, irregularity));
+            }
+        };
+        if run == Run::Rewrite {
+            nodes.push(Node::Counted(self.counted(stmt, source, &recurrence, values.clone())));
+        }
+        for (var, last) in recurrence.final_values(&self.variables) {
+            if self.can_move(&last) {
+                nodes.push(Node::Simple(Stmt { span: stmt.span, ..Stmt::set(var, last.clone()) }));
+                values.insert(var, Rc::new(last));
+            }
+        }
+        nodes.extend(self.block(&source.head, values, run));
+    }
+
+    /// Runs one iteration dry, to see which registers step evenly and how they bound the loop.
+    fn recurrence(
+        &mut self,
+        source: &Loop,
+        targets: &BTreeSet<VarId>,
+        before: &Values,
+    ) -> Result<Recurrence, Irregularity> {
+        let (latch, final_test) = split_latch(source);
+        let is_exit = |kind: &StmtKind| matches!(kind, StmtKind::Break | StmtKind::Continue);
+        if source.head.iter().chain(&source.body).chain(latch).any(|stmt| has_exit(stmt, &is_exit))
+        {
+            return Err(Irregularity::Exit);
+        }
+        let mut values = before.clone();
+        let mut starts = Vec::new();
+        for (&var, first) in targets.iter().filter_map(|var| before.get_key_value(var)) {
+            self.n_placeholders += 1;
+            let placeholder = VarId::from_raw(u32::MAX - self.n_placeholders);
+            values.insert(var, Rc::new(Expr::var(placeholder, first.ty)));
+            starts.push((var, placeholder, first));
+        }
+        self.block(&source.head, &mut values, Run::Dry);
+        let first_test = substitute(&source.condition, &values);
+        self.block(&source.body, &mut values, Run::Dry);
+        self.block(latch, &mut values, Run::Dry);
+        let test = match final_test {
+            Some(test) => Test::AfterBody(substitute(&test, &values)),
+            None => Test::BeforeBody(first_test),
+        };
+        let (Test::BeforeBody(condition) | Test::AfterBody(condition)) = &test;
+        if !self.can_move(condition) {
+            return Err(Irregularity::Data);
+        }
+        let placeholders: Vec<_> = starts.iter().map(|start| start.1).collect();
+        let inductions = starts.into_iter().filter_map(|(var, placeholder, first)| {
+            Induction::new(var, placeholder, first, values.get(&var)?, &placeholders)
+        });
+        Recurrence::new(inductions.collect(), &placeholders, test, &self.variables)
+    }
+
+    fn counted(
+        &mut self,
+        stmt: &Stmt,
+        source: &Loop,
+        recurrence: &Recurrence,
+        mut values: Values,
+    ) -> Counted {
+        let count = self.stepping(Variable::register("count", Scalar::I64));
+        let counter = recurrence.counter().map(|(induction, step)| {
+            let Variable { name, ty, .. } = &self.variables[induction.var];
+            super::Counter {
+                var: self.stepping(Variable::register(name.clone(), *ty)),
+                first: induction.first.clone(),
+                step,
+                wraps: induction.wraps,
+                steps_early: source.head.iter().any(|stmt| stmt.target() == Some(induction.var)),
+            }
+        });
+        let (at_head, condition) = recurrence.at_head(count, counter.as_ref().map(|it| it.var));
+        values.extend(at_head.into_iter().map(|(var, value)| (var, Rc::new(value))));
+        let parts = [&source.head[..], &source.body, split_latch(source).0];
+        let body = parts
+            .into_iter()
+            .flat_map(|part| self.block(part, &mut values, Run::Rewrite))
+            .collect();
+        let requires = recurrence.requires.clone();
+        Counted { count, counter, condition, requires, body, span: stmt.span }
+    }
+
+    fn stepping(&mut self, variable: Variable) -> VarId {
+        self.changes.roles.push(Role::Stepping);
+        self.variables.push(variable)
+    }
+}
+
+/// The latch, and apart from it the condition under which a `do` loop goes round again.
+fn split_latch(source: &Loop) -> (&[Stmt], Option<Expr>) {
+    if source.head.is_empty()
+        && source.condition == Expr::truth(true)
+        && let Some((last, rest)) = source.latch.split_last()
+        && let Some(leaves) = break_condition(last)
+    {
+        return (rest, Some(leaves.negated()));
+    }
+    (&source.latch, None)
+}
