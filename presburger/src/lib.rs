@@ -1,2 +1,62 @@
 //! Exact integer sets, maps and quasi-affine functions.
+//!
+//! A [`Set`] is a union of conjunctions of affine constraints over integer dimensions, symbolic
+//! parameters and existentially quantified variables. A [`Map`] relates two tuples in the same
+//! way, and a [`UnionSet`] or [`UnionMap`] holds one of them for each of several spaces. All are
+//! read and written in isl's notation.
+//!
+//! ```
+//! use motzkin_presburger::Set;
+//!
+//! let square: Set = "[n] -> { S[i, j] : 0 <= i < n and 0 <= j < n }".parse()?;
+//! let below: Set = "{ S[i, j] : j <= i }".parse()?;
+//! let triangle = square.intersect(&below)?;
+//! assert!(triangle.is_subset(&square, None)?);
+//! assert_eq!(triangle.lexmax(None)?.to_string(), "[n] -> { S[n - 1, n - 1] : n > 0 }");
+//! # Ok::<(), motzkin_presburger::Error>(())
+//! ```
+//!
+//! # What holds everywhere
+//!
+//! - Values are immutable, cheap to clone and `Send + Sync`. There is no context object.
+//! - Integers have no size limit, and no floating point is used.
+//! - Binary operations match parameters by name.
+//! - A search takes a [`Budget`], or `None` for the default limit, and fails once it is spent.
+//! - A dimension or position out of range panics, as an index into a slice does.
+
 #![no_std]
+
+extern crate alloc;
+#[cfg(any(test, feature = "std"))]
+extern crate std;
+
+mod budget;
+mod conjunction;
+mod error;
+mod function;
+mod int;
+mod lexopt;
+mod notation;
+pub mod parallel;
+mod relation;
+mod row;
+mod simplify;
+mod solve;
+mod space;
+mod tuple;
+mod union;
+
+pub use budget::Budget;
+pub use error::{Error, Result};
+pub use function::{
+    Aff, Function, MultiAff, MultiUnionPwAff, Piecewise, PwAff, PwMultiAff, Scalar, UnionPwAff,
+    UnionPwMultiAff, Vector,
+};
+pub use int::{Int, Rational};
+pub use relation::{
+    Basic, BasicMap, BasicSet, Constraint, Map, Pairs, Points, Relation, Set, Stride,
+};
+pub use solve::{Optimum, Simplex, Snapshot};
+pub use space::{Dim, Space};
+pub use tuple::{Name, Tuple};
+pub use union::{Member, Union, UnionMap, UnionSet};

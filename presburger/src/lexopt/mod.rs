@@ -1,0 +1,126 @@
+//! Lexicographic optima as functions of the inputs and parameters, and explicit forms for
+//! existential variables, which are found the same way.
+//!
+//! For one conjunction, `problem` substitutes the equalities; `levels` then takes the greatest
+//! lower bound of one unknown after another, which is enough for most loop nests; and `pip` solves
+//! the rest by parametric integer programming. `merge` picks the best of several disjuncts.
+
+mod context;
+mod levels;
+mod merge;
+mod pip;
+mod problem;
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use smallvec::SmallVec;
+
+use crate::conjunction::{Conjunction, Definitions, Part, Parts};
+use crate::function::Expr;
+use crate::simplify::difference::without_empty;
+use crate::{Budget, Result};
+use problem::Problem;
+
+/// Which optimum is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Min,
+    Max,
+}
+
+/// The optimum on one set of inputs and parameters. The domains of two solutions are disjoint.
+#[derive(Clone)]
+pub(crate) struct Solution {
+    pub domain: Parts,
+    pub values: Vec<Expr>,
+}
+
+/// A disjunct all of whose locals are known.
+pub(crate) struct Explicit {
+    pub part: Part,
+    pub definitions: Definitions,
+}
+
+/// The optimum of the last `n_out` visible columns as a function of the others.
+pub(crate) fn optimum(
+    parts: &[Part],
+    n_out: usize,
+    direction: Direction,
+    budget: &Budget,
+) -> Result<Vec<Solution>> {
+    let mut best = Vec::new();
+    for part in parts {
+        let solutions = solve(part, n_out, direction, budget)?;
+        merge::improve(&mut best, solutions, direction, budget)?;
+    }
+    Ok(merge::by_value(best))
+}
+
+/// The graph of `optimum`.
+pub(crate) fn optimal_graph(
+    parts: &[Part],
+    n_out: usize,
+    direction: Direction,
+    budget: &Budget,
+) -> Result<Parts> {
+    if let [part] = parts
+        && part.is_obviously_single_valued(n_out)
+    {
+        return without_empty(parts, budget);
+    }
+    let mut graph = Parts::new();
+    for Solution { domain, values } in optimum(parts, n_out, direction, budget)? {
+        graph.extend(domain.iter().filter_map(|part| part.graph(&values).map(Arc::new)));
+    }
+    Ok(graph)
+}
+
+/// The same points in disjuncts whose locals are all known.
+pub(crate) fn compute_divs(parts: &[Part], budget: &Budget) -> Result<Parts> {
+    Ok(explicit(parts, budget)?.into_iter().map(|piece| piece.part).collect())
+}
+
+/// Like `compute_divs`, with the definitions.
+pub(crate) fn explicit(parts: &[Part], budget: &Budget) -> Result<SmallVec<[Explicit; 2]>> {
+    let mut pieces = SmallVec::with_capacity(parts.len());
+    for part in parts {
+        let definitions = part.definitions();
+        if definitions.len() == part.n_locals {
+            pieces.push(Explicit { part: part.clone(), definitions });
+            continue;
+        }
+        let Some(part) = Conjunction::clone(part).simplified() else { continue };
+        let definitions = part.definitions();
+        if definitions.len() == part.n_locals {
+            pieces.push(Explicit { part: Arc::new(part), definitions });
+            continue;
+        }
+        for part in solve(&part, 0, Direction::Min, budget)?
+            .into_iter()
+            .flat_map(|solution| solution.domain)
+        {
+            pieces.push(Explicit { definitions: part.definitions(), part });
+        }
+    }
+    Ok(pieces)
+}
+
+fn solve(
+    part: &Conjunction,
+    n_out: usize,
+    direction: Direction,
+    budget: &Budget,
+) -> Result<Vec<Solution>> {
+    if part.is_empty(budget)? {
+        return Ok(Vec::new());
+    }
+    let Some(problem) = Problem::new(part, n_out, direction) else { return Ok(Vec::new()) };
+    if let Some(solutions) = problem.solve_by_levels(budget)? {
+        return Ok(solutions);
+    }
+    if problem.has_parameters() {
+        return problem.solve_by_pivoting(budget);
+    }
+    problem.solve_without_parameters(budget)
+}

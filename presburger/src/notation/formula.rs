@@ -1,0 +1,153 @@
+//! Formulas in disjunctive normal form, over the columns that the text of one piece introduces.
+//!
+//! Every dimension, quantified variable, floor division, minimum and choice gets a column. The last
+//! three are total functions of earlier columns, so their definitions hold whatever is negated
+//! around their uses, and are added to a clause only when it is finished.
+
+use alloc::sync::Arc;
+use alloc::vec;
+use alloc::vec::Vec;
+
+use crate::conjunction::{Conjunction, Parts};
+use crate::function::Div;
+use crate::row::Row;
+use crate::simplify::difference::subtract;
+use crate::{Budget, Error, Result};
+
+/// The most clauses that a formula may have.
+const MAX_CLAUSES: usize = 100_000;
+
+/// A disjunction of clauses, which are in no normal form and do not count their columns.
+#[derive(Clone)]
+pub(super) struct Formula(pub Vec<Conjunction>);
+
+impl Formula {
+    pub const FALSE: Self = Self(Vec::new());
+
+    pub fn truth() -> Self {
+        Self(vec![Conjunction::universe(0)])
+    }
+
+    /// The constraint `row = 0` or `row ≥ 0`.
+    pub fn atom(row: Row, is_equality: bool) -> Self {
+        let mut formula = Self::truth();
+        formula.require(row, is_equality);
+        formula
+    }
+
+    /// Adds a constraint to every clause.
+    pub fn require(&mut self, row: Row, is_equality: bool) {
+        if let Some((last, others)) = self.0.split_last_mut() {
+            others.iter_mut().for_each(|clause| clause.push(row.clone(), is_equality));
+            last.push(row, is_equality);
+        }
+    }
+
+    pub fn or(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+
+    pub fn and(mut self, other: &Self) -> Result<Self> {
+        if let [only] = &other.0[..] {
+            for clause in &mut self.0 {
+                clause.equalities.extend_from_slice(&only.equalities);
+                clause.inequalities.extend_from_slice(&only.inequalities);
+            }
+            return Ok(self);
+        }
+        if self.0.len().saturating_mul(other.0.len()) > MAX_CLAUSES {
+            return Err(Error::BudgetSpent);
+        }
+        let pairs = self
+            .0
+            .iter()
+            .flat_map(|a| other.0.iter().map(|b| a.with_rows(&b.equalities, &b.inequalities)));
+        Ok(Self(pairs.filter_map(Conjunction::normalised).collect()))
+    }
+}
+
+/// What a column stands for.
+pub(super) enum Column {
+    /// A parameter or a dimension.
+    Visible,
+    Quantified,
+    Floor(Div),
+    /// The value of the row whose guard holds. The guards are disjoint.
+    Choice(Vec<(Formula, Row)>),
+}
+
+/// The columns of one piece, in the order in which they were met.
+pub(super) struct Columns(pub Vec<Column>);
+
+impl Columns {
+    pub fn add(&mut self, column: Column) -> usize {
+        self.0.push(column);
+        self.0.len() - 1
+    }
+
+    pub fn floor(&mut self, div: Div) -> usize {
+        let known = self
+            .0
+            .iter()
+            .position(|column| matches!(column, Column::Floor(other) if *other == div));
+        known.unwrap_or_else(|| self.add(Column::Floor(div)))
+    }
+
+    /// The negation of `formula`, whose quantified columns are those from `first` on.
+    pub fn negate(&mut self, formula: Formula, first: usize) -> Result<Formula> {
+        if !self.0[first..].iter().any(|column| matches!(column, Column::Quantified)) {
+            let violations = |clause: &Conjunction| {
+                Formula(
+                    clause
+                        .half_spaces()
+                        .flat_map(|row| Formula::atom(row.complement(), false).0)
+                        .collect(),
+                )
+            };
+            return formula
+                .0
+                .iter()
+                .try_fold(Formula::truth(), |all, clause| all.and(&violations(clause)));
+        }
+        let close = |clause| {
+            Conjunction { n_vars: first, n_locals: self.0.len() - first, ..clause }.simplified()
+        };
+        let parts: Parts =
+            self.define(formula, first)?.0.into_iter().filter_map(close).map(Arc::new).collect();
+        let rest = subtract(&[Arc::new(Conjunction::universe(first))], &parts, &Budget::default())?;
+        let offset = self.0.len() - first;
+        let n_locals = rest.iter().map(|part| part.n_locals).max().unwrap_or(0);
+        self.0.extend((0..n_locals).map(|_| Column::Quantified));
+        let mut clauses: Vec<Conjunction> = rest.into_iter().map(Arc::unwrap_or_clone).collect();
+        for row in clauses.iter_mut().flat_map(Conjunction::rows_mut) {
+            *row = row.remapped(|column| if column < first { column } else { column + offset });
+        }
+        Ok(Formula(clauses))
+    }
+
+    /// Adds to each clause the definitions of the columns from `first` on that it needs.
+    pub fn define(&self, mut formula: Formula, first: usize) -> Result<Formula> {
+        for (column, meaning) in self.0.iter().enumerate().skip(first).rev() {
+            let is_user = |clause: &Conjunction| clause.rows().any(|row| row.involves(column));
+            match meaning {
+                Column::Visible | Column::Quantified => {}
+                Column::Floor(div) => {
+                    for clause in formula.0.iter_mut().filter(|clause| is_user(clause)) {
+                        clause.inequalities.extend(div.bounds(column));
+                    }
+                }
+                Column::Choice(cases) => {
+                    let definition = cases.iter().fold(Formula::FALSE, |all, (guard, value)| {
+                        let mut case = guard.clone();
+                        case.require(value.minus(&Row::unit(column)), true);
+                        all.or(case)
+                    });
+                    let (users, others) = formula.0.into_iter().partition(is_user);
+                    formula = Formula(others).or(Formula(users).and(&definition)?);
+                }
+            }
+        }
+        Ok(formula)
+    }
+}

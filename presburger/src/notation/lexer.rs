@@ -1,0 +1,156 @@
+//! The tokens of isl's notation.
+
+use alloc::format;
+use alloc::string::String;
+
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Token<'a> {
+    Name(&'a str),
+    Number(&'a str),
+    /// Punctuation. `->` is `→`, and the words `and`, `or`, `not`, `implies` and `mod` are `&`, `|`,
+    /// `!`, `⇒` and `%`. The floor division `//` is `÷`.
+    Symbol(char),
+    Comparison(Comparison),
+    End,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Comparison {
+    Equal,
+    Unequal,
+    /// `<`, `<=`, `>` or `>=`; doubled, as in `<<=`, it compares lists lexicographically.
+    Order {
+        is_less: bool,
+        is_strict: bool,
+        is_lexicographic: bool,
+    },
+}
+
+/// A stream of tokens with one of lookahead.
+#[derive(Clone)]
+pub(super) struct Lexer<'a> {
+    text: &'a str,
+    pub token: Token<'a>,
+    /// Where `token` starts and ends.
+    pub start: usize,
+    end: usize,
+}
+
+impl<'a> Lexer<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let mut lexer = Self { text, token: Token::End, start: 0, end: 0 };
+        lexer.advance();
+        lexer
+    }
+
+    /// The token after the current one.
+    pub fn peek(&self) -> Token<'a> {
+        let mut ahead = self.clone();
+        ahead.advance();
+        ahead.token
+    }
+
+    /// Skips `symbol` if it comes next, and tells whether it did.
+    #[inline]
+    pub fn eat(&mut self, symbol: char) -> bool {
+        let is_next = matches!(self.token, Token::Symbol(next) if next == symbol);
+        if is_next {
+            self.advance();
+        }
+        is_next
+    }
+
+    pub fn expect(&mut self, symbol: char) -> Result<()> {
+        match symbol {
+            _ if self.eat(symbol) => Ok(()),
+            '→' => Err(self.expected("`->`")),
+            _ => Err(self.expected(&format!("`{symbol}`"))),
+        }
+    }
+
+    pub fn name(&mut self) -> Result<&'a str> {
+        let Token::Name(name) = self.token else { return Err(self.expected("a name")) };
+        self.advance();
+        Ok(name)
+    }
+
+    #[cold]
+    pub fn expected(&self, what: &str) -> Error {
+        let message = match self.token {
+            Token::End => format!("expected {what}, but the text ends"),
+            _ => format!("expected {what}, found `{}`", &self.text[self.start..self.end]),
+        };
+        self.error_at(self.start, message)
+    }
+
+    #[cold]
+    pub fn error_at(&self, offset: usize, message: impl Into<String>) -> Error {
+        let before = &self.text[..offset];
+        let column = 1 + before.chars().rev().take_while(|&letter| letter != '\n').count();
+        Error::Parse { line: 1 + before.matches('\n').count(), column, message: message.into() }
+    }
+
+    pub fn advance(&mut self) {
+        self.start = self.skip(self.end, |byte| byte.is_ascii_whitespace());
+        while self.text.as_bytes().get(self.start) == Some(&b'#') {
+            let line_end = self.skip(self.start, |byte| byte != b'\n');
+            self.start = self.skip(line_end, |byte| byte.is_ascii_whitespace());
+        }
+        let start = self.start;
+        let (token, length) = match &self.text.as_bytes()[start..] {
+            [] => (Token::End, 0),
+            [b'0'..=b'9', ..] => {
+                let end = self.skip(start, |byte| byte.is_ascii_digit());
+                (Token::Number(&self.text[start..end]), end - start)
+            }
+            [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => {
+                let end = self.skip(start, |byte| {
+                    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\'')
+                });
+                (word(&self.text[start..end]), end - start)
+            }
+            [first @ (b'<' | b'>'), rest @ ..] => {
+                let is_lexicographic = rest.first() == Some(first);
+                let is_strict = rest.get(usize::from(is_lexicographic)) != Some(&b'=');
+                let order =
+                    Comparison::Order { is_less: *first == b'<', is_strict, is_lexicographic };
+                (
+                    Token::Comparison(order),
+                    1 + usize::from(is_lexicographic) + usize::from(!is_strict),
+                )
+            }
+            [b'=', b'=', ..] => (Token::Comparison(Comparison::Equal), 2),
+            [b'=', ..] => (Token::Comparison(Comparison::Equal), 1),
+            [b'!', b'=', ..] => (Token::Comparison(Comparison::Unequal), 2),
+            [b'-', b'>', ..] => (Token::Symbol('→'), 2),
+            [b'/', b'/', ..] => (Token::Symbol('÷'), 2),
+            [b'&', b'&', ..] | [b'/', b'\\', ..] => (Token::Symbol('&'), 2),
+            [b'|', b'|', ..] | [b'\\', b'/', ..] => (Token::Symbol('|'), 2),
+            [byte, ..] if byte.is_ascii() => (Token::Symbol(char::from(*byte)), 1),
+            _ => (
+                Token::Symbol(char::REPLACEMENT_CHARACTER),
+                self.text.ceil_char_boundary(start + 1) - start,
+            ),
+        };
+        (self.token, self.end) = (token, start + length);
+    }
+
+    #[inline]
+    fn skip(&self, from: usize, is_skipped: impl Fn(u8) -> bool) -> usize {
+        from + self.text.as_bytes()[from..].iter().take_while(|&&byte| is_skipped(byte)).count()
+    }
+}
+
+fn word(text: &str) -> Token<'_> {
+    match text {
+        "and" | "AND" => Token::Symbol('&'),
+        "or" | "OR" => Token::Symbol('|'),
+        "not" | "NOT" => Token::Symbol('!'),
+        "implies" => Token::Symbol('⇒'),
+        "mod" => Token::Symbol('%'),
+        _ => Token::Name(text),
+    }
+}

@@ -1,0 +1,12 @@
+//! isl's notation, in and out.
+//!
+//! Reading a disjunct normalises its constraints and substitutes equalities, and solves nothing
+//! unless a quantifier is negated. What is printed reads back as the same value, here and in isl.
+
+mod expression;
+mod formula;
+mod lexer;
+mod parser;
+mod printer;
+mod reading;
+mod writing;

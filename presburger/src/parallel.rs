@@ -1,0 +1,60 @@
+//! The one door to the thread pool.
+
+use alloc::vec::Vec;
+
+use crate::{Budget, Error};
+
+/// Applies `task` to every item, on several threads if there are any.
+///
+/// Each task gets a copy of what remains of `budget`. Costs are charged and errors are reported in
+/// the order of the items, so the outcome does not depend on the number of threads.
+pub fn map<T, R, E>(
+    items: &[T],
+    budget: &Budget,
+    task: impl Fn(&T, &Budget) -> Result<R, E> + Sync,
+) -> Result<Vec<R>, E>
+where
+    T: Sync,
+    R: Send,
+    E: From<Error> + Send,
+{
+    map_if(true, items, budget, task)
+}
+
+/// Like [`map`], but stays on the calling thread unless the work `is_large`.
+pub(crate) fn map_if<T, R, E>(
+    is_large: bool,
+    items: &[T],
+    budget: &Budget,
+    task: impl Fn(&T, &Budget) -> Result<R, E> + Sync,
+) -> Result<Vec<R>, E>
+where
+    T: Sync,
+    R: Send,
+    E: From<Error> + Send,
+{
+    let remaining = budget.remaining();
+    let run = |item: &T| {
+        let fork = Budget::steps(remaining);
+        (task(item, &fork), fork.spent())
+    };
+    let join = |(result, cost): (Result<R, E>, u64)| {
+        let charged = budget.charge(cost);
+        let value = result?;
+        charged?;
+        Ok(value)
+    };
+    if is_large && items.len() > 1 {
+        #[cfg(feature = "rayon")]
+        if rayon::current_num_threads() > 1 {
+            use rayon::prelude::*;
+            let outcomes: Vec<_> = items.par_iter().map(run).collect();
+            return outcomes.into_iter().map(join).collect();
+        }
+    }
+    let mut results = Vec::with_capacity(items.len());
+    for item in items {
+        results.push(join(run(item))?);
+    }
+    Ok(results)
+}

@@ -1,0 +1,151 @@
+//! Integer points of systems that exact elimination cannot decide.
+//!
+//! A few steps of branch and bound settle most. The rest follow Lenstra ("Integer programming with
+//! a fixed number of variables", 1983): change the basis so that the last coordinate takes few
+//! values unless the polytope is wide in every direction, and try each value. Every recursive call
+//! has fewer columns or fewer rows.
+
+use alloc::vec::Vec;
+
+use super::basis::reduce_basis;
+use super::elimination::{Goal, System};
+use super::trail::reduce_by_least;
+use super::{Optimum, Point, Tableau, witness};
+use crate::row::Row;
+use crate::{Budget, Int, Result};
+
+/// The nodes of branch and bound that are tried before the basis is reduced.
+const MAX_NODES: usize = 12;
+
+impl System {
+    /// A point of the rows, in the variables that the trail leads to.
+    pub(super) fn branch(&mut self, budget: &Budget) -> Result<Option<Point>> {
+        if let Some(guess) = witness::repair(&self.rows, &[], self.n_columns) {
+            return Ok(Some(guess.iter().map(|&value| value.into()).collect()));
+        }
+        let mut tableau = Tableau::from_inequalities(self.n_columns, &self.rows, budget)?;
+        if let Some(answer) = branch_and_bound(&tableau, budget)? {
+            return Ok(answer);
+        }
+        let mut widths = Vec::with_capacity(self.rows.len());
+        for row in &self.rows {
+            widths.push(tableau.maximum(row, budget)?.bounded().map(|width| width.to_integer()));
+        }
+        match widths.iter().cloned().collect::<Option<Vec<Int>>>() {
+            Some(widths) => self.slice(&widths, budget),
+            None => self.recede(&widths, budget),
+        }
+    }
+
+    /// Decides a system in which some rows, those without a width, grow without bound.
+    ///
+    /// There is then a direction along which all those grow and the others stay constant. Any point
+    /// of the others can be pushed along it into the polyhedron.
+    fn recede(&self, widths: &[Option<Int>], budget: &Budget) -> Result<Option<Point>> {
+        let bounded = self.rows.iter().zip(widths).filter(|(_, width)| width.is_some());
+        let core = Self::new(
+            self.n_columns,
+            Vec::new(),
+            bounded.map(|(row, _)| row.clone()).collect(),
+            self.goal,
+        );
+        let mut point = core.solve(budget)?;
+        let Some(start) = point.as_mut().filter(|_| self.goal == Goal::Point) else {
+            return Ok(point);
+        };
+        let mut cone = Tableau::new(self.n_columns);
+        for (row, width) in self.rows.iter().zip(widths) {
+            let mut slope = row.clone();
+            slope.set_constant(if width.is_some() { Int::ZERO } else { Int::MINUS_ONE });
+            cone.add_inequality(&slope, budget)?;
+        }
+        let scale = (0..self.n_columns)
+            .fold(Int::ONE, |scale, column| scale.lcm(cone.value(column).denom()));
+        let ray: Point =
+            (0..self.n_columns).map(|column| (cone.value(column) * &scale).to_integer()).collect();
+        for row in &self.rows {
+            let value = row.evaluate(start);
+            if value.is_negative() {
+                let n_steps = (-value).div_ceil(&(row.evaluate(&ray) - row.constant()));
+                start.iter_mut().zip(&ray).for_each(|(x, step)| *x += step * &n_steps);
+            }
+        }
+        Ok(point)
+    }
+
+    /// Decides a system in which row `i` ranges from 0 to `widths[i]`.
+    fn slice(&mut self, widths: &[Int], budget: &Budget) -> Result<Option<Point>> {
+        let column = loop {
+            let columns = self.used_columns();
+            match reduce_basis(&mut self.rows, widths, columns, &mut self.trail, budget)? {
+                Some(column) => break column,
+                None => self.drop_lineality(),
+            }
+        };
+        let mut tableau = Tableau::from_inequalities(self.n_columns, &self.rows, budget)?;
+        let axis = Row::unit(column);
+        let (Optimum::Bounded(least), Optimum::Bounded(greatest)) =
+            (tableau.minimum(&axis, budget)?, tableau.maximum(&axis, budget)?)
+        else {
+            unreachable!("bounded rows of full rank bound every column")
+        };
+        let (least, greatest) = (least.ceil().to_integer(), greatest.floor().to_integer());
+        // From the middle outwards, since the slices there are the largest.
+        let mut below = (&least + &greatest).div_floor(&2.into());
+        let mut above = &below + 1;
+        while below >= least || above <= greatest {
+            for value in
+                [&below, &above].into_iter().filter(|&value| least <= *value && *value <= greatest)
+            {
+                let fixed = alloc::vec![axis.clone().plus_constant(&-value)];
+                let point =
+                    Self::new(self.n_columns, fixed, self.rows.clone(), self.goal).solve(budget)?;
+                if point.is_some() {
+                    return Ok(point);
+                }
+            }
+            (below, above) = (below - 1, above + 1);
+        }
+        Ok(None)
+    }
+
+    /// Changes variables so that the columns in use are linearly independent (Hermite's form).
+    fn drop_lineality(&mut self) {
+        let mut settled = alloc::vec![false; self.n_columns];
+        for index in 0..self.rows.len() {
+            let mut row = self.rows[index].clone();
+            let mut change = |column: usize, value: Row| {
+                self.rows.iter_mut().for_each(|row| row.substitute(column, &value));
+                self.trail.replace(column, value);
+            };
+            while let Some(column) =
+                reduce_by_least(&mut row, |column| !settled[column], &mut change)
+            {
+                settled[column] = row.columns().all(|other| other == column || settled[other]);
+            }
+        }
+    }
+}
+
+/// The answer of a short depth-first search on fractional variables, if it reaches one.
+fn branch_and_bound(root: &Tableau, budget: &Budget) -> Result<Option<Option<Point>>> {
+    if root.is_empty() {
+        return Ok(Some(None));
+    }
+    let mut open = alloc::vec![root.clone()];
+    for _ in 0..MAX_NODES {
+        let Some(node) = open.pop() else { break };
+        let variable = match node.integer_sample() {
+            Ok(point) => return Ok(Some(Some(point))),
+            Err(variable) => variable,
+        };
+        let above = Row::unit(variable).plus_constant(&-node.value(variable).ceil().to_integer());
+        for (mut child, bound) in [(node.clone(), above.complement()), (node, above)] {
+            child.add_inequality(&bound, budget)?;
+            if !child.is_empty() {
+                open.push(child);
+            }
+        }
+    }
+    Ok(open.is_empty().then_some(None))
+}

@@ -1,0 +1,138 @@
+//! Deciding a system by exact eliminations, as far as they go.
+
+use alloc::vec::Vec;
+
+use super::{Point, Trail};
+use crate::conjunction::merge_parallel;
+use crate::conjunction::shadow::Bounds;
+use crate::row::{Mask, Row, SHARED_BIT, bits, mask_of};
+use crate::{Budget, Int, Result};
+
+/// The most rows that one elimination may add before the simplex is the cheaper way.
+const MAX_GROWTH: isize = 8;
+
+/// What a search has to deliver.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Goal {
+    /// Only whether there is a point. The point that is returned means nothing.
+    Existence,
+    Point,
+}
+
+/// Constraints on integer columns, in no particular form.
+pub(super) struct System {
+    pub n_columns: usize,
+    pub equalities: Vec<Row>,
+    pub rows: Vec<Row>,
+    pub goal: Goal,
+    pub trail: Trail,
+}
+
+impl System {
+    pub fn new(n_columns: usize, equalities: Vec<Row>, rows: Vec<Row>, goal: Goal) -> Self {
+        Self { n_columns, equalities, rows, goal, trail: Trail::default() }
+    }
+
+    pub fn solve(mut self, budget: &Budget) -> Result<Option<Point>> {
+        budget.charge_rows(4 * self.rows.len())?;
+        if self.eliminate().is_none() {
+            return Ok(None);
+        }
+        let mut point = match self.goal {
+            _ if !self.rows.is_empty() => match self.branch(budget)? {
+                Some(point) => point,
+                None => return Ok(None),
+            },
+            Goal::Point => alloc::vec![Int::ZERO; self.n_columns],
+            Goal::Existence => Vec::new(),
+        };
+        if self.goal == Goal::Point {
+            self.trail.recover(&mut point);
+        }
+        Ok(Some(point))
+    }
+
+    /// The columns that some row mentions.
+    pub fn used_columns(&self) -> Vec<usize> {
+        let used = self.rows.iter().fold(0, |used, row| used | row.support());
+        let is_used = |&column: &usize| {
+            used & mask_of(column) != 0
+                && (column < SHARED_BIT || self.rows.iter().any(|row| row.involves(column)))
+        };
+        (0..self.n_columns).filter(is_used).collect()
+    }
+
+    /// Leaves no equality, and no column with an exact and small shadow.
+    fn eliminate(&mut self) -> Option<()> {
+        let size_limit = 2 * self.rows.len() + 16;
+        loop {
+            if !self.equalities.is_empty() {
+                self.trail.solve(&mut self.equalities, &mut self.rows)?;
+                self.rows.iter_mut().for_each(Row::tighten);
+            }
+            while self.shrink()? {}
+            if self.rows.is_empty() {
+                return Some(());
+            }
+            let n_rows = self.rows.len();
+            merge_parallel(&mut self.rows, &mut self.equalities)?;
+            if self.rows.len() < n_rows {
+                continue;
+            }
+            let limit = if n_rows < size_limit { MAX_GROWTH } else { 0 };
+            let candidates = self
+                .used_columns()
+                .into_iter()
+                .map(|column| (column, Bounds::of(&self.rows, column)));
+            let exact = candidates
+                .filter(|(_, bounds)| bounds.growth() <= limit && bounds.is_exact(&self.rows));
+            let Some((column, bounds)) = exact.min_by_key(|(_, bounds)| bounds.growth()) else {
+                return Some(());
+            };
+            self.project(column, &bounds);
+        }
+    }
+
+    /// Makes the eliminations that remove rows and add none: of the columns that are bounded on
+    /// one side only, or else of one column that has a single bound on some side. Tells whether
+    /// there were any.
+    fn shrink(&mut self) -> Option<bool> {
+        let (mut lower, mut lower_twice, mut upper, mut upper_twice): (Mask, Mask, Mask, Mask) =
+            (0, 0, 0, 0);
+        let mut index = 0;
+        while let Some(row) = self.rows.get(index) {
+            if row.is_constant() {
+                (row.constant_sign() >= 0).then_some(())?;
+                self.rows.swap_remove(index);
+                continue;
+            }
+            lower_twice |= lower & row.positive();
+            upper_twice |= upper & row.negative();
+            lower |= row.positive();
+            upper |= row.negative();
+            index += 1;
+        }
+        let exact_bits = mask_of(SHARED_BIT) - 1;
+        let one_sided = (lower ^ upper) & exact_bits;
+        if one_sided != 0 && self.goal == Goal::Existence {
+            self.rows.retain(|row| row.support() & one_sided == 0);
+            return Some(true);
+        }
+        let single = (lower | upper) & !(lower_twice & upper_twice) & exact_bits;
+        for column in bits(if one_sided != 0 { one_sided } else { single }) {
+            let bounds = Bounds::of(&self.rows, column);
+            if bounds.is_exact(&self.rows) {
+                self.project(column, &bounds);
+                return Some(true);
+            }
+        }
+        Some(false)
+    }
+
+    fn project(&mut self, column: usize, bounds: &Bounds) {
+        if self.goal == Goal::Point {
+            self.trail.choose(column, bounds.to_rows(&self.rows));
+        }
+        bounds.eliminate(&mut self.rows);
+    }
+}

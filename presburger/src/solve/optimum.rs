@@ -1,0 +1,141 @@
+//! Integer optima that do not depend on parameters.
+
+use alloc::vec::Vec;
+
+use super::elimination::{Goal, System};
+use super::{Point, Tableau, Trail};
+use crate::conjunction::{Conjunction, Part};
+use crate::function::Expr;
+use crate::row::Row;
+use crate::{Budget, Error, Int, Result};
+
+/// The least or greatest value of an objective.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Optimum<T> {
+    /// There is no point.
+    Empty,
+    /// There are points with ever better values.
+    Unbounded,
+    /// The best value.
+    Bounded(T),
+}
+
+impl<T> Optimum<T> {
+    /// The best value, if there is one.
+    pub fn bounded(self) -> Option<T> {
+        if let Self::Bounded(value) = self { Some(value) } else { None }
+    }
+
+    /// The outcome with `change` applied to the best value.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Optimum<U> {
+        match self {
+            Self::Empty => Optimum::Empty,
+            Self::Unbounded => Optimum::Unbounded,
+            Self::Bounded(value) => Optimum::Bounded(change(value)),
+        }
+    }
+}
+
+/// The least value of `objective` on a union of disjuncts, rounded up.
+pub(crate) fn minimum(parts: &[Part], objective: &Expr, budget: &Budget) -> Result<Optimum<Int>> {
+    let mut best: Option<Int> = None;
+    for part in parts {
+        let mut part = Conjunction::clone(part);
+        let row = part.embed(objective);
+        match part.into_minimum(row, budget)? {
+            Optimum::Empty => {}
+            Optimum::Unbounded => return Ok(Optimum::Unbounded),
+            Optimum::Bounded(value) => best = best.into_iter().chain([value]).min(),
+        }
+    }
+    Ok(best
+        .map_or(Optimum::Empty, |least| Optimum::Bounded(least.div_ceil(&objective.denominator))))
+}
+
+impl Conjunction {
+    /// The least value of `objective` at an integer point: a bisection between the rational optimum
+    /// and the value at some point.
+    pub fn into_minimum(mut self, mut objective: Row, budget: &Budget) -> Result<Optimum<Int>> {
+        let (n_columns, mut trail) = (self.n_columns(), Trail::default());
+        if trail.solve(&mut self.equalities, &mut self.inequalities).is_none() {
+            return Ok(Optimum::Empty);
+        }
+        trail.transform(&mut objective);
+        let mut rows = self.inequalities;
+        rows.iter_mut().for_each(Row::tighten);
+        let mut tableau = Tableau::from_inequalities(n_columns, &rows, budget)?;
+        let relaxed = tableau.minimum(&objective, budget)?.map(|least| least.ceil().to_integer());
+        if relaxed == Optimum::Empty || tableau.integer_sample().is_ok() {
+            return Ok(relaxed);
+        }
+        let sample = |limit: Option<&Int>| {
+            let cap = limit.map(|limit| objective.negated().plus_constant(limit));
+            let rows = rows.iter().cloned().chain(cap).collect();
+            System::new(n_columns, Vec::new(), rows, Goal::Point).solve(budget)
+        };
+        let Some(point) = sample(None)? else { return Ok(Optimum::Empty) };
+        let Optimum::Bounded(mut low) = relaxed else { return Ok(Optimum::Unbounded) };
+        let mut high = objective.evaluate(&point);
+        // The optimum is mostly close to the rational one, so the steps start small and grow.
+        let mut step = Int::ZERO;
+        while low < high {
+            let limit = &low + step.clone().min((&high - &low) / 2);
+            match sample(Some(&limit))? {
+                Some(point) => high = objective.evaluate(&point),
+                None => (low, step) = (limit + 1, step * 16 + 2),
+            }
+        }
+        Ok(Optimum::Bounded(high))
+    }
+
+    /// The lexicographically least values of the visible columns.
+    pub fn least_point(&self, budget: &Budget) -> Result<Option<Point>> {
+        if let Some(point) = self.least_point_by_descent(budget)? {
+            return Ok(Some(point));
+        }
+        let (mut face, mut point) = (self.clone(), Vec::with_capacity(self.n_vars));
+        for column in 0..self.n_vars {
+            match face.clone().into_minimum(Row::unit(column), budget)? {
+                Optimum::Empty => return Ok(None),
+                Optimum::Unbounded => return Err(Error::Unbounded),
+                Optimum::Bounded(value) => {
+                    face.equalities.push(Row::unit(column).plus_constant(&-&value));
+                    point.push(value);
+                }
+            }
+        }
+        Ok((self.n_vars > 0 || !self.is_empty(budget)?).then_some(point))
+    }
+
+    /// Fixes each column in turn to its least rational value, rounded up, and backtracks to the
+    /// next value where that leaves no point. Gives up after a few such failures.
+    fn least_point_by_descent(&self, budget: &Budget) -> Result<Option<Point>> {
+        let mut patience = 4 * self.n_columns();
+        let mut tableau = Tableau::of(self, budget)?;
+        let (mut point, mut before) = (Point::new(), Vec::new());
+        while point.len() < self.n_columns() || tableau.is_empty() {
+            let axis = Row::unit(point.len());
+            match tableau.minimum(&axis, budget)? {
+                Optimum::Unbounded => return Ok(None),
+                Optimum::Bounded(least) => {
+                    point.push(least.ceil().to_integer());
+                    before.push(tableau.clone());
+                    tableau.add_equality(&axis.plus_constant(&-&point[point.len() - 1]), budget)?;
+                }
+                Optimum::Empty => {
+                    let (Some(value), Some(earlier), 1..) = (point.pop(), before.pop(), patience)
+                    else {
+                        return Ok(None);
+                    };
+                    (tableau, patience) = (earlier, patience - 1);
+                    tableau.add_inequality(
+                        &Row::unit(point.len()).plus_constant(&-(value + 1)),
+                        budget,
+                    )?;
+                }
+            }
+        }
+        point.truncate(self.n_vars);
+        Ok(Some(point))
+    }
+}

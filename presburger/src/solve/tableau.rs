@@ -1,0 +1,334 @@
+//! The simplex tableau over the rationals.
+//!
+//! The *unknowns* are the variables, which are free, and the values of the inequalities, which are
+//! *restricted* to be non-negative. As many unknowns as there are variables stand for the columns,
+//! and a line gives each other one in terms of those. The *sample* is the point where all columns
+//! are zero. Invariant: unless the tableau is empty, the sample satisfies every inequality.
+//!
+//! Ties are broken by the least unknown (Bland, 1977), so no search cycles.
+
+use alloc::vec::Vec;
+
+use super::Optimum;
+use crate::conjunction::Conjunction;
+use crate::row::Row;
+use crate::{Budget, Int, Rational, Result};
+
+/// The value `numerator / denominator`, with a positive denominator.
+#[derive(Clone, Debug)]
+pub(crate) struct Line {
+    pub numerator: Row,
+    pub denominator: Int,
+}
+
+impl Line {
+    /// With the line's own unknown taking the place of `column`, the old unknown of that column.
+    pub fn solved_for(&self, column: usize) -> Self {
+        let mut numerator = self.numerator.clone();
+        let slope = numerator.get(column);
+        numerator.set(column, &-&self.denominator);
+        if slope.is_positive() {
+            numerator.negate();
+        }
+        Self { numerator, denominator: slope.abs() }
+    }
+
+    /// Replaces the unknown of `column` by `value`.
+    #[inline]
+    pub fn substitute(&mut self, column: usize, value: &Self) {
+        let factor = self.numerator.take(column);
+        self.add_multiple(&factor, value);
+    }
+
+    /// Adds `factor·value` to the numerator.
+    #[inline]
+    pub fn add_multiple(&mut self, factor: &Int, value: &Self) {
+        self.numerator.combine(&value.denominator, factor, &value.numerator);
+        if !value.denominator.is_one() {
+            self.denominator *= &value.denominator;
+        }
+        self.numerator.cancel(&mut self.denominator);
+    }
+
+    fn sample(&self) -> Rational {
+        match self.denominator.is_one() {
+            true => Rational::from_integer(self.numerator.constant()),
+            false => Rational::new(self.numerator.constant(), self.denominator.clone()),
+        }
+    }
+}
+
+impl From<Row> for Line {
+    fn from(numerator: Row) -> Self {
+        Self { numerator, denominator: Int::ONE }
+    }
+}
+
+/// An unknown. The order is that of Bland's rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Unknown {
+    Variable(u32),
+    Slack(u32),
+}
+
+impl Unknown {
+    fn is_restricted(self) -> bool {
+        matches!(self, Self::Slack(_))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Place {
+    Column(u32),
+    Line(u32),
+}
+
+/// A rational polyhedron with one of its points.
+#[derive(Clone, Debug)]
+pub(crate) struct Tableau {
+    lines: Vec<(Unknown, Line)>,
+    columns: Vec<Unknown>,
+    variables: Vec<Place>,
+    n_slacks: u32,
+    is_empty: bool,
+}
+
+impl Tableau {
+    pub fn new(n_vars: usize) -> Self {
+        Self {
+            lines: Vec::new(),
+            columns: (0..n_vars as u32).map(Unknown::Variable).collect(),
+            variables: (0..n_vars as u32).map(Place::Column).collect(),
+            n_slacks: 0,
+            is_empty: false,
+        }
+    }
+
+    pub fn from_inequalities(n_vars: usize, rows: &[Row], budget: &Budget) -> Result<Self> {
+        let mut tableau = Self::new(n_vars);
+        tableau.lines.reserve(rows.len() + 2);
+        rows.iter().try_for_each(|row| tableau.add_inequality(row, budget))?;
+        Ok(tableau)
+    }
+
+    /// The rational relaxation of `part`, with its locals as further variables.
+    pub fn of(part: &Conjunction, budget: &Budget) -> Result<Self> {
+        let mut tableau = Self::new(part.n_columns());
+        tableau.lines.reserve(part.n_rows() + 2);
+        part.equalities.iter().try_for_each(|row| tableau.add_equality(row, budget))?;
+        part.inequalities.iter().try_for_each(|row| tableau.add_inequality(row, budget))?;
+        Ok(tableau)
+    }
+
+    pub fn n_vars(&self) -> usize {
+        self.variables.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.is_empty
+    }
+
+    pub fn add_variable(&mut self) -> usize {
+        self.variables.push(Place::Column(self.columns.len() as u32));
+        self.columns.push(Unknown::Variable(self.variables.len() as u32 - 1));
+        self.variables.len() - 1
+    }
+
+    pub fn add_inequality(&mut self, row: &Row, budget: &Budget) -> Result<()> {
+        if !self.is_empty {
+            let index = self.push_slack(row);
+            self.is_empty = !self.restore(index, budget)?;
+        }
+        Ok(())
+    }
+
+    pub fn add_equality(&mut self, row: &Row, budget: &Budget) -> Result<()> {
+        if self.is_empty {
+            return Ok(());
+        }
+        // Bring the sample onto the hyperplane from the side where the form is negative.
+        let index = self.push_slack(row);
+        let numerator = &mut self.lines[index].1.numerator;
+        if numerator.constant_sign() > 0 {
+            numerator.negate();
+        }
+        let slack = self.lines[index].0;
+        if !self.restore(index, budget)? {
+            self.is_empty = true;
+            return Ok(());
+        }
+        if self.lines[index].0 == slack {
+            let Some(column) = self.lines[index].1.numerator.last_column() else {
+                self.lines.pop();
+                return Ok(());
+            };
+            self.pivot(index, column, budget)?;
+        }
+        // The slack is a column and stays zero for good.
+        let column =
+            self.columns.iter().position(|&unknown| unknown == slack).expect("it was pivoted");
+        for (_, line) in self.lines.iter_mut().filter(|(_, line)| line.numerator.involves(column)) {
+            line.numerator.take(column);
+        }
+        Ok(())
+    }
+
+    /// The greatest value of `row`. The sample moves to a point that attains it.
+    pub fn maximum(&mut self, row: &Row, budget: &Budget) -> Result<Optimum<Rational>> {
+        if self.is_empty {
+            return Ok(Optimum::Empty);
+        }
+        let objective = self.climb(row, |_| false, budget)?;
+        Ok(objective.map_or(Optimum::Unbounded, |line| Optimum::Bounded(line.sample())))
+    }
+
+    /// The least value of `row`. The sample moves to a point that attains it.
+    pub fn minimum(&mut self, row: &Row, budget: &Budget) -> Result<Optimum<Rational>> {
+        Ok(self.maximum(&row.negated(), budget)?.map(|greatest| -greatest))
+    }
+
+    /// Whether there is a point with `row ≥ 0`.
+    pub fn admits(&mut self, row: &Row, budget: &Budget) -> Result<bool> {
+        let is_met = |line: &Line| line.numerator.constant_sign() >= 0;
+        Ok(!self.is_empty && self.climb(row, is_met, budget)?.is_none_or(|line| is_met(&line)))
+    }
+
+    /// The value of `variable` at the sample.
+    pub fn value(&self, variable: usize) -> Rational {
+        match self.variables[variable] {
+            Place::Column(_) => Rational::from_integer(Int::ZERO),
+            Place::Line(index) => self.lines[index as usize].1.sample(),
+        }
+    }
+
+    /// The sample, or else the first variable whose value there is a fraction.
+    pub fn integer_sample(&self) -> Result<Vec<Int>, usize> {
+        let integer = |variable| {
+            let (numerator, denominator) = self.value(variable).into_raw();
+            if denominator.is_one() { Ok(numerator) } else { Err(variable) }
+        };
+        (0..self.n_vars()).map(integer).collect()
+    }
+
+    /// The form `row` of the variables in terms of the columns.
+    fn express(&self, row: &Row) -> Line {
+        let mut line = Line::from(Row::from_constant(row.constant()));
+        for (variable, mut factor) in row.terms() {
+            if !line.denominator.is_one() {
+                factor *= &line.denominator;
+            }
+            match self.variables[variable] {
+                Place::Column(column) => line.numerator.add_term(column as usize, &factor),
+                Place::Line(index) => line.add_multiple(&factor, &self.lines[index as usize].1),
+            }
+        }
+        line
+    }
+
+    fn push_slack(&mut self, row: &Row) -> usize {
+        self.lines.push((Unknown::Slack(self.n_slacks), self.express(row)));
+        self.n_slacks += 1;
+        self.lines.len() - 1
+    }
+
+    /// Raises the line `index` to zero if it is negative, and tells whether that is possible. If
+    /// it has to be raised, its unknown ends as a column.
+    fn restore(&mut self, index: usize, budget: &Budget) -> Result<bool> {
+        while self.lines[index].1.numerator.constant_sign() < 0 {
+            let row = &self.lines[index].1.numerator;
+            let Some((column, sign)) = self.rising_column(row) else { return Ok(false) };
+            let reaches_zero = |&blocker: &usize| {
+                let other = &self.lines[blocker].1.numerator;
+                -row.constant() * other.get(column).abs()
+                    <= other.constant() * row.get(column).abs()
+            };
+            let Some(blocker) =
+                self.blocking_line(column, sign).filter(|blocker| !reaches_zero(blocker))
+            else {
+                return self.pivot(index, column, budget).map(|_| true);
+            };
+            self.pivot(blocker, column, budget)?;
+        }
+        Ok(true)
+    }
+
+    /// Raises `row` until it `is_enough` or greatest, and returns its line, or `None` if it grows
+    /// without bound.
+    fn climb(
+        &mut self,
+        row: &Row,
+        is_enough: impl Fn(&Line) -> bool,
+        budget: &Budget,
+    ) -> Result<Option<Line>> {
+        let mut objective = self.express(row);
+        while !is_enough(&objective) {
+            let Some((column, sign)) = self.rising_column(&objective.numerator) else { break };
+            let Some(blocker) = self.blocking_line(column, sign) else { return Ok(None) };
+            self.pivot(blocker, column, budget)?;
+            objective.substitute(column, &self.lines[blocker].1);
+        }
+        Ok(Some(objective))
+    }
+
+    /// A column that can move so that `row` grows, with the sign of the move.
+    fn rising_column(&self, row: &Row) -> Option<(usize, i32)> {
+        let can_move =
+            |&column: &usize| row.sign(column) > 0 || !self.columns[column].is_restricted();
+        let column = row.columns().filter(can_move).min_by_key(|&column| self.columns[column])?;
+        Some((column, row.sign(column)))
+    }
+
+    /// The restricted line that first reaches zero as `column` moves in the direction `sign`.
+    fn blocking_line(&self, column: usize, sign: i32) -> Option<usize> {
+        let mut best: Option<(usize, Int, Int)> = None;
+        for (index, (unknown, line)) in self.lines.iter().enumerate() {
+            if line.numerator.sign(column) != -sign || !unknown.is_restricted() {
+                continue;
+            }
+            let (room, slope) = (line.numerator.constant(), line.numerator.get(column).abs());
+            let is_first = best.as_ref().is_none_or(|(other, other_room, other_slope)| {
+                let order = (&room * other_slope).cmp(&(other_room * &slope));
+                order.then(unknown.cmp(&self.lines[*other].0)).is_lt()
+            });
+            if is_first {
+                best = Some((index, room, slope));
+            }
+        }
+        best.map(|best| best.0)
+    }
+
+    /// Exchanges the unknowns of the line `index` and of `column`.
+    fn pivot(&mut self, index: usize, column: usize, budget: &Budget) -> Result<()> {
+        budget.charge_rows(self.lines.len())?;
+        let solved = self.lines[index].1.solved_for(column);
+        for (other, (_, line)) in self.lines.iter_mut().enumerate() {
+            if line.numerator.involves(column) && other != index {
+                line.substitute(column, &solved);
+            }
+        }
+        let (unknown, line) = &mut self.lines[index];
+        *line = solved;
+        core::mem::swap(unknown, &mut self.columns[column]);
+        if let Unknown::Variable(variable) = *unknown {
+            self.variables[variable as usize] = Place::Line(index as u32);
+        }
+        Ok(())
+    }
+}
+
+impl Conjunction {
+    /// Drops inequalities that the others imply even over the rationals.
+    pub fn drop_rationally_redundant(&mut self) -> Option<()> {
+        let budget = Budget::unlimited();
+        let mut rows = core::mem::take(&mut self.inequalities);
+        rows.sort_by_cached_key(|row| (row.support().count_ones(), row.height()));
+        let mut tableau = Tableau::new(self.n_columns());
+        for row in rows {
+            if tableau.admits(&row.complement(), &budget).ok()? {
+                tableau.add_inequality(&row, &budget).ok()?;
+                self.inequalities.push(row);
+            }
+        }
+        (!tableau.is_empty()).then_some(())
+    }
+}
