@@ -8,6 +8,7 @@ mod basic;
 mod constraint;
 mod dims;
 mod map;
+mod order;
 mod products;
 mod search;
 mod set;
