@@ -3,9 +3,18 @@
 //! A tree orders statement instances: two instances run in the order given by the first node, from
 //! the root down, that tells them apart.
 
+mod read;
+mod timeline;
+mod transform;
+mod write;
+pub mod yaml;
+
 use alloc::{boxed::Box, string::String, vec::Vec};
 
 use motzkin_presburger::{Set, UnionMap, UnionPwAff, UnionPwMultiAff, UnionSet};
+
+pub use timeline::{Placement, Step, Timeline};
+pub use transform::{Side, TransformError, Transformation};
 
 /// Statement instances and their order.
 #[derive(Clone, Debug)]
@@ -111,6 +120,46 @@ pub enum Annotation {
     /// This many iterations at a time, in lockstep: unroll and jam. Claims that the schedule stays
     /// legal when this member is moved below all that it encloses.
     Jam(u32),
+}
+
+impl Node {
+    /// The subtrees directly below, in order.
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        let (only, listed) = match self {
+            Self::Leaf => (None, &[][..]),
+            Self::Sequence(children) | Self::Set(children) => (None, &children[..]),
+            Self::Band(_, child)
+            | Self::Filter(_, child)
+            | Self::Context(_, child)
+            | Self::Guard(_, child)
+            | Self::Mark(_, child)
+            | Self::Extension(_, child)
+            | Self::Expansion { child, .. } => (Some(&**child), &[][..]),
+        };
+        only.into_iter().chain(listed.iter().map(|(_, child)| child))
+    }
+
+    /// The subtrees directly below, in order, to be changed.
+    pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Self> {
+        let (only, listed) = match self {
+            Self::Leaf => (None, &mut [][..]),
+            Self::Sequence(children) | Self::Set(children) => (None, &mut children[..]),
+            Self::Band(_, child)
+            | Self::Filter(_, child)
+            | Self::Context(_, child)
+            | Self::Guard(_, child)
+            | Self::Mark(_, child)
+            | Self::Extension(_, child)
+            | Self::Expansion { child, .. } => (Some(&mut **child), &mut [][..]),
+        };
+        only.into_iter().chain(listed.iter_mut().map(|(_, child)| child))
+    }
+}
+
+impl LoopType {
+    /// The types that isl's band options can name.
+    const NAMED: [(Self, &str); 3] =
+        [(Self::Atomic, "atomic"), (Self::Separate, "separate"), (Self::Unroll, "unroll")];
 }
 
 impl Member {

@@ -1,0 +1,288 @@
+//! A schedule seen from its leaves: for each group of instances, the way down to it.
+//!
+//! Two instances are compared by going along their two ways, level by level, until a step tells
+//! them apart. Up to there both ways pass through the same nodes.
+
+use alloc::{vec, vec::Vec};
+
+use motzkin_presburger::{
+    Aff, Budget, Error, Map, MultiAff, PwMultiAff, Result, Set, Tuple, UnionMap, UnionPwMultiAff,
+    UnionSet,
+};
+
+use super::{Band, Node, Schedule};
+
+/// The placements of a schedule, sorted by tuple.
+#[derive(Clone, Debug)]
+pub struct Timeline<'a> {
+    placements: Vec<Placement<'a>>,
+}
+
+/// Instances of one statement that reach one leaf, and on which each band member is one function.
+#[derive(Clone, Debug)]
+pub struct Placement<'a> {
+    /// The instances.
+    pub domain: Set,
+    /// The way from the root to the leaf.
+    pub steps: Vec<Step<'a>>,
+}
+
+/// One level of a [`Placement`].
+#[derive(Clone, Debug)]
+pub enum Step<'a> {
+    /// Into this child of a sequence.
+    Sequence(usize),
+    /// Into this child of a set.
+    Set(usize),
+    /// Past a mark with this label.
+    Mark(&'a str),
+    /// Past a schedule dimension with this value. In a tree it is the given member of a band.
+    Value(Aff, Option<(&'a Band, usize)>),
+}
+
+impl Schedule {
+    /// The order as a map to time vectors of one length, which compare lexicographically. The
+    /// children of a set are taken in their written order.
+    ///
+    /// Fails if an extension adds one instance at several times.
+    pub fn to_map(&self) -> Result<UnionMap> {
+        let timeline = Timeline::of_tree(self, None)?;
+        let times: Vec<Vec<Aff>> = timeline.placements.iter().map(Placement::time).collect();
+        let length = times.iter().map(Vec::len).max().unwrap_or(0);
+        let padded = timeline.placements.iter().zip(times).map(|(placement, mut time)| {
+            time.resize(length, Aff::zero(placement.domain.space().clone()));
+            placement.graph(time)
+        });
+        Ok(padded.collect::<Result<UnionMap>>()?.align_params(self.domain.space()))
+    }
+}
+
+impl<'a> Timeline<'a> {
+    /// The timeline of a tree. An instance that a filter, guard or context excludes, or on which
+    /// a band member is undefined, has no placement. One that two filters take has two.
+    ///
+    /// Fails if an extension adds one instance at several times.
+    pub fn of_tree<'b>(
+        schedule: &'a Schedule,
+        budget: impl Into<Option<&'b Budget>>,
+    ) -> Result<Self> {
+        Budget::with(budget, |budget| {
+            let start = |domain: &Set| Placement { domain: domain.clone(), steps: Vec::new() };
+            let mut pending =
+                vec![(&schedule.root, schedule.domain.iter().map(start).collect::<Vec<_>>())];
+            let mut placements = Vec::new();
+            while let Some((node, arriving)) = pending.pop() {
+                budget.charge(arriving.len() as u64)?;
+                match node {
+                    Node::Leaf => placements.extend(arriving),
+                    Node::Sequence(children) | Node::Set(children) => {
+                        let step =
+                            if matches!(node, Node::Set(_)) { Step::Set } else { Step::Sequence };
+                        for (position, (filter, child)) in children.iter().enumerate().rev() {
+                            let mut taken = filtered(&arriving, filter)?;
+                            taken
+                                .iter_mut()
+                                .for_each(|placement| placement.steps.push(step(position)));
+                            pending.push((child, taken));
+                        }
+                    }
+                    Node::Band(band, child) => pending.push((child, through_band(arriving, band)?)),
+                    Node::Filter(filter, child) => {
+                        pending.push((child, filtered(&arriving, filter)?))
+                    }
+                    Node::Context(condition, child) | Node::Guard(condition, child) => {
+                        pending.push((child, guarded(arriving, condition)?));
+                    }
+                    Node::Mark(label, child) => {
+                        let mut marked = arriving;
+                        marked
+                            .iter_mut()
+                            .for_each(|placement| placement.steps.push(Step::Mark(label)));
+                        pending.push((child, marked));
+                    }
+                    Node::Extension(map, child) => {
+                        pending.push((child, extended(arriving, map, budget)?))
+                    }
+                    Node::Expansion { contraction, expansion, child } => {
+                        pending.push((child, expanded(&arriving, contraction, expansion)?));
+                    }
+                }
+            }
+            Ok(Self { placements: sorted(placements) })
+        })
+    }
+
+    /// The timeline of a map to time vectors. Fails unless the map is single-valued.
+    pub fn of_map<'b>(schedule: &UnionMap, budget: impl Into<Option<&'b Budget>>) -> Result<Self> {
+        Budget::with(budget, |budget| {
+            let mut placements = Vec::new();
+            for map in schedule {
+                for (domain, time) in PwMultiAff::from_map(map, budget)?.pieces() {
+                    let steps = time.affs().map(|value| Step::Value(value, None)).collect();
+                    placements.push(Placement { domain: domain.clone(), steps });
+                }
+            }
+            Ok(Self { placements: sorted(placements) })
+        })
+    }
+
+    /// All placements.
+    pub fn placements(&self) -> &[Placement<'a>] {
+        &self.placements
+    }
+
+    /// The placements of one statement.
+    pub fn placements_of(&self, statement: &Tuple) -> &[Placement<'a>] {
+        of_tuple(&self.placements, Some(statement))
+    }
+}
+
+impl Placement<'_> {
+    /// The values of the schedule dimensions on the way.
+    pub fn values(&self) -> impl Iterator<Item = &Aff> {
+        self.steps
+            .iter()
+            .filter_map(|step| if let Step::Value(value, _) = step { Some(value) } else { None })
+    }
+
+    /// The map from the instances to the given functions of them.
+    pub fn graph(&self, values: Vec<Aff>) -> Result<Map> {
+        let tuple = self.domain.tuple().cloned().unwrap_or(Tuple::anonymous(0));
+        let space = self.domain.space().map_space(tuple, Tuple::anonymous(values.len()));
+        Map::from(MultiAff::from_affs(space, values)?).intersect_domain(&self.domain)
+    }
+
+    fn time(&self) -> Vec<Aff> {
+        let coordinate = |step: &Step| match step {
+            Step::Sequence(position) | Step::Set(position) => {
+                Some(Aff::constant(self.domain.space().clone(), *position))
+            }
+            Step::Value(value, _) => Some(value.clone()),
+            Step::Mark(_) => None,
+        };
+        self.steps.iter().filter_map(coordinate).collect()
+    }
+
+    fn prefix_schedule(&self) -> Result<Map> {
+        self.graph(self.values().cloned().collect())
+    }
+
+    /// The same way for other instances, with each value replaced.
+    fn transferred(&self, domain: Set, mut value: impl FnMut(&Aff) -> Result<Aff>) -> Result<Self> {
+        let mut steps = self.steps.clone();
+        for step in &mut steps {
+            if let Step::Value(old, _) = step {
+                *old = value(old)?;
+            }
+        }
+        Ok(Self { domain, steps })
+    }
+}
+
+fn sorted(mut placements: Vec<Placement>) -> Vec<Placement> {
+    placements.retain(|placement| !placement.domain.is_obviously_empty());
+    placements.sort_by(|a, b| a.domain.tuple().cmp(&b.domain.tuple()));
+    placements
+}
+
+fn of_tuple<'p, 'a>(placements: &'p [Placement<'a>], tuple: Option<&Tuple>) -> &'p [Placement<'a>] {
+    let rest =
+        &placements[placements.partition_point(|placement| placement.domain.tuple() < tuple)..];
+    &rest[..rest.iter().take_while(|placement| placement.domain.tuple() == tuple).count()]
+}
+
+/// `domain ∩ set`, at no cost for the usual filter that takes a whole statement.
+fn within(domain: &Set, set: &Set) -> Result<Set> {
+    if set.is_obviously_universe() { Ok(domain.clone()) } else { domain.intersect(set) }
+}
+
+fn filtered<'a>(arriving: &[Placement<'a>], filter: &UnionSet) -> Result<Vec<Placement<'a>>> {
+    let mut taken = Vec::with_capacity(filter.n_members());
+    for set in filter {
+        for placement in of_tuple(arriving, set.tuple()) {
+            let domain = within(&placement.domain, set)?;
+            if !domain.is_obviously_empty() {
+                let mut steps = Vec::with_capacity(placement.steps.len() + 4);
+                steps.extend_from_slice(&placement.steps);
+                taken.push(Placement { domain, steps });
+            }
+        }
+    }
+    Ok(taken)
+}
+
+fn through_band<'a>(
+    mut arriving: Vec<Placement<'a>>,
+    band: &'a Band,
+) -> Result<Vec<Placement<'a>>> {
+    for (position, member) in band.members.iter().enumerate() {
+        let mut leaving = Vec::with_capacity(arriving.len());
+        for mut placement in arriving {
+            let function =
+                placement.domain.tuple().and_then(|tuple| member.function.on_tuple(tuple));
+            let mut pieces = function.into_iter().flat_map(|function| function.pieces()).peekable();
+            while let Some((piece, value)) = pieces.next() {
+                let is_last = pieces.peek().is_none();
+                let mut steps = if is_last {
+                    core::mem::take(&mut placement.steps)
+                } else {
+                    placement.steps.clone()
+                };
+                steps.push(Step::Value(value.clone(), Some((band, position))));
+                leaving.push(Placement { domain: within(&placement.domain, piece)?, steps });
+            }
+        }
+        arriving = leaving;
+    }
+    Ok(arriving)
+}
+
+fn guarded<'a>(mut arriving: Vec<Placement<'a>>, condition: &Set) -> Result<Vec<Placement<'a>>> {
+    for placement in &mut arriving {
+        placement.domain =
+            placement.prefix_schedule()?.intersect_range(&condition.flatten())?.domain();
+    }
+    Ok(arriving)
+}
+
+fn extended<'a>(
+    mut arriving: Vec<Placement<'a>>,
+    extension: &UnionMap,
+    budget: &Budget,
+) -> Result<Vec<Placement<'a>>> {
+    let Some(model) = arriving.first().cloned() else { return Ok(arriving) };
+    let visits =
+        arriving.iter().map(|placement| Ok::<_, Error>(placement.prefix_schedule()?.range()));
+    let visits = visits.collect::<Result<UnionSet>>()?.coalesce(budget)?;
+    for map in &extension.intersect_domain(&visits)? {
+        for (domain, time) in PwMultiAff::from_map(&map.reverse(), budget)?.pieces() {
+            let mut values = time.affs();
+            arriving.push(model.transferred(domain.clone(), |_| {
+                Ok(values.next().expect("one for each member"))
+            })?);
+        }
+    }
+    Ok(sorted(arriving))
+}
+
+fn expanded<'a>(
+    arriving: &[Placement<'a>],
+    contraction: &UnionPwMultiAff,
+    expansion: &UnionMap,
+) -> Result<Vec<Placement<'a>>> {
+    let mut members = Vec::new();
+    for function in contraction {
+        let Some(groups) = expansion.get(&function.space().reverse()) else { continue };
+        for group in of_tuple(arriving, function.space().output()) {
+            let instances = group.domain.apply(groups)?;
+            for (piece, group_of) in function.pieces() {
+                members.push(
+                    group.transferred(within(&instances, piece)?, |value| {
+                        value.pullback(group_of)
+                    })?,
+                );
+            }
+        }
+    }
+    Ok(sorted(members))
+}
