@@ -1,0 +1,129 @@
+//! Traced accesses stay where they may, and do not meet in loops that claim to be free of that.
+
+use motzkin_presburger::{Dim, PwAff, Set};
+use motzkin_scop::{
+    Access, AccessKind, ArrayId, Storage,
+    tree::{Annotation, Step},
+};
+
+use super::Checker;
+use crate::{
+    Fault, Limit, Reference, Violation,
+    legality::Pairs,
+    order::gaps,
+    reference::{Site, array_space, is_certain_write, is_exact, is_write},
+};
+
+impl Checker<'_> {
+    pub(super) fn check_memory(&self, sites: &[Site]) -> Result<(), Violation> {
+        for site in sites {
+            let is_traced = self.is_traced(site.reference);
+            if is_traced {
+                self.check_elements(site)?;
+            }
+            for other in sites.iter().filter(|other| other.access.array == site.access.array) {
+                if (is_write(site.access) || is_write(other.access))
+                    && (is_traced || self.is_traced(other.reference))
+                {
+                    self.check_conflicts(site, other)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The number of leading levels that select the site's copy of its array.
+    pub(super) fn scope(&self, site: &Site) -> Result<usize, Violation> {
+        let array = &self.transformed.arrays[site.access.array];
+        let Storage::Temporary { private_to: Some(label), .. } = &array.storage else {
+            return Ok(0);
+        };
+        let mark = site
+            .placement
+            .steps
+            .iter()
+            .rposition(|step| matches!(step, Step::Mark(it) if it == label));
+        mark.map(|level| level + 1)
+            .ok_or_else(|| Violation::Unsupported(Limit::OutsideMark, array.name.clone()))
+    }
+
+    fn check_elements(&self, site: &Site) -> Result<(), Violation> {
+        let array = &self.transformed.arrays[site.access.array];
+        let origin = self.origin(site.reference);
+        if !is_exact(site.access)
+            || origin.is_some_and(|origin| !is_exact(origin.of(self.original)))
+        {
+            return Err(Violation::Unsupported(Limit::DynamicSubscript, array.name.clone()));
+        }
+        let space = array_space(self.transformed, site.access.array);
+        match &array.storage {
+            Storage::Temporary { extents, .. } => {
+                for (dim, extent) in extents.iter().enumerate() {
+                    let subscript = PwAff::var(space.clone(), Dim::Out(dim));
+                    let outside = subscript
+                        .lt_set(extent)?
+                        .lower_bound(Dim::Out(dim), 0)
+                        .complement(self.budget)?;
+                    self.forbid(Fault::OutOfBounds, &site.relation.intersect_range(&outside)?)?;
+                }
+            }
+            Storage::Memory { .. } if self.is_moved(site.reference) => {
+                let is_there = |access: &Access| {
+                    is_certain_write(access)
+                        || !is_write(site.access)
+                            && access.kind == AccessKind::Read
+                            && is_exact(access)
+                };
+                let allowed = match self.counterpart(site.access.array) {
+                    Some(array) => self.original_elements(array, is_there)?,
+                    None => Set::empty(space),
+                };
+                self.require_subset(Fault::StrayCopy, &site.relation.range(), &allowed)?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The elements of an original array that the accesses which pass the test touch.
+    pub(super) fn original_elements(
+        &self,
+        array: ArrayId,
+        test: impl Fn(&Access) -> bool,
+    ) -> Result<Set, Violation> {
+        let mut elements = Set::empty(array_space(self.original, array));
+        for reference in Reference::all(self.original) {
+            let access = reference.of(self.original);
+            if access.array == array && test(access) {
+                elements = elements.union(&reference.relation(self.original)?.range())?;
+            }
+        }
+        Ok(elements)
+    }
+
+    /// Tests the claims of the tree on all pairs of instances that touch one element. A loop that
+    /// carries such a pair also carries a value-based dependence, so nothing legal is refused.
+    fn check_conflicts(&self, first: &Site, second: &Site) -> Result<(), Violation> {
+        let scope = self.scope(first)?.min(self.scope(second)?);
+        let n_shared = gaps(&first.placement.steps, &second.placement.steps).count();
+        if first.placement.steps[..n_shared].iter().skip(scope).any(makes_claim) {
+            let pairs = first.relation.apply_range(&second.relation.reverse())?;
+            self.walk(Pairs::Conflicting { scope }).run(
+                &pairs,
+                first.placement,
+                second.placement,
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn makes_claim(step: &Step) -> bool {
+    match step {
+        Step::Value(_, Some((band, _))) => band
+            .members
+            .iter()
+            .any(|member| member.coincident || member.annotation != Annotation::Sequential),
+        _ => matches!(step, Step::Set(_)),
+    }
+}

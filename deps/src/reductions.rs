@@ -1,0 +1,307 @@
+//! Reductions: runs of updates `x = x ⊕ e` that may be done in any order (Doerfert, Streit, Hack
+//! and Benaissa, "Polly's polyhedral scheduling in the presence of reductions", 2015).
+//!
+//! An update is *linked* to the next on its element if nothing else reads or overwrites the value
+//! between them. A maximal run of linked updates is a group. Two updates are in one group exactly
+//! if no unlinked update lies from the first up to the second, so the transitive closure of the
+//! links is one subtraction away from the memory-based order, and is always exact.
+
+use alloc::vec::Vec;
+use core::cmp::Ordering;
+
+use motzkin_ir::{Binary, Compare, Expr, ExprKind, Place, StmtKind};
+use motzkin_presburger::{Budget, Map, Result, Set, UnionMap};
+use motzkin_scop::{
+    Access, AccessKind, Scop, Statement,
+    tree::{Band, Timeline},
+};
+
+use crate::{
+    DependenceKind, Dependences, Reference, Tagging, Witness, carried_pair,
+    legality::placed,
+    order::{gaps, split},
+    reference::{has_same_subscripts, is_certain_write},
+};
+
+/// Whether floating-point operations count as associative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reassociation {
+    /// Only integer operations, which are taken to wrap.
+    Integers,
+    /// Floating-point operations too, whose results then change with the order.
+    All,
+}
+
+/// A statement that updates an element with an associative and commutative operator.
+#[derive(Clone, Debug)]
+pub struct Reduction {
+    /// The write of the accumulator.
+    pub write: Reference,
+    /// `Add`, `Mul`, `BitAnd`, `BitOr`, `BitXor`, `Min` or `Max`.
+    pub operator: Binary,
+    /// From each update to the next in its group. It is not empty.
+    pub links: Map,
+    /// From each update to all later ones in its group.
+    pub closure: Map,
+}
+
+/// The dependences of a model, with those of its reductions set apart.
+#[derive(Clone, Debug)]
+pub struct Reductions {
+    /// In the order of their statements.
+    pub list: Vec<Reduction>,
+    /// The other dependences. Those into and out of a group are widened to all of it, so a schedule
+    /// that respects them may run each group in any order.
+    pub others: Dependences,
+}
+
+/// Whether the iterations of a loop may run at once.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Parallelism {
+    /// They may.
+    Parallel,
+    /// They may if each has its own copy of the accumulators of these writes.
+    ButForReductions(Vec<Reference>),
+    /// The loop carries this pair, which is not part of a reduction.
+    Sequential(Witness),
+}
+
+impl Reductions {
+    /// Finds the reductions of a model, given its value-based dependences of all kinds.
+    pub fn find<'b>(
+        scop: &Scop,
+        dependences: &Dependences,
+        reassociation: Reassociation,
+        budget: impl Into<Option<&'b Budget>>,
+    ) -> Result<Self> {
+        Budget::with(budget, |budget| {
+            let timeline = Timeline::of_tree(&scop.schedule, budget)?;
+            let mut found = Self { list: Vec::new(), others: dependences.clone() };
+            for (id, statement) in scop.statements.iter_enumerated() {
+                let Some((access, operator)) = update(statement, reassociation) else { continue };
+                let write = Reference { statement: id, access };
+                let is_accumulator = |it: Reference| {
+                    it.statement == id && is_same_element(it.of(scop), write.of(scop))
+                };
+                let links = links(dependences, write, is_accumulator, &statement.domain, budget)?;
+                if !links.is_empty(budget)? {
+                    let closure = closure(scop, &timeline, write, &links, budget)?;
+                    let reduction = Reduction { write, operator, links, closure };
+                    found.set_apart(&reduction, is_accumulator, budget)?;
+                    found.list.push(reduction);
+                }
+            }
+            Ok(found)
+        })
+    }
+
+    /// Whether a member of a band is parallel. `band` must be borrowed from the timeline's tree.
+    pub fn parallelism<'b>(
+        &self,
+        scop: &Scop,
+        timeline: &Timeline,
+        band: &Band,
+        member: usize,
+        budget: impl Into<Option<&'b Budget>>,
+    ) -> Result<Parallelism> {
+        Budget::with(budget, |budget| {
+            let others = self.others.relation(scop, &DependenceKind::ALL, Tagging::Statement)?;
+            if let Some(pair) = carried_pair(timeline, &others, band, member, budget)? {
+                return Ok(Parallelism::Sequential(pair));
+            }
+            let mut carried = Vec::new();
+            for reduction in &self.list {
+                let closure = UnionMap::from(reduction.closure.clone());
+                carried.extend(
+                    carried_pair(timeline, &closure, band, member, budget)?
+                        .map(|_| reduction.write),
+                );
+            }
+            Ok(if carried.is_empty() {
+                Parallelism::Parallel
+            } else {
+                Parallelism::ButForReductions(carried)
+            })
+        })
+    }
+
+    fn set_apart(
+        &mut self,
+        reduction: &Reduction,
+        is_accumulator: impl Fn(Reference) -> bool,
+        budget: &Budget,
+    ) -> Result<()> {
+        let same = Map::identity(reduction.closure.space());
+        let group = reduction
+            .closure
+            .union(&reduction.closure.reverse())?
+            .union(&same)?
+            .coalesce(budget)?;
+        for dependence in &mut self.others.list {
+            let (leaves, enters) =
+                (is_accumulator(dependence.source), is_accumulator(dependence.sink));
+            let mut relation = dependence.relation.clone();
+            if leaves && enters {
+                relation = relation.subtract(&reduction.links, budget)?;
+            }
+            if leaves {
+                relation = group.apply_range(&relation)?;
+            }
+            if enters {
+                relation = relation.apply_range(&group)?;
+            }
+            if leaves || enters {
+                if dependence.source.statement == dependence.sink.statement {
+                    relation = relation.subtract(&same, budget)?;
+                }
+                dependence.relation = relation.remove_empty_disjuncts(budget)?.coalesce(budget)?;
+            }
+        }
+        self.others.list.retain(|dependence| !dependence.relation.is_obviously_empty());
+        Ok(())
+    }
+}
+
+/// The steps from one update to the next whose value nothing else touches.
+fn links(
+    dependences: &Dependences,
+    write: Reference,
+    is_accumulator: impl Fn(Reference) -> bool,
+    instances: &Set,
+    budget: &Budget,
+) -> Result<Map> {
+    let mut steps = Map::empty(instances.space().map_from_set());
+    let mut observed = Set::empty(instances.space().clone());
+    for dependence in dependences.list.iter().filter(|dependence| dependence.source == write) {
+        if dependence.sink == write {
+            steps = dependence.relation.clone();
+        } else if !is_accumulator(dependence.sink) {
+            observed = observed.union(&dependence.relation.domain())?;
+        }
+    }
+    steps.subtract_domain(&observed, budget)?.coalesce(budget)
+}
+
+fn closure(
+    scop: &Scop,
+    timeline: &Timeline,
+    write: Reference,
+    links: &Map,
+    budget: &Budget,
+) -> Result<Map> {
+    let elements = write.relation(scop)?;
+    let mut later = Map::empty(links.space().clone());
+    for (pairs, first, second) in placed(timeline, &elements.apply_range(&elements.reverse())?)? {
+        later = later.union(&split(pairs, gaps(&first.steps, &second.steps), Ordering::Less)?.0)?;
+    }
+    let from_unlinked = later.subtract_domain(&links.domain(), budget)?;
+    let across = from_unlinked.union(&later.apply_range(&from_unlinked)?)?;
+    later.subtract(&across, budget)?.coalesce(budget)
+}
+
+fn is_same_element(first: &Access, second: &Access) -> bool {
+    first.array == second.array && has_same_subscripts(first, second)
+}
+
+/// The position of the write and the operator, if the statement is an update.
+fn update(statement: &Statement, reassociation: Reassociation) -> Option<(usize, Binary)> {
+    let [assignment] = &statement.body[..] else { return None };
+    let StmtKind::Assign(Place::Var(target), value) = &assignment.kind else { return None };
+    let position =
+        statement.accesses.iter().position(|it| it.handle == *target && is_certain_write(it))?;
+    if value.ty.scalar.is_float() && reassociation == Reassociation::Integers {
+        return None;
+    }
+    let pattern = Pattern {
+        accesses: &statement.accesses,
+        write: &statement.accesses[position],
+        bytes: value.ty.scalar.bytes(),
+    };
+    let operator = pattern.operation(pattern.unconverted(value))?.0;
+    pattern.accumulates(value, operator).then_some((position, operator))
+}
+
+/// Recognises `x ⊕ e` in a statement's expression.
+struct Pattern<'a> {
+    accesses: &'a [Access],
+    write: &'a Access,
+    /// The size of the accumulator.
+    bytes: u32,
+}
+
+impl Pattern<'_> {
+    /// Whether `value` is the accumulator combined with operands that do not read it.
+    fn accumulates(&self, value: &Expr, operator: Binary) -> bool {
+        // A conversion does not commute with a comparison.
+        let value = if matches!(operator, Binary::Min | Binary::Max) {
+            value
+        } else {
+            self.unconverted(value)
+        };
+        let Some((_, left, right)) = self.operation(value).filter(|found| found.0 == operator)
+        else {
+            return self.is_accumulator(value);
+        };
+        let commutes = !matches!(value.kind, ExprKind::Binary(Binary::Sub, ..));
+        self.accumulates(left, operator) && !self.reads_accumulator(right)
+            || commutes && self.accumulates(right, operator) && !self.reads_accumulator(left)
+    }
+
+    /// Looks through integer conversions that keep the accumulator's low bits.
+    fn unconverted<'e>(&self, mut value: &'e Expr) -> &'e Expr {
+        let keeps_bits =
+            |it: &Expr| it.ty.scalar.is_integer() && it.ty.scalar.bytes() >= self.bytes;
+        while let ExprKind::Cast(inner) = &value.kind
+            && keeps_bits(value)
+            && keeps_bits(inner)
+        {
+            value = inner;
+        }
+        value
+    }
+
+    /// The operator and its operands. A difference is a sum, and `a < b ? a : b` a minimum.
+    fn operation<'e>(&self, value: &'e Expr) -> Option<(Binary, &'e Expr, &'e Expr)> {
+        use Binary::{Add, BitAnd, BitOr, BitXor, Max, Min, Mul, Sub};
+        match &value.kind {
+            ExprKind::Binary(Sub, left, right) => Some((Add, left, right)),
+            ExprKind::Binary(
+                operator @ (Add | Mul | BitAnd | BitOr | BitXor | Min | Max),
+                left,
+                right,
+            ) => Some((*operator, left, right)),
+            ExprKind::Select(condition, then, otherwise) => {
+                let (less, greater) = match &condition.kind {
+                    ExprKind::Compare(Compare::Lt | Compare::Le, left, right) => (left, right),
+                    ExprKind::Compare(Compare::Gt | Compare::Ge, left, right) => (right, left),
+                    _ => return None,
+                };
+                let picks = |a, b| self.is_same_value(then, a) && self.is_same_value(otherwise, b);
+                let operator =
+                    if picks(less, greater) { Min } else { picks(greater, less).then_some(Max)? };
+                Some((operator, then, otherwise))
+            }
+            _ => None,
+        }
+    }
+
+    fn read(&self, value: &Expr) -> Option<&Access> {
+        let ExprKind::Var(handle) = value.kind else { return None };
+        self.accesses.iter().find(|it| {
+            it.handle == handle && matches!(it.kind, AccessKind::Read | AccessKind::MayRead)
+        })
+    }
+
+    fn is_same_value(&self, first: &Expr, second: &Expr) -> bool {
+        first == second
+            || self.read(first).zip(self.read(second)).is_some_and(|(a, b)| is_same_element(a, b))
+    }
+
+    fn is_accumulator(&self, value: &Expr) -> bool {
+        self.read(value).is_some_and(|read| is_same_element(read, self.write))
+    }
+
+    fn reads_accumulator(&self, value: &Expr) -> bool {
+        self.accesses.iter().any(|it| is_same_element(it, self.write) && value.mentions(it.handle))
+    }
+}
