@@ -9,7 +9,9 @@
 //! ```
 
 mod case;
+mod dataflow;
 mod relations;
+mod scheduling;
 mod timing;
 
 use serde_json::{Value, json};
@@ -18,7 +20,7 @@ use case::Case;
 use timing::Outcome;
 
 /// Each family of operations answers the cases that it knows, and returns `None` for the others.
-const FAMILIES: &[fn(&Case) -> Option<Outcome>] = &[relations::run];
+const FAMILIES: &[fn(&Case) -> Option<Outcome>] = &[relations::run, dataflow::run, scheduling::run];
 
 /// The response to one line of the protocol.
 pub fn respond(line: &str) -> Value {
