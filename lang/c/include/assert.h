@@ -1,0 +1,7 @@
+#undef assert
+#ifdef NDEBUG
+#define assert(condition) ((void)0)
+#else
+#define assert(condition) ((condition) ? (void)0 : __builtin_abort())
+#endif
+#define static_assert _Static_assert

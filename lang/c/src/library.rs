@@ -1,0 +1,46 @@
+//! The library functions whose result depends on their arguments alone.
+
+use crate::types::Number::{self, Double, Float, Int, Long, LongLong};
+
+/// The result type and the parameter types of a function of `<math.h>`, or of `abs`.
+pub(crate) fn signature(name: &str) -> Option<(Number, Vec<Number>)> {
+    match name {
+        "abs" => Some((Int, vec![Int])),
+        "labs" => Some((Long, vec![Long])),
+        "llabs" => Some((LongLong, vec![LongLong])),
+        _ => in_type(name, Double).or_else(|| in_type(name.strip_suffix('f')?, Float)),
+    }
+}
+
+fn in_type(name: &str, real: Number) -> Option<(Number, Vec<Number>)> {
+    Some(match name {
+        "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "ceil" | "cos"
+        | "cosh" | "erf" | "erfc" | "exp" | "exp2" | "expm1" | "fabs" | "floor" | "log"
+        | "log10" | "log1p" | "log2" | "logb" | "nearbyint" | "rint" | "round" | "sin" | "sinh"
+        | "sqrt" | "tan" | "tanh" | "tgamma" | "trunc" => (real, vec![real]),
+        "atan2" | "copysign" | "fdim" | "fmax" | "fmin" | "fmod" | "hypot" | "nextafter"
+        | "pow" | "remainder" => (real, vec![real; 2]),
+        "fma" => (real, vec![real; 3]),
+        "ldexp" | "scalbn" => (real, vec![real, Int]),
+        "ilogb" => (Int, vec![real]),
+        "lrint" | "lround" => (Long, vec![real]),
+        "llrint" | "llround" => (LongLong, vec![real]),
+        _ => return None,
+    })
+}
+
+/// The functions of `<fenv.h>`, after which the order and place of arithmetic can be seen.
+pub(crate) const FLOATING_ENVIRONMENT: [&str; 12] = [
+    "feclearexcept",
+    "fegetexceptflag",
+    "feraiseexcept",
+    "fesetexceptflag",
+    "fetestexcept",
+    "fegetround",
+    "fesetround",
+    "fegetenv",
+    "feholdexcept",
+    "fesetenv",
+    "feupdateenv",
+    "feenableexcept",
+];

@@ -1,0 +1,235 @@
+//! Variables, the lengths of their arrays, and their initial values.
+
+use motzkin_ir::{self as ir, Block, Place, Scalar, StmtKind, VarId, VarKind, Variable};
+
+use super::{Lowering, Result, Spelling, place::displaced, unsupported};
+use crate::{
+    scope::{DeclId, Meaning},
+    syntax::{Expr, ExprKind, Function, Initialiser},
+    token::Tokens,
+    types::{CType, Length, LengthId, Number, Shape},
+};
+
+/// The size of the largest array whose initialiser is translated to stores.
+const MAX_INITIALISED_BYTES: u64 = 2048;
+
+impl Lowering<'_> {
+    /// The parameters and the body.
+    pub(super) fn function(&mut self, function: &Function) -> (Vec<VarId>, Block) {
+        let (mut parameters, mut body) = (Vec::new(), Block::new());
+        for &id in &function.parameters {
+            let declaration = &self.tree.names.declarations[id];
+            let (variable, tokens) = (self.variable(id), &declaration.text[1]);
+            self.bind_lengths(id, &mut body);
+            if self.is_register(variable) {
+                self.variables[variable].restrict = declaration.ty.qualifiers.restrict;
+                parameters.push(variable);
+                continue;
+            }
+            self.push(&mut body, StmtKind::Declare(variable), tokens);
+            self.attempt(tokens, &mut body, |this, body| {
+                let scalar = this.scalar(&declaration.ty, tokens)?;
+                let name = this.variables[variable].name.clone();
+                let argument = this.variables.push(Variable::register(name, scalar));
+                parameters.push(argument);
+                let place = Place::Memory(ir::Expr::var(variable, Scalar::Pointer));
+                this.push(body, StmtKind::Assign(place, ir::Expr::var(argument, scalar)), tokens);
+                Ok(())
+            });
+        }
+        self.statements(&function.body, &mut body);
+        // The promise of `restrict` holds in the pointer's block, so only the outermost counts.
+        for statement in &body {
+            if let StmtKind::Declare(variable) = statement.kind
+                && let Some(&Spelling::Variable(id)) = self.own.spellings.get(&variable)
+                && self.is_register(variable)
+            {
+                let declaration = &self.tree.names.declarations[id];
+                self.variables[variable].restrict = declaration.ty.qualifiers.restrict
+                    && declaration.scope.end == function.tokens.end
+                    && !declaration.assigned;
+            }
+        }
+        (parameters, body)
+    }
+
+    /// The variable for a declaration, which is made at its first use.
+    pub(super) fn variable(&mut self, id: DeclId) -> VarId {
+        let declaration = &self.tree.names.declarations[id];
+        if let Some(&known) = self.by_declaration.get(&declaration.identity) {
+            return known;
+        }
+        let (name, ty) = (declaration.name, &declaration.ty);
+        let bytes = ty.layout(&self.tree.names.records).map(|layout| layout.size);
+        let has_address = declaration.addressed || self.hidden_addresses.contains(&name);
+        let (kind, scalar) = match (declaration.meaning, ty.scalar()) {
+            (Meaning::Automatic, Ok(scalar)) if !has_address && !ty.qualifiers.volatile => {
+                (VarKind::Register, scalar)
+            }
+            (Meaning::Automatic, _) => (VarKind::Local { bytes }, Scalar::Pointer),
+            _ => (VarKind::Global { identity: declaration.identity.raw(), bytes }, Scalar::Pointer),
+        };
+        let variable = self.variables.push(Variable {
+            kind,
+            observed: self.hidden.contains(&name),
+            ..Variable::register(self.text.symbols.text(name), scalar)
+        });
+        self.by_declaration.insert(declaration.identity, variable);
+        self.own.spellings.insert(variable, Spelling::Variable(id));
+        variable
+    }
+
+    /// Translates one declarator of the declaration whose text is `tokens`.
+    pub(super) fn declare(
+        &mut self,
+        id: DeclId,
+        initialiser: Option<&Initialiser>,
+        tokens: &Tokens,
+        out: &mut Block,
+    ) {
+        let declaration = &self.tree.names.declarations[id];
+        self.bind_lengths(id, out);
+        if declaration.meaning != Meaning::Automatic {
+            return;
+        }
+        let variable = self.variable(id);
+        self.push(out, StmtKind::Declare(variable), &declaration.text[1]);
+        let rest = declaration.text[1].end..tokens.end;
+        let outcome = self.attempt(&rest, out, |this, out| {
+            let tokens = &declaration.text[1];
+            let target = Expr::new(ExprKind::Variable(id), declaration.ty.clone(), tokens.clone());
+            match (initialiser, &declaration.ty.shape) {
+                // It may have a function that is called at the end of its scope.
+                (_, Shape::Unsupported(what)) => unsupported(*what, tokens),
+                (None, _) => Ok(()),
+                (Some(Initialiser::Value(value)), _) => {
+                    this.effect(&target.store(ExprKind::Assign, None, value.clone()), out)
+                }
+                (Some(_), _) => match this.variables[variable].kind {
+                    VarKind::Local { bytes: Some(..=MAX_INITIALISED_BYTES) } => {
+                        let address = ir::Expr::var(variable, Scalar::Pointer);
+                        this.initialise(address, &declaration.ty, initialiser, tokens, out)
+                    }
+                    _ => unsupported("an initialiser list", tokens),
+                },
+            }
+        });
+        if outcome.is_none() && self.is_register(variable) {
+            mention_last(out, variable);
+        }
+    }
+
+    /// Stores an initialiser, or zeros for none, in an array or scalar.
+    fn initialise(
+        &mut self,
+        address: ir::Expr,
+        ty: &CType,
+        initialiser: Option<&Initialiser>,
+        tokens: &Tokens,
+        out: &mut Block,
+    ) -> Result<()> {
+        let zero = Expr::int(0, Number::Int, tokens.clone());
+        let (value, items) = match initialiser {
+            None => (Some(&zero), Some(&[][..])),
+            Some(Initialiser::Value(it)) => (Some(it), (it.as_int() == Some(0)).then_some(&[][..])),
+            Some(Initialiser::List(items)) => (None, Some(&items[..])),
+            Some(Initialiser::Other) => (None, None),
+        };
+        match (&ty.shape, value, items) {
+            (
+                Shape::Array(element, Length::Fixed(length @ ..=MAX_INITIALISED_BYTES)),
+                _,
+                Some(items),
+            ) => {
+                let is_list = |item: &Initialiser| matches!(item, Initialiser::List(_));
+                if element.scalar().is_err() && items.len() > 1 && !items.iter().all(is_list) {
+                    return unsupported("an initialiser list without its inner braces", tokens);
+                }
+                let stride = self.size(element, tokens)?;
+                (0..*length).try_for_each(|position| {
+                    let (index, stride) = (ir::Expr::int(position as i64), stride.clone());
+                    let address =
+                        displaced(address.clone(), Some(ir::Subscript { index, stride }), 0);
+                    self.initialise(address, element, items.get(position as usize), tokens, out)
+                })
+            }
+            (Shape::Number(_) | Shape::Pointer(_), Some(value), _) if !ty.qualifiers.volatile => {
+                let value = self.value(&value.clone().convert(ty), out)?;
+                self.push(out, StmtKind::Assign(Place::Memory(address), value), tokens);
+                Ok(())
+            }
+            _ => unsupported("an initialiser list", tokens),
+        }
+    }
+
+    /// Evaluates the variable lengths that a declaration introduces. One that may change later is
+    /// kept in a register of its own, which the writer recovers with `sizeof`.
+    fn bind_lengths(&mut self, id: DeclId, out: &mut Block) {
+        let declaration = &self.tree.names.declarations[id];
+        for (layer, length) in declaration.ty.variable_lengths() {
+            if self.length(length).is_some() {
+                continue;
+            }
+            let source = &self.tree.lengths[length];
+            let register = self.temporary("length", Scalar::I64.into(), &source.tokens, out);
+            match self.attempt(&source.tokens, out, |this, out| this.value(source, out)) {
+                Some(value) => {
+                    self.push(out, StmtKind::Assign(Place::Var(register), value), &source.tokens)
+                }
+                None => mention_last(out, register),
+            }
+            self.own.spellings.insert(register, Spelling::Length(id, layer));
+            self.own.lengths.insert(length, ir::Expr::var(register, Scalar::I64));
+        }
+    }
+
+    /// A variable length, if it has been evaluated or has the same value wherever it is.
+    pub(super) fn length(&mut self, id: LengthId) -> Option<ir::Expr> {
+        let source = &self.tree.lengths[id];
+        if !self.own.lengths.contains_key(&id) && self.is_invariant(source) {
+            let value = self.value(source, &mut Block::new()).ok()?;
+            self.own.lengths.insert(id, value);
+        }
+        self.own.lengths.get(&id).cloned()
+    }
+
+    fn is_invariant(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Int(_) => true,
+            &ExprKind::Variable(id) => {
+                let declaration = &self.tree.names.declarations[id];
+                self.by_declaration.get(&id).is_some_and(|&variable| self.is_register(variable))
+                    && !declaration.assigned
+            }
+            ExprKind::Load(a) | ExprKind::Cast(a) | ExprKind::Unary(_, a) => self.is_invariant(a),
+            ExprKind::Binary(_, a, b) => self.is_invariant(a) && self.is_invariant(b),
+            _ => false,
+        }
+    }
+
+    /// The size of a type, as an `I64`.
+    pub(super) fn size(&mut self, ty: &CType, tokens: &Tokens) -> Result<ir::Expr> {
+        if let Some(layout) = ty.layout(&self.tree.names.records) {
+            return Ok(ir::Expr::int(layout.size as i64));
+        }
+        let length = match ty.shape {
+            Shape::Array(_, Length::Fixed(length)) => i64::try_from(length).ok().map(ir::Expr::int),
+            Shape::Array(_, Length::Variable(length)) => self.length(length),
+            Shape::Unsupported(what) => return unsupported(what, tokens),
+            _ => None,
+        };
+        match length.zip(ty.element()) {
+            Some((length, element)) => {
+                Ok(length.binary(ir::Binary::Mul, self.size(element, tokens)?))
+            }
+            None => unsupported("a type whose size is not known", tokens),
+        }
+    }
+}
+
+/// Lets the `Opaque` at the end of `out` give `register` its value.
+pub(super) fn mention_last(out: &mut Block, register: VarId) {
+    if let Some(ir::Stmt { kind: StmtKind::Opaque(opaque), .. }) = out.last_mut() {
+        opaque.mentions.push(register);
+    }
+}

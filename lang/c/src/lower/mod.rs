@@ -1,0 +1,232 @@
+//! Translates the syntax tree to the loop program.
+//!
+//! The unit of tolerance is the full expression: if any part of one cannot be expressed, all of it
+//! becomes an `Opaque` statement that mentions every register that its tokens name.
+
+mod declaration;
+mod expression;
+mod place;
+mod statement;
+
+use hashbrown::{HashMap, HashSet};
+use index_vec::IndexVec;
+use motzkin_ir::{self as ir, Block, FragmentId, FunctionId, Span, VarId, Variable, Variables};
+
+use crate::{
+    Options, library,
+    obstacle::Obstacle,
+    preprocess::Text,
+    scope::DeclId,
+    syntax::{Function, Tree},
+    token::{Symbol, Tokens, span_of},
+    trace::within,
+    types::{LengthId, Shape},
+};
+
+/// The loop program, with what the writer needs to find its parts in the text.
+#[derive(Debug, Default)]
+pub(crate) struct Lowered {
+    pub program: ir::Program,
+    pub functions: IndexVec<FunctionId, FunctionText>,
+    pub fragments: IndexVec<FragmentId, FragmentText>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct FunctionText {
+    pub tokens: Tokens,
+    /// How C names the function's variables. Temporaries have no entry.
+    pub spellings: HashMap<VarId, Spelling>,
+    /// The value of each variable length in its declarations, as an `I64`.
+    pub lengths: HashMap<LengthId, ir::Expr>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Spelling {
+    Variable(DeclId),
+    /// The length of the array that is this many layers into the type of a variable.
+    Length(DeclId, usize),
+}
+
+#[derive(Debug)]
+pub(crate) struct FragmentText {
+    pub tokens: Tokens,
+    pub obstacle: Option<Obstacle>,
+}
+
+/// Something that the loop program cannot express: a noun phrase, and its tokens.
+type Unsupported = Box<(String, Tokens)>;
+type Result<T> = std::result::Result<T, Unsupported>;
+
+fn unsupported<T>(what: impl Into<String>, tokens: &Tokens) -> Result<T> {
+    Err(Box::new((what.into(), tokens.clone())))
+}
+
+pub(crate) fn lower(tree: &Tree, text: &Text, options: &Options) -> Lowered {
+    let declarations = &tree.names.declarations;
+    let is_callable = |function: &&Function| {
+        let takes_scalars =
+            function.parameters.iter().all(|&id| declarations[id].ty.scalar().is_ok());
+        let returns_scalar =
+            function.result.shape == Shape::Void || function.result.scalar().is_ok();
+        function.is_plain && takes_scalars && returns_scalar
+    };
+    let callees = tree.functions.iter().enumerate().filter(|(_, function)| is_callable(function));
+    let callees = callees
+        .map(|(id, function)| (declarations[function.declaration].name, FunctionId::new(id)))
+        .collect();
+    let environment = floating_environment(tree, text);
+
+    let mut lowered = Lowered::default();
+    for function in &tree.functions {
+        let mentions = within(&text.trace.mentions, function.tokens.clone(), |it| it.at);
+        let mut lowering = Lowering {
+            tree,
+            text,
+            callees: &callees,
+            wrapping: options.wrapping,
+            fragments: &mut lowered.fragments,
+            makes_fragments: text.tokens[function.name_at].span.file == 0,
+            hidden: text.trace.hidden_names(&function.tokens, &text.tokens),
+            hidden_addresses: mentions.iter().filter(|it| it.addressed).map(|it| it.name).collect(),
+            own: FunctionText { tokens: function.tokens.clone(), ..FunctionText::default() },
+            variables: Variables::new(),
+            by_declaration: HashMap::new(),
+            targets: Vec::new(),
+            obstacle: environment.or_else(|| errno(function, text)),
+            break_leaves_switch: false,
+            inside_switch: false,
+            switch_start: 0,
+            entered_from: usize::MAX,
+        };
+        let (parameters, body) = lowering.function(function);
+        lowered.program.functions.push(ir::Function {
+            name: text.symbols.text(declarations[function.declaration].name).into(),
+            parameters,
+            result: function.result.scalar().ok().map(Into::into),
+            variables: lowering.variables,
+            body,
+            span: text.tokens[function.name_at].span,
+        });
+        lowered.functions.push(lowering.own);
+    }
+    lowered
+}
+
+/// A use of `<fenv.h>` anywhere, since the environment passes between functions.
+fn floating_environment(tree: &Tree, text: &Text) -> Option<Obstacle> {
+    let find = |name: &&str| text.symbols.find(name.as_bytes());
+    let names: Vec<_> = library::FLOATING_ENVIRONMENT.iter().filter_map(find).collect();
+    let mut bodies = tree.functions.iter().flat_map(|it| &text.tokens[it.tokens.clone()]);
+    let token = bodies.find(|token| names.contains(&token.symbol))?;
+    Some(("a use of the floating-point environment", token.span))
+}
+
+fn errno(function: &Function, text: &Text) -> Option<Obstacle> {
+    let name = text.symbols.find(b"errno")?;
+    let direct = text.tokens[function.tokens.clone()].iter().find(|token| token.symbol == name);
+    let by_macro =
+        || text.trace.uses_in(&function.tokens).iter().find(|it| it.macros.contains(&name));
+    let span = direct.map(|token| token.span).or_else(|| by_macro().map(|it| it.span))?;
+    Some(("a use of `errno`", span))
+}
+
+/// The state of translating one function.
+struct Lowering<'a> {
+    tree: &'a Tree,
+    text: &'a Text,
+    callees: &'a HashMap<Symbol, FunctionId>,
+    wrapping: bool,
+    fragments: &'a mut IndexVec<FragmentId, FragmentText>,
+    makes_fragments: bool,
+    /// The names that text which the parser never saw may use, and may take the address of.
+    hidden: HashSet<Symbol>,
+    hidden_addresses: HashSet<Symbol>,
+    own: FunctionText,
+    variables: Variables,
+    /// By the identity of the declaration.
+    by_declaration: HashMap<DeclId, VarId>,
+    /// What `Current` stands for, innermost last.
+    targets: Vec<ir::Expr>,
+    /// What keeps every statement here from being replaced.
+    obstacle: Option<Obstacle>,
+    break_leaves_switch: bool,
+    /// Whether a `switch` lies between here and the innermost loop.
+    inside_switch: bool,
+    /// The position of the innermost `switch`.
+    switch_start: usize,
+    /// The least position from which a label in the current statement is reached; 0 for `goto`.
+    entered_from: usize,
+}
+
+impl Lowering<'_> {
+    fn span(&self, tokens: &Tokens) -> Span {
+        span_of(&self.text.tokens, tokens)
+    }
+
+    fn push(&self, out: &mut Block, kind: ir::StmtKind, tokens: &Tokens) {
+        out.push(ir::Stmt { kind, span: self.span(tokens) });
+    }
+
+    /// Declares a fresh register.
+    fn temporary(&mut self, hint: &str, ty: ir::Type, tokens: &Tokens, out: &mut Block) -> VarId {
+        let id = self.variables.push(Variable::register(hint, ty));
+        self.push(out, ir::StmtKind::Declare(id), tokens);
+        id
+    }
+
+    /// A register that holds the present value of `value`, unless that is a constant.
+    fn snapshot(&mut self, value: ir::Expr, tokens: &Tokens, out: &mut Block) -> ir::Expr {
+        if matches!(value.kind, ir::ExprKind::Int(_) | ir::ExprKind::Float(_)) {
+            return value;
+        }
+        let (ty, span) = (value.ty, value.span);
+        let id = self.temporary("value", ty, tokens, out);
+        self.push(out, ir::StmtKind::Assign(ir::Place::Var(id), value), tokens);
+        ir::Expr { span, ..ir::Expr::var(id, ty) }
+    }
+
+    /// Runs `lower`. If it fails, its statements give way to an `Opaque` for all of `tokens`, which
+    /// is then the last of `out`.
+    fn attempt<T>(
+        &mut self,
+        tokens: &Tokens,
+        out: &mut Block,
+        lower: impl FnOnce(&mut Self, &mut Block) -> Result<T>,
+    ) -> Option<T> {
+        let (n_statements, n_targets) = (out.len(), self.targets.len());
+        let (what, cause) = match lower(self, out) {
+            Ok(value) => return Some(value),
+            Err(unsupported) => *unsupported,
+        };
+        out.truncate(n_statements);
+        self.targets.truncate(n_targets);
+        let opaque = self.opaque(what, tokens);
+        self.push(out, ir::StmtKind::Opaque(opaque), &cause);
+        None
+    }
+
+    fn opaque(&mut self, what: impl Into<String>, tokens: &Tokens) -> ir::Opaque {
+        let named = self.tree.names.named_in(tokens);
+        let declarations = &self.tree.names.declarations;
+        let outer = named.filter(|&id| !tokens.contains(&declarations[id].text[1].start));
+        let known = outer.filter_map(|id| self.by_declaration.get(&id).copied());
+        let mut mentions: Vec<_> = known.filter(|&id| self.is_register(id)).collect();
+        mentions.sort();
+        mentions.dedup();
+        ir::Opaque { what: what.into(), mentions, jumps: self.may_jump(tokens), blocks: Vec::new() }
+    }
+
+    fn is_register(&self, id: VarId) -> bool {
+        self.variables[id].kind == ir::VarKind::Register
+    }
+
+    /// Whether the text holds a jump, or a call that may return twice.
+    fn may_jump(&self, tokens: &Tokens) -> bool {
+        self.text.tokens[tokens.clone()].iter().any(|token| {
+            let name = self.text.symbols.bytes(token.symbol);
+            matches!(token.word(), "goto" | "break" | "continue" | "return")
+                || name.ends_with(b"setjmp")
+                || matches!(name, b"vfork" | b"getcontext")
+        })
+    }
+}

@@ -1,0 +1,93 @@
+//! What the reader needs to know of the compiler's command line, and where it finds files.
+
+use std::{
+    collections::BTreeMap,
+    fmt, fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+/// How to read a file.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The `-I` directories, in order.
+    pub include_dirs: Vec<PathBuf>,
+    /// Searched next. What their headers define is trusted to be the same when the output is
+    /// compiled. The standard headers that are not found here are built in.
+    pub system_include_dirs: Vec<PathBuf>,
+    /// The `-D` options, as `NAME`, `NAME=VALUE` or `NAME(x)=VALUE`.
+    pub defines: Vec<String>,
+    /// The `-U` options, applied after `defines`.
+    pub undefines: Vec<String>,
+    /// Whether plain `char` is signed. The output checks this when it is compiled.
+    pub signed_char: bool,
+    /// Whether signed arithmetic wraps, as under `-fwrapv`.
+    pub wrapping: bool,
+    /// Whether the output has `#line` directives that keep the source's line numbers. It always
+    /// has them if the source uses `__LINE__`.
+    pub line_markers: bool,
+    /// Where headers come from.
+    pub files: Arc<dyn Files>,
+}
+
+impl Default for Options {
+    /// The host's headers and conventions.
+    fn default() -> Self {
+        let multiarch = format!("/usr/include/{}-linux-gnu", std::env::consts::ARCH);
+        let system = ["/usr/local/include", &multiarch, "/usr/include"];
+        Self {
+            include_dirs: Vec::new(),
+            system_include_dirs: system.map(PathBuf::from).into(),
+            defines: Vec::new(),
+            undefines: Vec::new(),
+            signed_char: std::ffi::c_char::MIN != 0,
+            wrapping: false,
+            line_markers: false,
+            files: Arc::new(Disk),
+        }
+    }
+}
+
+impl Options {
+    /// Options that do not depend on the host: no file system, and the built-in standard headers.
+    pub fn self_contained() -> Self {
+        Self {
+            system_include_dirs: Vec::new(),
+            signed_char: true,
+            files: Arc::new(BTreeMap::new()),
+            ..Self::default()
+        }
+    }
+}
+
+/// A source of headers.
+pub trait Files: fmt::Debug + Send + Sync {
+    /// The contents of the file at `path`, if there is one that can be read.
+    fn read(&self, path: &Path) -> Option<Vec<u8>>;
+
+    /// A name that is equal for all paths to one file, for `#pragma once`.
+    fn identity(&self, path: &Path) -> PathBuf {
+        path.to_owned()
+    }
+}
+
+/// The host's file system.
+#[derive(Clone, Copy, Debug)]
+pub struct Disk;
+
+impl Files for Disk {
+    fn read(&self, path: &Path) -> Option<Vec<u8>> {
+        // A device or a pipe may have no end.
+        path.is_file().then(|| fs::read(path).ok())?
+    }
+
+    fn identity(&self, path: &Path) -> PathBuf {
+        fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+    }
+}
+
+impl Files for BTreeMap<PathBuf, Vec<u8>> {
+    fn read(&self, path: &Path) -> Option<Vec<u8>> {
+        self.get(path).cloned()
+    }
+}

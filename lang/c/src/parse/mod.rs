@@ -1,0 +1,238 @@
+//! Parses preprocessed tokens by recursive descent, resolving names and types as it goes.
+//!
+//! Brackets are matched first, so any construct can be passed over. A declaration that does not
+//! parse is an error if it is ordinary code, and is passed over if it may use something unknown.
+
+mod builtin;
+mod declaration;
+mod declarator;
+mod expression;
+mod record;
+mod specifiers;
+mod statement;
+
+use crate::{
+    Limit, Options, Problem,
+    error::{Fault, Result},
+    preprocess::Text,
+    scope::{DeclId, Names, Referent},
+    source::Source,
+    syntax::Tree,
+    token::{Class, Symbols, Token},
+    types::{CType, Number, Shape},
+};
+
+pub(crate) fn parse(text: &Text, sources: &[Source], options: &Options) -> Result<Tree> {
+    let mut parser = Parser {
+        tokens: &text.tokens,
+        symbols: &text.symbols,
+        sources,
+        plain_char: Number::plain_char(options),
+        closers: match_brackets(text)?,
+        at: 0,
+        depth: 0,
+        doubtful: false,
+        block_start: None,
+        result: Shape::Void.into(),
+        special_functions: Default::default(),
+        linked: Default::default(),
+        tree: Tree {
+            names: Names::new(text.symbols.len()),
+            lengths: Default::default(),
+            functions: Vec::new(),
+            defined: Default::default(),
+            unread: Vec::new(),
+        },
+    };
+    while parser.token().class != Class::End {
+        parser.external_declaration()?;
+    }
+    Ok(parser.tree)
+}
+
+struct Parser<'a> {
+    tokens: &'a [Token],
+    symbols: &'a Symbols,
+    sources: &'a [Source],
+    plain_char: Number,
+    /// For the position of each opening bracket, that of its partner.
+    closers: Vec<u32>,
+    at: usize,
+    depth: usize,
+    /// Whether the current statement has something that the reader does not know, so that a
+    /// failure to parse it need not be the user's fault.
+    doubtful: bool,
+    /// The position at which the innermost block begins; none outside functions.
+    block_start: Option<usize>,
+    /// The result type of the current function.
+    result: CType,
+    /// Functions with attributes that inlining would lose.
+    special_functions: hashbrown::HashSet<crate::token::Symbol>,
+    /// The first declaration of each name with linkage.
+    linked: hashbrown::HashMap<crate::token::Symbol, DeclId>,
+    tree: Tree,
+}
+
+fn match_brackets(text: &Text) -> Result<Vec<u32>> {
+    let mut closers = vec![0; text.tokens.len()];
+    let mut open: Vec<usize> = Vec::new();
+    let unclosed = |at: usize| {
+        Problem::Unclosed(text.symbols.describe(&text.tokens[at])).at(text.tokens[at].span)
+    };
+    for (position, token) in text.tokens.iter().enumerate() {
+        let opener = match token.word() {
+            "(" | "[" | "{" => {
+                open.push(position);
+                continue;
+            }
+            ")" => "(",
+            "]" => "[",
+            "}" => "{",
+            _ => continue,
+        };
+        match open.pop().map(|at| (at, text.tokens[at].word())) {
+            Some((at, word)) if word == opener => closers[at] = position as u32,
+            Some((at, "(" | "[")) => return Err(unclosed(at)),
+            _ => return Err(Problem::Unmatched(text.symbols.describe(token)).at(token.span)),
+        }
+    }
+    open.last().map_or(Ok(closers), |&at| Err(unclosed(at)))
+}
+
+impl Parser<'_> {
+    /// Parses a declaration or a function, or passes over it if that is excusable.
+    fn external_declaration(&mut self) -> Result<()> {
+        let (start, scope) = (self.at, self.tree.names.open_scope());
+        self.doubtful = false;
+        let Err(fault) = self.declaration() else { return Ok(()) };
+        let trusted = self.is_trusted();
+        let is_limit = matches!(fault.problem, Problem::Limit(_));
+        if !(trusted || is_limit || self.doubtful || self.is_unknown(self.at)) {
+            return Err(fault);
+        }
+        (self.at, self.depth, self.block_start) = (start, 0, None);
+        self.tree.names.close_scope(scope, start);
+        loop {
+            match self.word() {
+                _ if self.token().class == Class::End => return Err(fault),
+                ";" => break,
+                "{" if self.at > start && self.tokens[self.at - 1].word() == ")" => break,
+                _ if self.ahead(1).word() == "(" && !trusted => {
+                    self.tree.defined.insert(self.token().symbol);
+                }
+                _ => {}
+            }
+            self.skip();
+        }
+        self.skip();
+        self.tree.unread.extend((!trusted).then_some(*fault));
+        Ok(())
+    }
+
+    /// Whether the token at `position` is a name that may be an unknown type, macro or keyword.
+    /// An undeclared function with an ordinary name is none of these.
+    fn is_unknown(&self, position: usize) -> bool {
+        let token = &self.tokens[position];
+        token.is_identifier() && self.tree.names.lookup(token.symbol).is_none() && {
+            let name = self.symbols.bytes(token.symbol);
+            let is_ordinary = name[0] != b'_' && name.iter().any(u8::is_ascii_lowercase);
+            !(is_ordinary && self.tokens[position + 1].word() == "(")
+        }
+    }
+
+    fn is_trusted(&self) -> bool {
+        self.sources[self.token().span.file as usize].origin.is_trusted()
+    }
+
+    fn token(&self) -> &Token {
+        &self.tokens[self.at]
+    }
+
+    fn ahead(&self, distance: usize) -> &Token {
+        &self.tokens[(self.at + distance).min(self.tokens.len() - 1)]
+    }
+
+    fn word(&self) -> &'static str {
+        self.token().word()
+    }
+
+    /// Passes one token, or a pair of brackets with all between them.
+    fn skip(&mut self) {
+        self.at = (self.at.max(self.closers[self.at] as usize) + 1).min(self.tokens.len() - 1);
+    }
+
+    #[inline]
+    fn eat(&mut self, word: &str) -> bool {
+        let found = self.word() == word;
+        self.at += usize::from(found);
+        found
+    }
+
+    fn expect(&mut self, word: &str) -> Result<()> {
+        if self.eat(word) {
+            return Ok(());
+        }
+        let mut fault = self.expected(&format!("`{word}`"));
+        // A semicolon is missed where the statement ends, not where the next one begins.
+        if word == ";" && self.at > 0 {
+            fault.span = self.tokens[self.at - 1].span;
+            fault.span.start = fault.span.end;
+        }
+        Err(fault)
+    }
+
+    fn expected(&self, what: &str) -> Box<Fault> {
+        let found = self.symbols.describe(self.token());
+        Problem::Syntax { expected: what.to_owned(), found }.at(self.token().span)
+    }
+
+    fn identifier(&mut self) -> Result<Token> {
+        let token = *self.token();
+        if !token.is_identifier() {
+            return Err(self.expected("a name"));
+        }
+        self.at += 1;
+        Ok(token)
+    }
+
+    /// Runs `parse` one level deeper. Every cycle of the grammar passes through here.
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.depth += 1;
+        Limit::Nesting.check(self.depth, self.token().span)?;
+        let outcome = parse(self);
+        self.depth -= 1;
+        outcome
+    }
+
+    /// Runs `parse` in a scope of its own.
+    fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let (scope, outer) = (self.tree.names.open_scope(), self.block_start.replace(self.at));
+        let outcome = parse(self);
+        self.tree.names.close_scope(scope, self.at);
+        self.block_start = outer;
+        outcome
+    }
+
+    /// Records what the token just read refers to.
+    fn refer(&mut self, referent: Referent) {
+        let references = &mut self.tree.names.references;
+        // A declarator in parentheses is read after the text that follows it.
+        let later = references.iter().rev().take_while(|it| it.0 >= self.at).count();
+        references.insert(references.len() - later, (self.at - 1, referent));
+    }
+
+    /// Passes a pair of brackets whose contents may do anything to the variables that they name.
+    fn skip_opaque(&mut self) {
+        let close = self.closers[self.at] as usize;
+        while self.at < close {
+            self.at += 1;
+            let token = self.tokens[self.at - 1];
+            if let Some(id) = self.tree.names.lookup(token.symbol).filter(|_| token.is_identifier())
+            {
+                self.tree.names.declarations[id].addressed = true;
+                self.refer(Referent::Declared(id));
+            }
+        }
+        self.skip();
+    }
+}

@@ -1,0 +1,122 @@
+//! `#define` and `#undef`.
+
+use std::{cell::Cell, rc::Rc};
+
+use motzkin_ir::Span;
+
+use super::{Preprocessor, malformed};
+use crate::{
+    error::Result,
+    token::{Class, Symbol, Token},
+    trace::{Definition, Effect},
+};
+
+/// System macros whose meaning depends on the compiler or its options.
+const CONFIGURABLE: [&[u8]; 5] =
+    [b"assert", b"__GNUC__", b"__GNUC_MINOR__", b"__GNUC_PATCHLEVEL__", b"__STDC_VERSION__"];
+
+pub(super) struct Macro {
+    /// None for an object-like macro.
+    pub parameters: Option<Vec<Symbol>>,
+    /// Whether the last parameter takes all remaining arguments.
+    pub variadic: bool,
+    pub body: Vec<Token>,
+    /// Whether it means the same in every compilation.
+    pub trusted: bool,
+    /// Whether its expansion is being rescanned.
+    pub busy: Cell<bool>,
+}
+
+impl Macro {
+    /// The position of the parameter that `token` names.
+    pub fn parameter(&self, token: &Token) -> Option<usize> {
+        self.parameters.as_ref()?.iter().position(|&name| name == token.symbol)
+    }
+}
+
+impl Preprocessor<'_> {
+    pub(super) fn macro_named(&self, token: &Token) -> Option<&Rc<Macro>> {
+        self.macros.get(token.symbol.index())?.as_ref()
+    }
+
+    pub(super) fn is_defined(&self, name: Symbol) -> bool {
+        self.macros.get(name.index()).is_some_and(Option::is_some)
+    }
+
+    /// Carries out `#define`, given the rest of its line.
+    pub(super) fn define(&mut self, line: Vec<Token>, span: Span) -> Result<()> {
+        let name = macro_name(&line, span)?;
+        let definition = self.parse_macro(line)?;
+        self.bind(name, Some(Rc::new(definition)));
+        Ok(())
+    }
+
+    /// Gives `name` a definition, or none.
+    pub(super) fn bind(&mut self, name: Symbol, definition: Option<Rc<Macro>>) {
+        let effect = if definition.is_some() { Effect::Defines } else { Effect::Undefines };
+        self.record_definition(name, effect, definition.as_deref());
+        if self.macros.len() <= name.index() {
+            self.macros.resize(self.symbols.len(), None);
+        }
+        self.macros[name.index()] = definition;
+    }
+
+    /// Records a `#define` or `#undef` in the user's skipped text.
+    pub(super) fn skip_definition(&mut self, line: Vec<Token>, span: Span) {
+        if let Ok(name) = macro_name(&line, span) {
+            let definition = self.parse_macro(line).ok();
+            self.overridable.insert(name);
+            self.record_definition(name, Effect::Skipped, definition.as_ref());
+        }
+    }
+
+    fn record_definition(&mut self, name: Symbol, effect: Effect, definition: Option<&Macro>) {
+        let body = definition.filter(|it| !it.trusted).map_or_else(Vec::new, |it| {
+            let free = |token: &&Token| token.is_identifier() && it.parameter(token).is_none();
+            it.body.iter().filter(free).map(|token| token.symbol).collect()
+        });
+        self.trace.definitions.push(Definition { name, at: self.output.len(), effect, body });
+    }
+
+    /// Parses a line that begins with the macro's name.
+    fn parse_macro(&mut self, mut line: Vec<Token>) -> Result<Macro> {
+        let name = line[0];
+        let (mut parameters, mut variadic, mut body_start) = (None, false, 1);
+        if line.get(1).is_some_and(|token| token.word() == "(" && !token.spaced) {
+            let bad = || malformed("the macro's parameters are not a list of names", name.span);
+            let close = line.iter().position(|token| token.word() == ")").ok_or_else(bad)?;
+            let mut names = Vec::new();
+            for item in line[2..close].split(|token| token.word() == ",").filter(|_| close > 2) {
+                let parameter = match item {
+                    _ if variadic => return Err(bad()),
+                    [dots] if dots.word() == "..." => self.symbols.intern(b"__VA_ARGS__"),
+                    [name] if name.class == Class::Name => name.symbol,
+                    [name, dots] if name.class == Class::Name && dots.word() == "..." => {
+                        name.symbol
+                    }
+                    _ => return Err(bad()),
+                };
+                variadic = item.iter().any(|token| token.word() == "...");
+                names.push(parameter);
+            }
+            (parameters, body_start) = (Some(names), close + 1);
+        }
+        line.drain(..body_start);
+        if let Some(paste) =
+            line.first().into_iter().chain(line.last()).find(|it| it.word() == "##")
+        {
+            return Err(malformed("`##` stands at an end of the macro", paste.span));
+        }
+        let trusted =
+            self.is_trusted(name.span) && !CONFIGURABLE.contains(&self.symbols.bytes(name.symbol));
+        Ok(Macro { parameters, variadic, body: line, trusted, busy: Cell::new(false) })
+    }
+}
+
+/// The name that the operands of a directive begin with.
+pub(super) fn macro_name(line: &[Token], directive: Span) -> Result<Symbol> {
+    match line.first() {
+        Some(name) if name.class == Class::Name => Ok(name.symbol),
+        _ => Err(malformed("the directive needs the name of a macro", directive)),
+    }
+}

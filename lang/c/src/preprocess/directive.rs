@@ -1,0 +1,101 @@
+//! Tells the directives apart, and carries out pragmas.
+
+use motzkin_ir::Span;
+
+use super::{Preprocessor, definition::macro_name, malformed};
+use crate::{
+    error::Result,
+    token::{Class, Token},
+    trace::MarkKind,
+};
+
+impl Preprocessor<'_> {
+    /// Carries out the directive whose `#` was just read.
+    pub(super) fn directive(&mut self, hash: Span) -> Result<()> {
+        let Some(name) = self.lex_on_line() else { return Ok(()) };
+        let line = self.rest_of_line();
+        let span = Span { end: line.last().unwrap_or(&name).span.end, ..hash };
+        // A directive may stand among the arguments of a macro.
+        let mut interrupted = std::mem::take(&mut self.current);
+        interrupted.depends_on_place = true;
+        if self.symbols.bytes(name.symbol) != b"pragma" {
+            self.mark(MarkKind::Directive, span);
+        }
+        match self.symbols.bytes(name.symbol) {
+            b"define" => self.define(line, span)?,
+            b"undef" => self.bind(macro_name(&line, span)?, None),
+            b"if" | b"ifdef" | b"ifndef" => self.open_conditional(name, &line, span)?,
+            b"elif" | b"elifdef" | b"elifndef" | b"else" | b"endif" => {
+                self.continue_conditional(name, &line, span)?;
+            }
+            b"include" | b"import" => self.include(&line, false, span)?,
+            b"include_next" => self.include(&line, true, span)?,
+            b"pragma" => self.pragma(&line, span),
+            b"error" => {
+                return Err(malformed(format!("#error {}", self.symbols.spell(&line)), span));
+            }
+            b"warning" | b"line" | b"ident" | b"sccs" => {}
+            _ if name.class == Class::Number => {}
+            _ => {
+                let message = format!("{} is not a directive", self.symbols.describe(&name));
+                return Err(malformed(message, name.span));
+            }
+        }
+        self.current = interrupted;
+        Ok(())
+    }
+
+    pub(super) fn rest_of_line(&mut self) -> Vec<Token> {
+        std::iter::from_fn(|| self.lex_on_line()).collect()
+    }
+
+    fn pragma(&mut self, line: &[Token], span: Span) {
+        let operand = line.get(2).filter(|token| token.class == Class::String).map(|token| {
+            let name = self.symbols.text(token.symbol).trim_matches('"').to_owned();
+            self.symbols.intern(name.as_bytes())
+        });
+        match (line.first().map(|token| self.symbols.bytes(token.symbol)), operand) {
+            (Some(b"once"), _) => {
+                let path = &self.sources[span.file as usize].path;
+                self.read_once.insert(self.options.files.identity(path));
+            }
+            (Some(b"push_macro"), Some(name)) => {
+                self.saved_macros.push((name, self.macros.get(name.index()).cloned().flatten()));
+            }
+            (Some(b"pop_macro"), Some(name)) => {
+                if let Some(last) = self.saved_macros.iter().rposition(|saved| saved.0 == name) {
+                    let (_, definition) = self.saved_macros.remove(last);
+                    self.bind(name, definition);
+                }
+            }
+            _ => {}
+        }
+        self.note_pragma(&self.symbols.spell(line), span);
+    }
+
+    pub(super) fn pragma_operator(&mut self, string: Token) {
+        let text = self.symbols.text(string.symbol).trim_matches('"').to_owned();
+        self.note_pragma(&text, string.span);
+    }
+
+    /// Records what a pragma, skipped or not, means for the statements around it.
+    pub(super) fn note_pragma(&mut self, text: &str, span: Span) {
+        let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let kind = match words.filter(|word| !word.is_empty()).collect::<Vec<_>>()[..] {
+            [] | ["scop" | "endscop" | "message" | "region" | "endregion" | "mark", ..] => return,
+            ["omp", "threadprivate", ref names @ ..] => {
+                for name in names {
+                    self.trace.doubtful.insert(self.symbols.intern(name.as_bytes()));
+                }
+                MarkKind::Pragma
+            }
+            ["omp" | "acc", ..] => MarkKind::Parallel,
+            ["GCC", "ivdep" | "unroll" | "novector", ..]
+            | ["clang", "loop", ..]
+            | ["unroll" | "nounroll" | "unroll_and_jam" | "nounroll_and_jam", ..]
+            | ["ivdep" | "vector" | "novector" | "simd" | "loop_count", ..] => MarkKind::LoopHint,
+            _ => MarkKind::Pragma,
+        };
+        self.mark(kind, span);
+    }
+}

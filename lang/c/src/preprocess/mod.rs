@@ -1,0 +1,239 @@
+//! The preprocessor (C17 §6.10, with the GNU extensions), which keeps a [`Trace`] of its choices.
+
+mod condition;
+mod conditional;
+mod definition;
+mod directive;
+mod expand;
+mod include;
+
+use std::{path::PathBuf, rc::Rc};
+
+use hashbrown::{HashMap, HashSet};
+use motzkin_ir::Span;
+
+use self::{conditional::Conditional, definition::Macro, include::Inclusion};
+use crate::{
+    Limit, Options, Problem,
+    error::{Fault, Result},
+    source::{Origin, Source},
+    token::{Class, Symbol, Symbols, Token},
+    trace::{Check, MacroUse, Mark, MarkKind, Mention, Trace},
+};
+
+/// The preprocessed text.
+#[derive(Debug)]
+pub(crate) struct Text {
+    /// The last has class `End`.
+    pub tokens: Vec<Token>,
+    pub symbols: Symbols,
+    pub trace: Trace,
+}
+
+/// Preprocesses `sources[0]`, and appends the other files that it reads.
+pub(crate) fn preprocess(sources: &mut Vec<Source>, options: &Options) -> Result<Text> {
+    let mut preprocessor = Preprocessor {
+        options,
+        sources,
+        symbols: Symbols::new(),
+        output: Vec::new(),
+        trace: Trace::default(),
+        open_files: Vec::new(),
+        known_paths: HashMap::new(),
+        include_guards: HashMap::new(),
+        read_once: HashSet::new(),
+        conditionals: Vec::new(),
+        macros: Vec::new(),
+        saved_macros: Vec::new(),
+        overridable: HashSet::new(),
+        pending: Vec::new(),
+        current: CurrentUse::default(),
+        keep_system_macros: false,
+        depth: 0,
+        counter: 0,
+        n_bytes: 0,
+        n_expanded: 0,
+    };
+    preprocessor.run()?;
+    let Preprocessor { output: tokens, symbols, mut trace, .. } = preprocessor;
+    trace.definitions.sort_by_key(|definition| definition.name);
+    Ok(Text { tokens, symbols, trace })
+}
+
+struct Preprocessor<'a> {
+    options: &'a Options,
+    sources: &'a mut Vec<Source>,
+    symbols: Symbols,
+    output: Vec<Token>,
+    trace: Trace,
+    /// The innermost is last.
+    open_files: Vec<Inclusion>,
+    /// Each path that was tried, with the number of the file that is there.
+    known_paths: HashMap<PathBuf, Option<u32>>,
+    /// Files that are empty whenever the given macro is defined.
+    include_guards: HashMap<u32, Symbol>,
+    /// The identities of files with `#pragma once`.
+    read_once: HashSet<PathBuf>,
+    conditionals: Vec<Conditional>,
+    /// By the index of the name.
+    macros: Vec<Option<Rc<Macro>>>,
+    /// The stack of `#pragma push_macro`.
+    saved_macros: Vec<(Symbol, Option<Rc<Macro>>)>,
+    /// Macros that the user's skipped text defines, so that the system's are not to be trusted.
+    overridable: HashSet<Symbol>,
+    /// Tokens to be read, last first, before any more of the file.
+    pending: Vec<Token>,
+    current: CurrentUse,
+    /// Whether the system's macros are left as they stand.
+    keep_system_macros: bool,
+    /// The nesting of arguments that are being expanded.
+    depth: usize,
+    /// The next value of `__COUNTER__`.
+    counter: u32,
+    n_bytes: usize,
+    n_expanded: usize,
+}
+
+/// What has happened since the outermost macro was met.
+#[derive(Default)]
+struct CurrentUse {
+    /// The tokens taken from the file.
+    call: Vec<Token>,
+    /// The macros that were replaced, if the use is in a user's file.
+    macros: Vec<Symbol>,
+    has_trusted: bool,
+    has_untrusted: bool,
+    depends_on_place: bool,
+}
+
+impl Preprocessor<'_> {
+    fn run(&mut self) -> Result<()> {
+        self.open_main_file()?;
+        loop {
+            let token = self.next_in_file()?;
+            Limit::Tokens.check(self.output.len(), token.span)?;
+            if token.class == Class::End {
+                self.close_file()?;
+                if self.open_files.is_empty() {
+                    self.output.push(token);
+                    return Ok(());
+                }
+            } else if self.macro_named(&token).is_some() {
+                self.outermost_use(token)?;
+            } else {
+                self.emit(token);
+            }
+        }
+    }
+
+    /// The next token of the current file that is not part of a directive or skipped.
+    fn next_in_file(&mut self) -> Result<Token> {
+        loop {
+            let token = self.lex();
+            if !(token.starts_line && token.word() == "#") {
+                return Ok(token);
+            }
+            self.directive(token.span)?;
+        }
+    }
+
+    /// Appends to the output, and takes a complete `_Pragma("...")` off it again.
+    fn emit(&mut self, token: Token) {
+        if token.word() == ")"
+            && let [.., operator, open, text] = self.output[..]
+            && (operator.word(), open.word(), text.class) == ("_Pragma", "(", Class::String)
+        {
+            self.output.truncate(self.output.len() - 3);
+            self.current.depends_on_place = true;
+            self.pragma_operator(text);
+        } else {
+            self.output.push(token);
+        }
+    }
+
+    /// Expands a macro that stands in the file itself, and records the use.
+    fn outermost_use(&mut self, name: Token) -> Result<()> {
+        let start = self.output.len();
+        self.current = CurrentUse { call: vec![name], ..CurrentUse::default() };
+        self.pending.push(name);
+        while let Some(token) = self.next_replaced()? {
+            self.emit(token);
+        }
+        let start = start.min(self.output.len());
+        let current = std::mem::take(&mut self.current);
+        let last = current.call.last().map_or(name.span, |token| token.span);
+        let span =
+            if last.file == name.span.file { Span { end: last.end, ..name.span } } else { last };
+        self.output[start..].iter_mut().for_each(|token| token.span = span);
+        if current.macros.is_empty() {
+            return Ok(());
+        }
+
+        let check = if current.depends_on_place || !is_balanced(&self.output[start..]) {
+            Check::Impossible
+        } else if !current.has_untrusted {
+            Check::Trusted
+        } else if current.has_trusted {
+            self.keep_system_macros = true;
+            let partial = self.expand_alone(&current.call, span);
+            self.keep_system_macros = false;
+            partial.map_or(Check::Impossible, |it| Check::SameAs(self.symbols.spell(&it)))
+        } else {
+            Check::Text
+        };
+        if start == self.output.len() && !current.depends_on_place {
+            self.mark(MarkKind::Prefix, span);
+        }
+        if current.call.len() > 1 {
+            let kept: HashSet<_> = self.output[start..].iter().map(|token| token.symbol).collect();
+            let dropped = |name| !kept.contains(&name) && !current.macros.contains(&name);
+            self.mention(start, &current.call, dropped);
+        }
+        let (tokens, call) = (start..self.output.len(), self.symbols.spell(&current.call));
+        self.trace.uses.push(MacroUse { tokens, span, call, macros: current.macros, check });
+        Ok(())
+    }
+
+    /// Records the identifiers among `tokens` that the parser does not see.
+    fn mention(&mut self, at: usize, tokens: &[Token], is_hidden: impl Fn(Symbol) -> bool) {
+        for (position, token) in tokens.iter().enumerate() {
+            if token.is_identifier() && is_hidden(token.symbol) {
+                let addressed = matches!(tokens[..position], [.., before, and]
+                    if and.word() == "&" && matches!(before.word(), "(" | ")" | "," | "=" | "{"));
+                self.trace.mentions.push(Mention { at, name: token.symbol, addressed });
+            }
+        }
+    }
+
+    fn mark(&mut self, kind: MarkKind, span: Span) {
+        if !self.is_trusted(span) {
+            self.trace.marks.push(Mark { at: self.output.len(), kind, span });
+        }
+    }
+
+    fn is_trusted(&self, span: Span) -> bool {
+        self.origin(span).is_trusted()
+    }
+
+    fn origin(&self, span: Span) -> Origin {
+        self.sources[span.file as usize].origin
+    }
+
+    fn made_up(&mut self, class: Class, text: &str, like: Token) -> Token {
+        Token { class, symbol: self.symbols.intern(text.as_bytes()), painted: false, ..like }
+    }
+}
+
+/// Whether the tokens can be the argument of a macro.
+fn is_balanced(tokens: &[Token]) -> bool {
+    let depth = tokens.iter().try_fold(0usize, |depth, token| match token.word() {
+        "(" => Some(depth + 1),
+        ")" => depth.checked_sub(1),
+        _ => Some(depth),
+    });
+    depth == Some(0)
+}
+
+fn malformed(message: impl Into<String>, span: Span) -> Box<Fault> {
+    Problem::Preprocessor(message.into()).at(span)
+}

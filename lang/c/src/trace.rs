@@ -1,0 +1,180 @@
+//! What the preprocessor did that could go another way under other `-D` options.
+//!
+//! Places are positions in the preprocessed tokens: something `at` a position stands just before
+//! the token there. Only the user's files leave a trace, but for the definitions of macros.
+
+use hashbrown::HashSet;
+use motzkin_ir::Span;
+
+use crate::token::{Symbol, Token, Tokens};
+
+/// Each list is in the order of the text, but for `definitions`.
+#[derive(Debug, Default)]
+pub(crate) struct Trace {
+    pub uses: Vec<MacroUse>,
+    pub marks: Vec<Mark>,
+    pub groups: Vec<Group>,
+    pub mentions: Vec<Mention>,
+    /// Ordered by name, then by place, once preprocessing is over.
+    pub definitions: Vec<Definition>,
+    /// Names that may stand for something else than the reader saw: functions that skipped text
+    /// declares, and variables that OpenMP makes private to a thread.
+    pub doubtful: HashSet<Symbol>,
+    /// Whether the main file uses `__LINE__`.
+    pub uses_line: bool,
+}
+
+/// An outermost use of a macro.
+#[derive(Debug)]
+pub(crate) struct MacroUse {
+    /// What it expanded to.
+    pub tokens: Tokens,
+    pub span: Span,
+    /// The name and the arguments, on one line.
+    pub call: String,
+    /// The macros that took part.
+    pub macros: Vec<Symbol>,
+    pub check: Check,
+}
+
+/// How a compiler can confirm that a macro expands as it did here.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Check {
+    /// Only the system's macros took part. Their text differs between compilers, but not its value.
+    Trusted,
+    /// By the text of the expansion.
+    Text,
+    /// By comparison with its own expansion of this, in which only the user's macros are replaced.
+    SameAs(String),
+    /// It cannot: the expansion depends on its place, or cannot be a macro's argument.
+    Impossible,
+}
+
+/// A directive or the like.
+#[derive(Debug)]
+pub(crate) struct Mark {
+    pub at: usize,
+    pub kind: MarkKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum MarkKind {
+    /// A directive other than a pragma.
+    Directive,
+    /// A pragma that tells the compiler how to optimise the next loop.
+    LoopHint,
+    /// An OpenMP or OpenACC pragma.
+    Parallel,
+    /// Any other pragma that may have an effect.
+    Pragma,
+    /// Nothing here, but under other options perhaps a pragma or the head of a statement.
+    Prefix,
+    /// Skipped text that begins with `else`.
+    Suffix,
+}
+
+/// The lines of a conditional directive that were not skipped.
+#[derive(Debug)]
+pub(crate) struct Group {
+    pub tokens: Tokens,
+    /// The position in `groups` of the one around it.
+    pub parent: Option<usize>,
+    /// An operand for `#if` that holds just when this group is chosen.
+    pub condition: String,
+    /// The names that the condition looked up.
+    pub names: Vec<Symbol>,
+    pub span: Span,
+}
+
+/// An identifier that the parser never sees: in skipped text, or in an argument that is dropped.
+#[derive(Debug)]
+pub(crate) struct Mention {
+    pub at: usize,
+    pub name: Symbol,
+    /// Whether it follows a unary `&`.
+    pub addressed: bool,
+}
+
+/// A `#define` or an `#undef`.
+#[derive(Debug)]
+pub(crate) struct Definition {
+    pub name: Symbol,
+    pub at: usize,
+    pub effect: Effect,
+    /// The identifiers in the body of a user's macro, less its parameters.
+    pub body: Vec<Symbol>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    Defines,
+    Undefines,
+    Skipped,
+}
+
+/// The items of an ordered list whose place is in `range`.
+pub(crate) fn within<T>(items: &[T], range: Tokens, place: impl Fn(&T) -> usize) -> &[T] {
+    let rest = &items[items.partition_point(|item| place(item) < range.start)..];
+    &rest[..rest.partition_point(|item| place(item) < range.end)]
+}
+
+impl Trace {
+    /// The marks just before the token at `position`.
+    pub fn marks_at(&self, position: usize) -> &[Mark] {
+        within(&self.marks, position..position + 1, |mark| mark.at)
+    }
+
+    /// The marks between the first and the last of `tokens`.
+    pub fn marks_inside(&self, tokens: &Tokens) -> &[Mark] {
+        within(&self.marks, tokens.start + 1..tokens.end, |mark| mark.at)
+    }
+
+    /// The uses that yield one of `tokens`, or yield nothing between two of them.
+    pub fn uses_in(&self, tokens: &Tokens) -> &[MacroUse] {
+        let rest = &self.uses[self.uses.partition_point(|it| it.tokens.end <= tokens.start)..];
+        &rest[..rest.partition_point(|it| it.tokens.start < tokens.end)]
+    }
+
+    /// The groups around the token at `position`, innermost first.
+    pub fn groups_around(&self, position: usize) -> impl Iterator<Item = &Group> {
+        let last = self.groups.partition_point(|group| group.tokens.start <= position);
+        std::iter::successors(last.checked_sub(1), |&group| self.groups[group].parent)
+            .map(|group| &self.groups[group])
+            .filter(move |group| group.tokens.contains(&position))
+    }
+
+    fn definitions_of(&self, name: Symbol) -> &[Definition] {
+        within(&self.definitions, name.index()..name.index() + 1, |it| it.name.index())
+    }
+
+    pub fn is_macro(&self, name: Symbol, position: usize) -> bool {
+        let mut earlier = self.definitions_of(name).iter().rev();
+        let last = earlier.find(|it| it.at <= position && it.effect != Effect::Skipped);
+        last.is_some_and(|it| it.effect == Effect::Defines)
+    }
+
+    /// Whether, under any options, `name` may be defined differently for the tokens at `a` and `b`.
+    pub fn may_change(&self, name: Symbol, a: usize, b: usize) -> bool {
+        self.definitions_of(name).iter().any(|it| a.min(b) < it.at && it.at <= a.max(b))
+    }
+
+    /// The names that, under other options, may be used among `tokens` where the parser sees none.
+    pub fn hidden_names(&self, tokens: &Tokens, all: &[Token]) -> HashSet<Symbol> {
+        let mentions = within(&self.mentions, tokens.clone(), |mention| mention.at);
+        let macros = self.uses_in(tokens).iter().flat_map(|it| it.macros.iter().copied());
+        let names = all[tokens.clone()].iter().filter(|it| it.is_identifier()).map(|it| it.symbol);
+        let mut pending: Vec<_> = macros.chain(names).map(|name| (name, false)).collect();
+        pending.extend(mentions.iter().map(|mention| (mention.name, true)));
+        let mut reached = HashSet::new();
+        while let Some((name, hidden)) = pending.pop() {
+            if reached.insert((name, hidden)) {
+                for definition in self.definitions_of(name) {
+                    let hidden = hidden || definition.effect == Effect::Skipped;
+                    pending.extend(definition.body.iter().map(|&name| (name, hidden)));
+                }
+            }
+        }
+        reached.into_iter().filter_map(|(name, hidden)| hidden.then_some(name)).collect()
+    }
+}

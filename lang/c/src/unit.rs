@@ -1,0 +1,78 @@
+//! A file that has been read.
+
+use std::{borrow::Cow, path::Path};
+
+use motzkin_ir::{Program, Span};
+
+use crate::{
+    Error, Limit, Location, Options,
+    error::Fault,
+    lower::{Lowered, lower},
+    parse::parse,
+    preprocess::{Text, preprocess},
+    scope::Names,
+    source::{Origin, Source},
+};
+
+/// A C file with all that it includes: its loop program, and the text to splice new code into.
+#[derive(Debug)]
+pub struct Unit {
+    pub(crate) options: Options,
+    /// The main file is first.
+    pub(crate) sources: Vec<Source>,
+    pub(crate) text: Text,
+    pub(crate) names: Names,
+    pub(crate) lowered: Lowered,
+    unread: Vec<Error>,
+}
+
+/// Reads `bytes` as the C file at `path`, beside which its quoted headers are looked for.
+///
+/// # Errors
+///
+/// If a directive or ordinary code is not well formed, a header is missing, or the file is beyond
+/// a [`Limit`]. Code that is merely not understood is passed over; see [`Unit::unread`].
+pub fn read(path: &Path, bytes: &[u8], options: &Options) -> Result<Unit, Error> {
+    let kept = &bytes[..bytes.len().min(Limit::Bytes.value())];
+    let mut sources = vec![Source::new(path.to_owned(), kept.to_vec(), Origin::User)];
+    let parsed = preprocess(&mut sources, options)
+        .and_then(|text| Ok((parse(&text, &sources, options)?, text)));
+    let locate = |Fault { span, problem }| Error {
+        location: sources[span.file as usize].locate(span),
+        problem,
+    };
+    let (tree, text) = parsed.map_err(|fault| locate(*fault))?;
+    let lowered = lower(&tree, &text, options);
+    let unread = tree.unread.into_iter().map(locate).collect();
+    Ok(Unit { options: options.clone(), sources, text, names: tree.names, lowered, unread })
+}
+
+impl Unit {
+    /// The functions that were understood, but for those in system headers.
+    pub fn program(&self) -> &Program {
+        &self.lowered.program
+    }
+
+    /// Why each declaration or function that is missing from the program was passed over.
+    pub fn unread(&self) -> &[Error] {
+        &self.unread
+    }
+
+    /// Where a span of the program begins.
+    pub fn locate(&self, span: Span) -> Location {
+        self.sources.get(span.file as usize).unwrap_or(&self.sources[0]).locate(span)
+    }
+
+    /// The source text of a span; empty if the span is not of this unit.
+    pub fn text(&self, span: Span) -> Cow<'_, str> {
+        let source = self.sources.get(span.file as usize);
+        let bytes = source.and_then(|it| it.bytes.get(span.start as usize..span.end as usize));
+        String::from_utf8_lossy(bytes.unwrap_or_default())
+    }
+
+    /// The files on which the output depends, the main one first.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let is_real = |source: &&Source| matches!(source.origin, Origin::User | Origin::System);
+        self.sources.iter().filter(is_real).map(|source| source.path.as_path())
+    }
+}
