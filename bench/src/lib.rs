@@ -10,6 +10,7 @@
 
 mod case;
 mod dataflow;
+mod generation;
 mod relations;
 mod scheduling;
 mod timing;
@@ -20,7 +21,8 @@ use case::Case;
 use timing::Outcome;
 
 /// Each family of operations answers the cases that it knows, and returns `None` for the others.
-const FAMILIES: &[fn(&Case) -> Option<Outcome>] = &[relations::run, dataflow::run, scheduling::run];
+const FAMILIES: &[fn(&Case) -> Option<Outcome>] =
+    &[relations::run, dataflow::run, scheduling::run, generation::run];
 
 /// The response to one line of the protocol.
 pub fn respond(line: &str) -> Value {

@@ -1,0 +1,414 @@
+//! Integer-valued quasi-affine expressions. As a constraint, a form `f` means `f ≥ 0`.
+//!
+//! A floor division is a variable that carries its own definition, in a normal form, so forms need
+//! no table beside them, and equal divisions from different sources are one variable.
+
+use alloc::sync::Arc;
+use core::cmp::Ordering;
+
+use motzkin_presburger::Int;
+use smallvec::SmallVec;
+
+/// When a variable gets its value: 0 for parameters, then one level for each enclosing scope.
+pub(crate) type Level = u16;
+
+/// A variable. Each is greater than all those of outer levels and all those that define it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Var {
+    /// The level in the upper half, and the place within the level in the lower half.
+    rank: u32,
+    floor: Option<Arc<Floor>>,
+}
+
+/// `⌊numerator / denominator⌋`.
+///
+/// Invariant: the denominator `d` is above 1 and shares no factor with all the coefficients; these
+/// lie in `(−d/2, d/2]`, the last one is positive, and the constant lies in `[0, d)`.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Floor {
+    pub numerator: Form,
+    pub denominator: Int,
+}
+
+/// `Σ coefficient·variable + constant`. Invariant: variables ascend, and no coefficient is zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Form {
+    terms: SmallVec<[(Var, Int); 3]>,
+    pub constant: Int,
+}
+
+impl Var {
+    /// Stands for the value that is being minimised. It is the outermost variable of all.
+    pub const OBJECTIVE: Self = Self::plain(0, 0);
+    /// The level of the variables that have no place in the loop nest yet.
+    pub const LOCAL: Level = Level::MAX;
+    /// The number of parameters, or of local variables, that can be told apart.
+    pub const MAX_COUNT: usize = Self::FIRST_FLOOR as usize - 1;
+    const FIRST_FLOOR: u16 = 0x8000;
+
+    const fn plain(level: Level, place: u16) -> Self {
+        Self { rank: (level as u32) << 16 | place as u32, floor: None }
+    }
+
+    /// The counter of the loop at `level`.
+    pub const fn counter(level: Level) -> Self {
+        Self::plain(level, 0)
+    }
+
+    /// The parameter or local variable number `index`, which is below [`Self::MAX_COUNT`].
+    pub fn numbered(level: Level, index: usize) -> Self {
+        let place = u16::try_from(index + 1).ok().filter(|&place| place < Self::FIRST_FLOOR);
+        Self::plain(level, place.expect("the number of variables was checked"))
+    }
+
+    pub fn level(&self) -> Level {
+        (self.rank >> 16) as Level
+    }
+
+    pub fn is_counter(&self) -> bool {
+        self.rank & 0xffff == 0
+    }
+
+    /// The index that was given to [`Self::numbered`].
+    pub fn index(&self) -> usize {
+        (self.rank & 0xffff) as usize - 1
+    }
+
+    pub fn as_floor(&self) -> Option<&Floor> {
+        self.floor.as_deref()
+    }
+
+    /// For `⌊e/d⌋`, the remainder `e − d·⌊e/d⌋`.
+    pub fn remainder(&self) -> Option<Form> {
+        let Floor { numerator, denominator } = self.as_floor()?;
+        Some(numerator.clone().plus_term(self, -denominator))
+    }
+
+    /// For `⌊e/d⌋`, the two inequalities that pin it: `0 ≤ e − d·⌊e/d⌋ ≤ d − 1`.
+    pub fn definition(&self) -> Option<[Form; 2]> {
+        let remainder = self.remainder()?;
+        Some([remainder.negated().plus(&(&self.as_floor()?.denominator - 1)), remainder])
+    }
+}
+
+impl From<Var> for Form {
+    fn from(var: Var) -> Self {
+        Self { terms: core::iter::once((var, Int::ONE)).collect(), constant: Int::ZERO }
+    }
+}
+
+impl From<Int> for Form {
+    fn from(constant: Int) -> Self {
+        Self { terms: SmallVec::new(), constant }
+    }
+}
+
+impl Form {
+    pub fn terms(&self) -> &[(Var, Int)] {
+        &self.terms
+    }
+
+    pub fn is_constant(&self) -> bool {
+        self.terms.is_empty()
+    }
+
+    /// The innermost variable, with its coefficient.
+    pub fn last(&self) -> Option<&(Var, Int)> {
+        self.terms.last()
+    }
+
+    pub fn last_var(&self) -> Option<&Var> {
+        self.last().map(|(var, _)| var)
+    }
+
+    pub fn level(&self) -> Level {
+        self.last_var().map_or(0, Var::level)
+    }
+
+    /// Whether, as a constraint, this bounds its innermost variable from below.
+    pub fn is_lower(&self) -> bool {
+        self.last().is_some_and(|(_, coefficient)| coefficient.is_positive())
+    }
+
+    /// Whether the innermost variable is the counter of `level`.
+    pub fn bounds_counter(&self, level: Level) -> bool {
+        self.last_var() == Some(&Var::counter(level))
+    }
+
+    pub fn coefficient(&self, var: &Var) -> Option<&Int> {
+        self.terms.iter().find(|(own, _)| own == var).map(|(_, coefficient)| coefficient)
+    }
+
+    pub fn has_floor(&self) -> bool {
+        self.terms.iter().any(|(var, _)| var.floor.is_some())
+    }
+
+    /// Whether the value depends on `var`, perhaps through a floor division.
+    pub fn mentions(&self, var: &Var) -> bool {
+        self.terms.iter().rev().take_while(|(own, _)| own.rank >= var.rank).any(|(own, _)| {
+            own == var || own.as_floor().is_some_and(|floor| floor.numerator.mentions(var))
+        })
+    }
+
+    /// Whether the two differ by a constant.
+    pub fn is_parallel(&self, other: &Self) -> bool {
+        self.terms.len() == other.terms.len()
+            && self.terms.iter().rev().eq(other.terms.iter().rev())
+    }
+
+    /// Whether the sum of the two is a constant.
+    pub fn is_opposite(&self, other: &Self) -> bool {
+        self.terms.len() == other.terms.len()
+            && self.terms.iter().zip(&other.terms).rev().all(|(a, b)| a.0 == b.0 && a.1 == -&b.1)
+    }
+
+    /// Whether the two inequalities together make an equality.
+    pub fn is_negative_of(&self, other: &Self) -> bool {
+        self.constant == -&other.constant && self.is_opposite(other)
+    }
+
+    /// Whether this is a lower bound that `upper` parallels at less than one step from it, so that
+    /// the two leave their innermost variable one value at most.
+    pub fn pins_with(&self, upper: &Self) -> bool {
+        self.is_lower()
+            && self.is_opposite(upper)
+            && self.last().is_some_and(|(_, a)| &self.constant + &upper.constant < *a)
+    }
+
+    /// Whether `self ≥ 0` is `other ≥ 0` with the same or a tighter constant.
+    pub fn subsumes(&self, other: &Self) -> bool {
+        self.is_parallel(other) && self.constant <= other.constant
+    }
+
+    /// Whether the constant looks like the bound of a machine type rather than part of a program.
+    pub fn is_huge(&self) -> bool {
+        self.constant.to_i64().is_none_or(|constant| constant.unsigned_abs() >= 1 << 24)
+    }
+
+    pub fn plus(mut self, constant: &Int) -> Self {
+        self.constant += constant;
+        self
+    }
+
+    pub fn plus_term(mut self, var: &Var, coefficient: Int) -> Self {
+        match self.terms.binary_search_by(|(own, _)| own.cmp(var)) {
+            Ok(at) => {
+                self.terms[at].1 += coefficient;
+                if self.terms[at].1.is_zero() {
+                    self.terms.remove(at);
+                }
+            }
+            Err(_) if coefficient.is_zero() => {}
+            Err(at) => self.terms.insert(at, (var.clone(), coefficient)),
+        }
+        self
+    }
+
+    /// The form without its term in `var`.
+    pub fn without(&self, var: &Var) -> Self {
+        let terms = self.terms.iter().filter(|(own, _)| own != var).cloned().collect();
+        Self { terms, constant: self.constant.clone() }
+    }
+
+    /// The form with `change` applied to each coefficient.
+    pub fn map_coefficients(&self, change: impl Fn(&Int) -> Int) -> Self {
+        let terms = self.terms.iter().map(|(var, a)| (var.clone(), change(a)));
+        Self {
+            terms: terms.filter(|(_, a)| !a.is_zero()).collect(),
+            constant: self.constant.clone(),
+        }
+    }
+
+    pub fn scaled(&self, factor: &Int) -> Self {
+        Self { constant: &self.constant * factor, ..self.map_coefficients(|a| a * factor) }
+    }
+
+    pub fn negated(&self) -> Self {
+        Self { constant: -&self.constant, ..self.map_coefficients(|a| -a) }
+    }
+
+    /// The inequality that holds exactly where this one does not.
+    pub fn complement(&self) -> Self {
+        self.negated().plus(&Int::MINUS_ONE)
+    }
+
+    /// `self + factor·other`.
+    pub fn add_scaled(&self, factor: &Int, other: &Self) -> Self {
+        Self::combine(&Int::ONE, self, factor, other)
+    }
+
+    pub fn minus(&self, other: &Self) -> Self {
+        self.add_scaled(&Int::MINUS_ONE, other)
+    }
+
+    /// `a·x + b·y`, for `a ≠ 0`.
+    pub fn combine(a: &Int, x: &Self, b: &Int, y: &Self) -> Self {
+        let mut terms = SmallVec::new();
+        let (mut left, mut right) = (&x.terms[..], if b.is_zero() { &[] } else { &y.terms[..] });
+        loop {
+            let order = match (left.first(), right.first()) {
+                (Some(l), Some(r)) => l.0.cmp(&r.0),
+                (Some(_), None) => Ordering::Less,
+                (None, Some(_)) => Ordering::Greater,
+                (None, None) => break,
+            };
+            let (var, sum) = match order {
+                Ordering::Less => (&left[0].0, a * &left[0].1),
+                Ordering::Greater => (&right[0].0, b * &right[0].1),
+                Ordering::Equal => (&left[0].0, a * &left[0].1 + b * &right[0].1),
+            };
+            if !sum.is_zero() {
+                terms.push((var.clone(), sum));
+            }
+            left = &left[usize::from(order.is_le())..];
+            right = &right[usize::from(order.is_ge())..];
+        }
+        Self { terms, constant: a * &x.constant + b * &y.constant }
+    }
+
+    /// The consequence of a lower and an upper bound on one variable that is free of it.
+    pub fn resolve(&self, other: &Self) -> Self {
+        let weight = |form: &Self| form.last().expect("a bound has a variable").1.abs();
+        Self::combine(&weight(other), self, &weight(self), other).reduced()
+    }
+
+    /// The greatest common divisor of the coefficients and `start`.
+    pub fn content(&self, start: &Int) -> Int {
+        let mut divisor = start.abs();
+        for (_, coefficient) in self.terms.iter().rev() {
+            if divisor.is_one() {
+                break;
+            }
+            divisor = if divisor.is_zero() { coefficient.abs() } else { divisor.gcd(coefficient) };
+        }
+        divisor
+    }
+
+    /// `⌊self / divisor⌋`, where `divisor` divides every coefficient.
+    pub fn divided(mut self, divisor: &Int) -> Self {
+        if !divisor.is_one() && !divisor.is_zero() {
+            self.terms.iter_mut().for_each(|(_, a)| *a = &*a / divisor);
+            self.constant = self.constant.div_floor(divisor);
+        }
+        self
+    }
+
+    /// The inequality with the same integer solutions and no common factor in its coefficients.
+    pub fn reduced(self) -> Self {
+        let content = self.content(&Int::ZERO);
+        self.divided(&content)
+    }
+
+    /// Like [`Self::reduced`], and also unfolds `⌊e/d⌋ + f ≥ 0` into `e + d·f ≥ 0` where the
+    /// division is the innermost variable or the only one.
+    pub fn tightened(self) -> Self {
+        let row = self.reduced();
+        let mut floors = row.terms.iter().rev().filter_map(|(v, a)| Some((v, a, v.as_floor()?)));
+        match floors.next() {
+            Some((var, sign, Floor { numerator, denominator }))
+                if sign.abs().is_one()
+                    && (Some(var) == row.last_var() || floors.next().is_none()) =>
+            {
+                let unfolded = Self::combine(denominator, &row.without(var), sign, numerator);
+                let slack = if sign.is_negative() { denominator - 1 } else { Int::ZERO };
+                unfolded.plus(&slack).tightened()
+            }
+            _ => row,
+        }
+    }
+
+    /// The congruent form whose coefficients lie in `(−m/2, m/2]` and whose constant in `[0, m)`.
+    pub fn modulo(&self, m: &Int) -> Self {
+        let half = (m - 1) / 2;
+        let constant = self.constant.mod_floor(m);
+        Self { constant, ..self.map_coefficients(|a| (a + &half).mod_floor(m) - &half) }
+    }
+
+    /// `⌊self / divisor⌋` for a positive divisor.
+    pub fn floor(self, divisor: &Int) -> Self {
+        let common = self.content(divisor);
+        let (whole, denominator) = (self.divided(&common), divisor / &common);
+        if denominator.is_one() {
+            return whole;
+        }
+        let numerator = whole.modulo(&denominator);
+        let outside = whole.minus(&numerator).divided(&denominator);
+        let (var, coefficient) = numerator.last().expect("the content is prime to the denominator");
+        if coefficient.is_negative() {
+            return outside.minus(&numerator.negated().ceil(&denominator));
+        }
+        if let Some(inner) = var.as_floor().filter(|_| coefficient.is_one()) {
+            let merged = inner.numerator.add_scaled(&inner.denominator, &numerator.without(var));
+            return outside
+                .add_scaled(&Int::ONE, &merged.floor(&(&inner.denominator * denominator)));
+        }
+        let rank = (var.rank + 1).max(Var::plain(var.level(), Var::FIRST_FLOOR).rank);
+        let floor = Some(Arc::new(Floor { numerator, denominator }));
+        outside.plus_term(&Var { rank, floor }, Int::ONE)
+    }
+
+    /// `⌈self / divisor⌉` for a positive divisor.
+    pub fn ceil(self, divisor: &Int) -> Self {
+        self.plus(&(divisor - 1)).floor(divisor)
+    }
+
+    /// The inequality that holds exactly where `modulus` divides the value.
+    pub fn divisibility(&self, modulus: &Int) -> Self {
+        let residue = self.modulo(modulus);
+        let residue = if residue.is_lower() { residue } else { residue.negated() };
+        residue.clone().floor(modulus).scaled(modulus).minus(&residue).reduced()
+    }
+
+    /// For a bound on the innermost variable, `(e, d)` such that the extreme value is `⌊e/d⌋`.
+    pub fn limit_fraction(&self) -> (Self, Int) {
+        let (var, coefficient) = self.last().expect("a bound has a variable");
+        let rest = self.without(var);
+        if coefficient.is_negative() {
+            return (rest, -coefficient);
+        }
+        (rest.negated().plus(&(coefficient - 1)), coefficient.clone())
+    }
+
+    /// For a bound on the innermost variable, the extreme value that it allows.
+    pub fn limit(&self) -> Self {
+        let (numerator, denominator) = self.limit_fraction();
+        numerator.floor(&denominator)
+    }
+
+    /// For an upper bound on the innermost variable, the bound that its successor meets this one.
+    pub fn for_successor(&self) -> Self {
+        self.clone().plus(&self.last().expect("a bound has a variable").1)
+    }
+
+    /// The form with each variable replaced for which `value_of` has an answer, also inside the
+    /// floor divisions for which it has none.
+    pub fn replaced(&self, value_of: &mut impl FnMut(&Var) -> Option<Self>) -> Self {
+        let mut sum = Self::from(self.constant.clone());
+        for (var, coefficient) in &self.terms {
+            let value = value_of(var).or_else(|| {
+                let Floor { numerator, denominator } = var.as_floor()?;
+                let new = numerator.replaced(value_of);
+                (new != *numerator).then(|| new.floor(denominator))
+            });
+            sum = match value {
+                Some(value) => sum.add_scaled(coefficient, &value),
+                None => sum.plus_term(var, coefficient.clone()),
+            };
+        }
+        sum
+    }
+
+    /// Replaces `var` by `value`, and tells whether it occurred.
+    pub fn substitute(&mut self, var: &Var, value: &Self) -> bool {
+        if !self.mentions(var) {
+            return false;
+        }
+        if self.has_floor() {
+            *self = self.replaced(&mut |own| (own == var).then(|| value.clone()));
+        } else if let Some(at) = self.terms.iter().position(|(own, _)| own == var) {
+            let (_, coefficient) = self.terms.remove(at);
+            *self = self.add_scaled(&coefficient, value);
+        }
+        true
+    }
+}

@@ -1,0 +1,171 @@
+//! Guards: which to test where, and how neighbours share them.
+
+use alloc::{boxed::Box, vec::Vec};
+
+use super::Scan;
+use crate::Result;
+use crate::affine::{Form, Level};
+use crate::ast::Node;
+use crate::piece::{Piece, forms};
+
+/// Code that must run only where `guard` holds. The guard is kept apart so that it can still move
+/// outward, or be shared with neighbours.
+pub(super) struct Fragment {
+    pub guard: Vec<Form>,
+    pub node: Node,
+}
+
+impl From<Node> for Fragment {
+    fn from(node: Node) -> Self {
+        Self { guard: Vec::new(), node }
+    }
+}
+
+impl Scan<'_> {
+    /// Runs `generate` under the pending rows that all `pieces` share, for code at `level`.
+    pub(super) fn guarded(
+        &mut self,
+        level: Level,
+        mut pieces: Vec<Piece>,
+        generate: impl FnOnce(&mut Self, Vec<Piece>) -> Result<Vec<Fragment>>,
+    ) -> Result<Vec<Fragment>> {
+        let mut guard = self.take_guard(level, &mut pieces);
+        if guard.is_empty() {
+            return generate(self, pieces);
+        }
+        if self.context.refutes(guard.iter().cloned()) {
+            return Ok(Vec::new());
+        }
+        if guard.len() > 1 {
+            guard.sort_by_key(|row| (row.has_floor(), row.terms().len()));
+            self.context.prune(&mut guard);
+        }
+        let snapshot = self.context.snapshot();
+        guard.iter().for_each(|row| self.context.assume(row));
+        pieces
+            .iter_mut()
+            .for_each(|piece| piece.pending.retain(|row| !self.context.states(&row.form)));
+        let mut fragments = generate(self, pieces)?;
+        self.context.rollback(snapshot);
+        for fragment in &mut fragments {
+            fragment.guard.splice(0..0, guard.iter().cloned());
+        }
+        Ok(fragments)
+    }
+
+    /// Drops the required pending rows that the context implies, or that the loops from `level` on
+    /// enforce by being empty where they fail.
+    pub(super) fn drop_enforced(&self, level: Level, piece: &mut Piece) {
+        if piece.pending.iter().all(|row| !row.is_required()) {
+            return;
+        }
+        let enforced = piece.pending.iter().filter(|row| row.is_enforced_from(level));
+        let enforced: Vec<Form> = forms(enforced).cloned().collect();
+        piece
+            .pending
+            .retain(|row| !row.is_required() || !self.context.implies_given(&enforced, &row.form));
+    }
+
+    /// Removes and returns the rows that some piece requires and that all imply.
+    fn take_guard(&self, level: Level, pieces: &mut [Piece]) -> Vec<Form> {
+        let mut shared: Vec<Form> = Vec::new();
+        let mut rejected: Vec<&Form> = Vec::new();
+        for row in pieces.iter().flat_map(|piece| &piece.pending).filter(|row| row.is_required()) {
+            let row = &row.form;
+            if shared.iter().any(|known| known.subsumes(row))
+                || rejected.iter().any(|known| row.subsumes(known))
+            {
+                continue;
+            }
+            let implies = |piece: &Piece| {
+                let pending = forms(&piece.pending);
+                pending.clone().any(|own| own.subsumes(row))
+                    || !piece.pending.is_empty() && self.context.implies_given(pending, row)
+            };
+            if pieces.iter().all(implies) { shared.push(row.clone()) } else { rejected.push(row) }
+        }
+        if shared.is_empty() {
+            return shared;
+        }
+        pieces.iter_mut().for_each(|piece| self.drop_enforced(level, piece));
+        let mut guard = Vec::new();
+        for row in shared {
+            let mut is_needed = false;
+            for piece in &mut *pieces {
+                is_needed |= piece
+                    .pending
+                    .extract_if(.., |own| own.is_required() && own.form == row)
+                    .count()
+                    > 0;
+            }
+            if is_needed {
+                guard.push(row);
+            }
+        }
+        guard
+    }
+
+    /// The fragments in order, with one test for each run of neighbours that share part of a guard.
+    pub(super) fn assemble(&self, fragments: Vec<Fragment>) -> Node {
+        self.assemble_nested(fragments, 0)
+    }
+
+    fn assemble_nested(&self, fragments: Vec<Fragment>, nesting: usize) -> Node {
+        /// Beyond this many shared tests, one inside the other, each fragment keeps its own.
+        const MAX_NESTING: usize = 16;
+        let mut nodes = Vec::new();
+        let mut rest = fragments.into_iter();
+        while let Some(first) = rest.next() {
+            let lengths = first.guard.iter().map(|row| count_holding(rest.as_slice(), row));
+            let n_more = if nesting < MAX_NESTING { lengths.max().unwrap_or(0) } else { 0 };
+            let (guard, then) = if n_more == 0 {
+                (first.guard, first.node)
+            } else {
+                let mut run: Vec<Fragment> =
+                    [first].into_iter().chain(rest.by_ref().take(n_more)).collect();
+                (take_shared(&mut run, |_| true), self.assemble_nested(run, nesting + 1))
+            };
+            if guard.is_empty() {
+                match then {
+                    Node::Block(inner) => nodes.extend(inner),
+                    node => nodes.push(node),
+                }
+                continue;
+            }
+            let mut otherwise = None;
+            if let [row] = &guard[..]
+                && nesting < MAX_NESTING
+            {
+                let opposite = row.complement().tightened();
+                let n_opposite = count_holding(rest.as_slice(), &opposite);
+                let mut run: Vec<Fragment> = rest.by_ref().take(n_opposite).collect();
+                take_shared(&mut run, |row| *row == opposite);
+                otherwise =
+                    (n_opposite > 0).then(|| Box::new(self.assemble_nested(run, nesting + 1)));
+            }
+            nodes.push(Node::If {
+                condition: self.renderer().all(&guard),
+                then: Box::new(then),
+                otherwise,
+            });
+        }
+        if nodes.len() == 1 { nodes.remove(0) } else { Node::Block(nodes) }
+    }
+}
+
+/// Removes and returns the rows that `qualify` and that all fragments have in their guards.
+pub(super) fn take_shared(
+    fragments: &mut [Fragment],
+    qualifies: impl Fn(&Form) -> bool,
+) -> Vec<Form> {
+    let Some((first, others)) = fragments.split_first_mut() else { return Vec::new() };
+    let is_shared = |row: &mut Form| qualifies(row) && count_holding(others, row) == others.len();
+    let shared: Vec<Form> = first.guard.extract_if(.., is_shared).collect();
+    others.iter_mut().for_each(|other| other.guard.retain(|row| !shared.contains(row)));
+    shared
+}
+
+/// The number of fragments, from the first on, whose guard has `row`.
+fn count_holding(fragments: &[Fragment], row: &Form) -> usize {
+    fragments.iter().take_while(|fragment| fragment.guard.contains(row)).count()
+}
