@@ -1,0 +1,181 @@
+//! Random formulas that print themselves in isl's notation and evaluate themselves in `i128`.
+//!
+//! All are over a parameter `n` and two dimensions `x` and `y`, each within a small box.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use motzkin_presburger::{Int, Map, Relation, Set};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+/// Every variable of a formula lies within this distance of zero.
+pub const RADIUS: i128 = 3;
+
+const NAMES: [&str; 4] = ["n", "x", "y", "e"];
+
+/// The values of `n`, `x` and `y`.
+pub type Point = [i128; 3];
+pub type Points = BTreeSet<Point>;
+
+/// `coefficients·(n, x, y, e) + constant`.
+#[derive(Clone, Debug)]
+pub struct Linear {
+    pub coefficients: [i128; 4],
+    pub constant: i128,
+}
+
+/// `linear + factor·floor(argument / divisor)`.
+#[derive(Clone, Debug)]
+pub struct Term {
+    linear: Linear,
+    floor: Option<(i128, Linear, i128)>,
+}
+
+#[derive(Clone, Debug)]
+enum Atom {
+    NonNegative(Term),
+    Zero(Term),
+    Multiple(Term, i128),
+}
+
+/// A disjunction of conjunctions, in each of which `e` is quantified.
+#[derive(Clone)]
+pub struct Formula(Vec<Vec<Atom>>);
+
+/// The points of a box that is wider than that of the formulas, so that a lost bound shows.
+pub fn grid() -> impl Iterator<Item = Point> {
+    let axis = || -RADIUS - 1..=RADIUS + 1;
+    axis().flat_map(move |n| axis().flat_map(move |x| axis().map(move |y| [n, x, y])))
+}
+
+pub fn integers(point: &[i128]) -> Vec<Int> {
+    point.iter().map(|&value| value.into()).collect()
+}
+
+/// The points of the grid whose leading coordinates are in `relation`, after a trip through text.
+pub fn points_of<K>(relation: &Relation<K>) -> Points
+where
+    Relation<K>: std::str::FromStr<Err = motzkin_presburger::Error>,
+{
+    let reread: Relation<K> = relation.to_string().parse().unwrap();
+    let n_vars = relation.space().n_vars();
+    grid().filter(|point| reread.contains(&integers(&point[..n_vars]), None).unwrap()).collect()
+}
+
+pub fn grid_where(holds: impl Fn(Point) -> bool) -> Points {
+    grid().filter(|&point| holds(point)).collect()
+}
+
+impl Linear {
+    pub fn value(&self, point: [i128; 4]) -> i128 {
+        self.coefficients.iter().zip(point).map(|(a, x)| a * x).sum::<i128>() + self.constant
+    }
+}
+
+impl Term {
+    pub fn value(&self, [n, x, y]: Point) -> i128 {
+        self.value_with([n, x, y, 0])
+    }
+
+    fn value_with(&self, point: [i128; 4]) -> i128 {
+        let floor = |(factor, argument, divisor): &(i128, Linear, i128)| {
+            factor * argument.value(point).div_euclid(*divisor)
+        };
+        self.linear.value(point) + self.floor.as_ref().map_or(0, floor)
+    }
+}
+
+impl Formula {
+    pub fn points(&self) -> Points {
+        let holds = |atom: &Atom, point| match atom {
+            Atom::NonNegative(term) => term.value_with(point) >= 0,
+            Atom::Zero(term) => term.value_with(point) == 0,
+            Atom::Multiple(term, modulus) => term.value_with(point) % modulus == 0,
+        };
+        grid_where(|[n, x, y]| {
+            [n, x, y].iter().all(|value| value.abs() <= RADIUS)
+                && self.0.iter().any(|atoms| {
+                    (-RADIUS..=RADIUS).any(|e| atoms.iter().all(|atom| holds(atom, [n, x, y, e])))
+                })
+        })
+    }
+
+    pub fn set(&self) -> Set {
+        format!("[n] -> {{ [x, y] : {self:?} }}").parse().unwrap()
+    }
+
+    pub fn map(&self) -> Map {
+        format!("[n] -> {{ [x] -> [y] : {self:?} }}").parse().unwrap()
+    }
+}
+
+impl fmt::Display for Linear {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut terms = self.coefficients.iter().zip(NAMES).filter(|term| *term.0 != 0);
+        terms.try_for_each(|(factor, name)| write!(f, "{factor}{name} + "))?;
+        write!(f, "{}", self.constant)
+    }
+}
+
+impl fmt::Display for Term {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.linear)?;
+        let Some((factor, argument, divisor)) = &self.floor else { return Ok(()) };
+        write!(f, " + {factor}*floor(({argument})/{divisor})")
+    }
+}
+
+impl fmt::Debug for Formula {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let atom = |atom: &Atom| match atom {
+            Atom::NonNegative(term) => format!(" and {term} >= 0"),
+            Atom::Zero(term) => format!(" and {term} = 0"),
+            Atom::Multiple(term, modulus) => format!(" and ({term}) mod {modulus} = 0"),
+        };
+        let clause = |atoms: &Vec<Atom>| {
+            format!(
+                "exists (e : -{RADIUS} <= n, x, y, e <= {RADIUS}{})",
+                atoms.iter().map(atom).collect::<String>()
+            )
+        };
+        f.write_str(&self.0.iter().map(clause).collect::<Vec<_>>().join(" or "))
+    }
+}
+
+/// A linear form in the first `n_vars` variables, with small coefficients.
+pub fn small_linear(n_vars: usize) -> impl Strategy<Value = Linear> {
+    let coefficient = || prop_oneof![4 => Just(0), 4 => -1..=1_i128, 2 => -4..=4_i128];
+    ([coefficient(), coefficient(), coefficient(), coefficient()], -4..=4_i128).prop_map(
+        move |(mut coefficients, constant)| {
+            coefficients[n_vars..].fill(0);
+            Linear { coefficients, constant }
+        },
+    )
+}
+
+/// Mostly a small form, and sometimes one with coefficients around 2^15, 2^31 or 2^63.
+fn linear(n_vars: usize) -> impl Strategy<Value = Linear> {
+    let scale =
+        prop_oneof![30 => Just(0), 1 => Just(1_i128 << 15), 1 => Just(1 << 31), 1 => Just(1 << 63)];
+    (small_linear(n_vars), small_linear(n_vars), scale).prop_map(|(low, high, scale)| Linear {
+        coefficients: std::array::from_fn(|k| low.coefficients[k] + scale * high.coefficients[k]),
+        constant: low.constant + scale * high.constant,
+    })
+}
+
+/// A term in the first `n_vars` variables.
+pub fn term(n_vars: usize) -> impl Strategy<Value = Term> {
+    let floor = proptest::option::weighted(0.2, (-2..=2_i128, small_linear(n_vars), 2..=4_i128));
+    (linear(n_vars), floor).prop_map(|(linear, floor)| Term { linear, floor })
+}
+
+pub fn formula() -> impl Strategy<Value = Formula> {
+    let any_term = || prop_oneof![3 => term(3), 1 => term(4)];
+    let atom = prop_oneof![
+        8 => any_term().prop_map(Atom::NonNegative),
+        1 => any_term().prop_map(Atom::Zero),
+        1 => (any_term(), 2..=4_i128).prop_map(|(term, modulus)| Atom::Multiple(term, modulus)),
+    ];
+    vec(vec(atom, 1..=3), 1..=3).prop_map(Formula)
+}

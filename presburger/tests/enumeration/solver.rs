@@ -1,0 +1,75 @@
+//! Integer points of thin and unbounded sets, which rational reasoning gets wrong.
+//!
+//! A unimodular change of variables makes a small set huge and skewed, and keeps its points.
+
+use motzkin_presburger::{BasicSet, Budget, Error, Int, MultiAff, Optimum, Set, Simplex};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::formula::{grid, integers, small_linear};
+
+/// The product of shears `x[target] += factor·x[target + 1]`, with indices modulo four.
+fn skew(shears: &[(usize, i64)]) -> MultiAff {
+    let identity = MultiAff::identity(&"{ [a, b, c, d] }".parse().unwrap());
+    shears.iter().fold(identity, |all, &(target, factor)| {
+        let sheared = all.at(target).add(&all.at((target + 1) % 4).scale(factor)).unwrap();
+        all.with_at(target, &sheared).unwrap()
+    })
+}
+
+proptest! {
+    #![proptest_config(crate::config())]
+
+    #[test]
+    fn emptiness_survives_a_change_of_basis(
+        slabs in vec((small_linear(3), small_linear(3), 0..6_i128), 2..=3),
+        shears in vec((0..4_usize, -2000..2000_i64), 0..8),
+    ) {
+        let text: String = slabs.iter().map(|(f, g, width)| format!(" and 0 <= 7({f}) + {g} <= {width}")).collect();
+        let set: Set = format!("{{ [n, x, y, far] : -4 <= n, x, y <= 4 and far >= 1000 + x{text} }}").parse()?;
+        let is_inside = |[n, x, y]: [i128; 3]| {
+            slabs.iter().all(|(f, g, width)| (0..=*width).contains(&(7 * f.value([n, x, y, 0]) + g.value([n, x, y, 0]))))
+        };
+        let skewed = set.preimage_multi_aff(&skew(&shears))?;
+        prop_assert_eq!(skewed.is_empty(None)?, !grid().any(is_inside));
+        if let Some(point) = skewed.sample_point(None)? {
+            prop_assert!(skewed.contains(&point, None)?);
+        }
+        let least = grid().filter(|&point| is_inside(point)).map(|point| Int::from(point[0])).min();
+        prop_assert_eq!(skewed.min_val(&skew(&shears).at(0), None)?.bounded(), least);
+    }
+
+    #[test]
+    fn the_simplex_bounds_the_integer_points_and_rolls_back(rows in vec(small_linear(3), 1..6), objective in small_linear(3)) {
+        let cube: BasicSet = "{ [a, b, c] : -4 <= a, b, c <= 4 }".parse()?;
+        let mut simplex = Simplex::from_basic(&cube, None)?;
+        let (before, form) = (simplex.snapshot(), integers(&objective.coefficients[..3]));
+        for row in &rows {
+            simplex.add_inequality(&integers(&row.coefficients[..3]), row.constant, None)?;
+        }
+        let points = grid().map(|[a, b, c]| [a, b, c, 0]).filter(|&point| rows.iter().all(|row| row.value(point) >= 0));
+        if let Some(least) = points.map(|point| objective.value(point)).min() {
+            let relaxed = simplex.minimise(&form, objective.constant, None)?.bounded();
+            prop_assert!(relaxed.is_some_and(|relaxed| relaxed <= Int::from(least).into()));
+        }
+        simplex.rollback(before);
+        let corner = -4 * objective.coefficients.iter().map(|value| value.abs()).sum::<i128>();
+        prop_assert_eq!(simplex.minimise(&form, 0, None)?, Optimum::Bounded(Int::from(corner).into()));
+    }
+}
+
+#[test]
+fn a_spent_budget_is_an_error_and_not_an_answer() -> Result<(), Error> {
+    let thin: Set = "{ [x, y] : 27 <= 11x + 13y <= 45 and -10 <= 7x - 9y <= 4 }".parse()?;
+    assert_eq!(thin.is_empty(&Budget::steps(10)), Err(Error::BudgetSpent));
+    assert!(thin.is_empty(None)?);
+    Ok(())
+}
+
+#[test]
+fn an_optimum_that_does_not_exist_is_an_error() -> Result<(), Error> {
+    for text in ["[n] -> { [x] : x <= n }", "[n] -> { [x, y] : n <= 3x - 5y <= n + 1 }"] {
+        assert_eq!(text.parse::<Set>()?.lexmin(None), Err(Error::Unbounded), "{text}");
+    }
+    Ok(())
+}
