@@ -61,7 +61,11 @@ impl<'a> Site<'a> {
         let mut importer = self.importer.clone();
         let mut pieces = Vec::new();
         for (domain, value) in function.pieces() {
-            let value = importer.function(value, fitting(domain, self.dims())?)?;
+            let value = importer.function(
+                value,
+                fitting(domain, self.dims())?,
+                self.renderer.context.budget,
+            )?;
             let cases = if function.n_pieces() == 1 {
                 Vec::new()
             } else {

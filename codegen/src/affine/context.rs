@@ -64,7 +64,9 @@ impl<'b> Context<'b> {
         }
         let definition = var.definition();
         let consequences: Vec<Form> = (self.facts_on(var).chain(definition.iter().flatten()))
-            .filter(|other| is_worth_resolving(fact, other) && !fact.is_huge())
+            .filter(|other| {
+                is_worth_resolving(fact, other) && (!fact.is_huge() || var.as_floor().is_some())
+            })
             .map(|other| fact.resolve(other))
             .collect();
         let level = usize::from(var.level());

@@ -180,9 +180,20 @@ impl Form {
         self.is_parallel(other) && self.constant <= other.constant
     }
 
-    /// Whether the constant looks like the bound of a machine type rather than part of a program.
+    /// Whether a number in it looks like the range of a machine type rather than part of a program.
     pub fn is_huge(&self) -> bool {
-        self.constant.to_i64().is_none_or(|constant| constant.unsigned_abs() >= 1 << 24)
+        let is_huge =
+            |value: &Int| value.to_i64().is_none_or(|value| value.unsigned_abs() >= 1 << 24);
+        is_huge(&self.constant) || self.terms.iter().any(|(_, a)| is_huge(a))
+    }
+
+    /// About the number of tokens that it takes to write.
+    pub fn length(&self) -> usize {
+        let term = |(var, a): &(Var, Int)| {
+            let operand = var.as_floor().map_or(2, |floor| floor.numerator.length() + 2);
+            operand + if a.abs().is_one() { 0 } else { 2 }
+        };
+        self.terms.iter().map(term).sum::<usize>() + if self.constant.is_zero() { 0 } else { 2 }
     }
 
     pub fn plus(mut self, constant: &Int) -> Self {

@@ -4,7 +4,7 @@ use alloc::{collections::BTreeMap, vec::Vec};
 
 use motzkin_presburger::{Aff, BasicSet, Budget, Dim, Int, Name, Set, Space};
 
-use super::{Form, Level, Var};
+use super::{Context, Form, Level, Var};
 use crate::{Error, Result};
 
 /// Forms that are zero, and forms that are not negative.
@@ -46,6 +46,8 @@ pub(crate) struct Importer {
     scope: BTreeMap<Name, Var>,
     /// The last list of parameters that was translated, which nearly all operands share.
     recent: Vec<(Name, Var)>,
+    /// What holds of the parameters everywhere.
+    facts: Vec<Vec<Form>>,
 }
 
 impl Importer {
@@ -71,10 +73,25 @@ impl Importer {
         self.recent.clear();
     }
 
+    /// The disjuncts of a set of parameters that holds everywhere. From here on, a division that it
+    /// fixes, as it often does for those that model wrap-around, is translated to a constant.
+    pub fn assume(&mut self, context: &Set, budget: &Budget) -> Result<Vec<Vec<Form>>> {
+        self.facts = self.cases(context, &[], budget)?;
+        let mut cases = self.facts.clone();
+        for rows in &mut cases {
+            let floors = rows.iter().flat_map(Form::terms).filter_map(|(var, _)| var.definition());
+            let definitions: Vec<Form> = floors.flatten().collect();
+            rows.extend(definitions);
+            rows.iter_mut()
+                .for_each(|row| *row = self.simplified(core::mem::take(row), budget).reduced());
+        }
+        Ok(cases)
+    }
+
     /// The value of `function`, rounded down, where its dimensions are `dims`.
-    pub fn function(&mut self, function: &Aff, dims: &[Form]) -> Result<Form> {
+    pub fn function(&mut self, function: &Aff, dims: &[Form], budget: &Budget) -> Result<Form> {
         self.select(function.space())?;
-        Ok(self.value(function, dims))
+        Ok(self.simplified(self.value(function, dims), budget))
     }
 
     /// The disjuncts of `set`, which may overlap, where its dimensions are `dims`.
@@ -84,9 +101,9 @@ impl Importer {
         }
         if set.n_disjuncts() > 1 || has_unknown_divisions(set) {
             let explicit = set.compute_divs(budget)?.coalesce(budget)?.compute_divs(budget)?;
-            return self.disjuncts(&explicit, dims);
+            return self.disjuncts(&explicit, dims, budget);
         }
-        self.disjuncts(set, dims)
+        self.disjuncts(set, dims, budget)
     }
 
     /// Like [`Self::set`], but no two disjuncts share a point.
@@ -100,16 +117,17 @@ impl Importer {
             return self.set(set, dims, budget);
         }
         let explicit = set.compute_divs(budget)?.coalesce(budget)?.compute_divs(budget)?;
-        self.disjuncts(&explicit.make_disjoint(budget)?, dims)
+        self.disjuncts(&explicit.make_disjoint(budget)?, dims, budget)
     }
 
-    fn disjuncts(&mut self, set: &Set, dims: &[Form]) -> Result<Vec<Conjunction>> {
+    fn disjuncts(&mut self, set: &Set, dims: &[Form], budget: &Budget) -> Result<Vec<Conjunction>> {
         self.select(set.space())?;
-        set.basic_sets().map(|basic| self.conjunction(&basic, dims)).collect()
+        set.basic_sets().map(|basic| self.conjunction(&basic, dims, budget)).collect()
     }
 
-    fn conjunction(&self, basic: &BasicSet, dims: &[Form]) -> Result<Conjunction> {
-        let known = |division: Option<Aff>| Some(self.value(&division?, dims));
+    fn conjunction(&self, basic: &BasicSet, dims: &[Form], budget: &Budget) -> Result<Conjunction> {
+        let known =
+            |division: Option<Aff>| Some(self.simplified(self.value(&division?, dims), budget));
         let divisions: Option<Vec<Form>> = if basic.n_divs() == 0 {
             Some(Vec::new())
         } else {
@@ -127,6 +145,23 @@ impl Importer {
             list.push(form.plus(&constraint.constant_term()));
         }
         Ok(all)
+    }
+
+    /// `form` with its value for each division of the parameters that the facts fix.
+    fn simplified(&self, form: Form, budget: &Budget) -> Form {
+        let is_fixable = |var: &Var| var.level() == 0 && var.as_floor().is_some();
+        if self.facts.iter().all(Vec::is_empty)
+            || !form.terms().iter().any(|(var, _)| is_fixable(var))
+        {
+            return form;
+        }
+        let mut context = Context::new(budget);
+        context.assume_one_of(&self.facts);
+        form.replaced(&mut |var| {
+            let division = is_fixable(var).then(|| Form::from(var.clone()))?;
+            let highest = context.upper_bound([], &division)?;
+            (highest == -context.upper_bound([], &division.negated())?).then(|| highest.into())
+        })
     }
 
     /// Makes `recent` list the parameters of `space`.

@@ -21,7 +21,7 @@ impl Plan {
     ) -> Result<Self> {
         let mut importer = Importer::default();
         importer.declare(schedule.space(), 0)?;
-        let cases = importer.cases(context, &[], budget)?;
+        let cases = importer.assume(context, budget)?;
         let mut by_time: BTreeMap<&Tuple, Vec<&Map>> = BTreeMap::new();
         for map in schedule {
             by_time.entry(map.range_tuple()).or_default().push(map);

@@ -16,7 +16,7 @@ impl Plan {
     pub fn of_tree(schedule: &Schedule, context: &Set, budget: &Budget) -> Result<Self> {
         let mut importer = Importer::default();
         importer.declare(schedule.domain.space(), 0)?;
-        let cases = importer.cases(context, &[], budget)?;
+        let cases = importer.assume(context, budget)?;
         let mut drafts = Vec::new();
         for set in &schedule.domain {
             let Some(statement) = set.tuple() else { continue };
@@ -139,7 +139,7 @@ impl Walk<'_> {
             };
             let mut parts = Vec::new();
             for (domain, value) in function.pieces() {
-                let value = self.importer.function(value, &draft.dims)?;
+                let value = self.importer.function(value, &draft.dims, self.budget)?;
                 let equality = value.plus_term(&counter, Int::MINUS_ONE);
                 let disjuncts = self.importer.disjoint(domain, &draft.dims, self.budget)?;
                 let copies = core::iter::repeat_n(equality, disjuncts.len());

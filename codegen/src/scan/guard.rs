@@ -37,7 +37,7 @@ impl Scan<'_> {
             return Ok(Vec::new());
         }
         if guard.len() > 1 {
-            guard.sort_by_key(|row| (row.has_floor(), row.terms().len()));
+            guard.sort_by_key(|row| (row.is_huge(), row.length()));
             self.context.prune(&mut guard);
         }
         let snapshot = self.context.snapshot();

@@ -169,8 +169,7 @@ impl Scan<'_> {
         if rows.len() < 2 {
             return;
         }
-        let n_scaled = |row: &Form| row.terms().iter().filter(|(_, a)| !a.abs().is_one()).count();
-        rows.sort_by_cached_key(|row| (row.is_huge(), row.terms().len() + n_scaled(row)));
+        rows.sort_by_cached_key(|row| (row.is_huge(), row.length()));
         for i in (0..rows.len()).rev() {
             let violated = rows[i].complement();
             let others =
@@ -198,6 +197,6 @@ impl Scan<'_> {
 
 /// The one of two bounds whose limit is shorter to write.
 pub(super) fn simpler<'f>((lower, upper): (&'f Form, &'f Form)) -> &'f Form {
-    let cost = |row: &Form| (row.last().is_some_and(|(_, a)| !a.abs().is_one()), row.terms().len());
+    let cost = |row: &Form| (row.last().is_some_and(|(_, a)| !a.abs().is_one()), row.length());
     if cost(lower) < cost(upper) { lower } else { upper }
 }

@@ -11,7 +11,7 @@ use super::stride::Lattice;
 use super::{Fragment, Scan};
 use crate::affine::{Form, Level, Var};
 use crate::ast::{Expr, For, Node, Op};
-use crate::piece::{Piece, Stride};
+use crate::piece::{Piece, Stride, forms};
 use crate::plan::Loop;
 use crate::render::Counter;
 use crate::{Error, Result};
@@ -27,7 +27,7 @@ impl Scan<'_> {
         loop_type: LoopType,
         pieces: Vec<Piece>,
     ) -> Result<Vec<Fragment>> {
-        let lattice = Lattice::new(pieces, nest.level);
+        let lattice = Lattice::new(pieces, nest.level, &self.context);
         if lattice.pieces.is_empty() {
             return Ok(Vec::new());
         }
@@ -59,8 +59,11 @@ impl Scan<'_> {
 
     /// The code for a counter that can only have the limit of `bound` as its value.
     fn single(&mut self, nest: &Loop, mut lattice: Lattice, bound: &Form) -> Result<Vec<Fragment>> {
-        let (value, pieces) = (bound.limit(), core::mem::take(&mut lattice.pieces));
-        if !value.has_floor() || count_uses(&pieces, nest.level) < 2 {
+        let (value, mut pieces) = (bound.limit(), core::mem::take(&mut lattice.pieces));
+        // No loop tests the other bounds, so a guard must, unless the next loop is empty without it.
+        let own = pieces.iter_mut().flat_map(|piece| &mut piece.own);
+        own.filter(|row| row.is_enforced_from(nest.level + 2)).for_each(|row| row.support = None);
+        if !is_worth_naming(&value, &pieces, nest.level) {
             return self.body(nest, &lattice, pieces, Some(&value));
         }
         let name = self.counter_name(nest.depth);
@@ -222,13 +225,22 @@ impl Scan<'_> {
     }
 }
 
-/// How often the code of `pieces` would spell out the counter of `level`.
-fn count_uses(pieces: &[Piece], level: Level) -> usize {
+/// Whether the code of `pieces` is shorter with a name for `value`, the counter of `level`.
+fn is_worth_naming(value: &Form, pieces: &[Piece], level: Level) -> bool {
+    if !value.has_floor() {
+        return false;
+    }
     let counter = Var::counter(level);
-    let uses = |piece: &Piece| {
-        let rows = piece.inner.iter().filter(|row| row.is_required()).map(|row| &row.form);
+    let (mut named, mut inlined) = (value.length() + 4, 0);
+    for piece in pieces {
+        let rows = forms(piece.own.iter().chain(&piece.inner).filter(|row| row.is_required()));
         let arguments = &piece.values[..piece.origin.statement.n_dims()];
-        rows.chain(arguments).filter(|form| form.mentions(&counter)).count()
-    };
-    pieces.iter().map(uses).sum()
+        for form in rows.chain(arguments).filter(|form| form.mentions(&counter)) {
+            let mut replaced = form.clone();
+            replaced.substitute(&counter, value);
+            named += form.length();
+            inlined += replaced.length();
+        }
+    }
+    named < inlined
 }

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use motzkin_scop::tree::LoopType;
 
+use super::stride::Lattice;
 use super::{Fragment, Scan};
 use crate::Result;
 use crate::affine::{Form, Level};
@@ -40,23 +41,10 @@ impl Scan<'_> {
             self.position.region = region;
             let loop_type = region.map_or(nest.loop_type, |index| nest.regions[index].loop_type);
             let mut clusters = self.clusters(nest, loop_type, pieces)?;
-            clusters.reverse();
-            while let Some(mut cluster) = clusters.pop() {
-                if loop_type == LoopType::Separate
-                    && let Some(cut) = self.separating_row(&mut cluster, nest.level)
-                {
-                    let [inside, outside] = self.cut(&cluster, &cut, nest.level);
-                    let later_first = if comes_first(&cut, nest.level) {
-                        [outside, inside]
-                    } else {
-                        [inside, outside]
-                    };
-                    for side in later_first {
-                        clusters.extend(self.clusters(nest, loop_type, side)?.into_iter().rev());
-                    }
-                    self.context.budget.charge(cluster.len() as u64)?;
-                    continue;
-                }
+            if loop_type == LoopType::Separate {
+                clusters = self.separated(nest, clusters)?;
+            }
+            for cluster in clusters {
                 let generate = |scan: &mut Self, pieces| scan.cluster(nest, loop_type, pieces);
                 fragments.extend(self.guarded(nest.level, cluster, generate)?);
             }
@@ -99,12 +87,47 @@ impl Scan<'_> {
         before
     }
 
-    /// A row that one of `pieces` would have to test inside a loop that it shares with the others.
-    fn separating_row(&self, pieces: &mut [Piece], level: Level) -> Option<Form> {
+    /// Cuts `clusters` until the pieces of each need the same rows.
+    fn separated(&self, nest: &Loop, clusters: Vec<Vec<Piece>>) -> Result<Vec<Vec<Piece>>> {
+        let mut done = Vec::new();
+        // Last first, each with the cuts that led to it, which are not made again.
+        let mut work: Vec<_> =
+            clusters.into_iter().rev().map(|cluster| (cluster, Vec::new())).collect();
+        while let Some((mut cluster, mut cuts)) = work.pop() {
+            self.context.budget.charge(cluster.len() as u64)?;
+            let cut = self.next_cut(&mut cluster, nest.level).filter(|cut| !cuts.contains(cut));
+            let Some(cut) = cut else {
+                done.push(cluster);
+                continue;
+            };
+            let mut sides = self.cut(&cluster, &cut, nest.level);
+            if comes_first(&cut, nest.level) {
+                sides.reverse();
+            }
+            cuts.push(cut);
+            for side in sides {
+                let parts = self.clusters(nest, LoopType::Separate, side)?;
+                work.extend(parts.into_iter().rev().map(|part| (part, cuts.clone())));
+            }
+        }
+        Ok(done)
+    }
+
+    /// A cut that removes a guard from the loop of `pieces`. It falls between whole strides.
+    fn next_cut(&self, pieces: &mut [Piece], level: Level) -> Option<Form> {
         if pieces.len() < 2 {
             return None;
         }
         pieces.iter_mut().for_each(|piece| self.drop_enforced(level, piece));
+        if !Lattice::has_stride(pieces, level) {
+            return self.separating_row(pieces, level);
+        }
+        let lattice = Lattice::new(pieces.to_vec(), level, &self.context);
+        self.separating_row(&lattice.pieces, level).map(|row| lattice.unscaled(row, level))
+    }
+
+    /// A row that one of `pieces` would have to test inside a loop that it shares with the others.
+    fn separating_row(&self, pieces: &[Piece], level: Level) -> Option<Form> {
         let separates = |row: &Form| !pieces.iter().all(|piece| self.piece_implies(piece, row));
         let own = pieces.iter().find_map(|piece| {
             let is_binding = |row: &Form| {

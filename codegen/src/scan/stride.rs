@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use motzkin_presburger::Int;
 
-use crate::affine::{Form, Level, Var};
+use crate::affine::{Context, Form, Level, Var};
 use crate::piece::{Piece, Row, Stride};
 
 /// The pieces of a loop, after the change of counter.
@@ -22,11 +22,8 @@ pub(super) struct Lattice {
 impl Lattice {
     /// Changes the counter of `level`. What the shared stride leaves of a piece's own becomes one of
     /// its rows.
-    pub fn new(mut pieces: Vec<Piece>, level: Level) -> Self {
-        if !pieces
-            .iter()
-            .any(|piece| piece.strides.last().is_some_and(|stride| stride.level == level))
-        {
+    pub fn new(mut pieces: Vec<Piece>, level: Level, context: &Context) -> Self {
+        if !Self::has_stride(&pieces, level) {
             return Self { stride: None, pieces, phases: Vec::new() };
         }
         let counter = Form::from(Var::counter(level));
@@ -53,7 +50,10 @@ impl Lattice {
             }
             let phase = (&own.offset.constant - &offset.constant).mod_floor(&modulus);
             let value = offset.add_scaled(&modulus, &counter).plus(&phase);
-            phased.extend(piece.substituted(level, &value).map(|piece| (phase, piece)));
+            let piece = piece
+                .substituted(level, &value)
+                .filter(|piece| !context.refutes(piece.known().cloned()));
+            phased.extend(piece.map(|piece| (phase, piece)));
         }
         phased.sort_by(|a, b| a.0.cmp(&b.0));
         let (phases, pieces) = phased.into_iter().unzip();
@@ -62,6 +62,23 @@ impl Lattice {
             pieces,
             phases,
         }
+    }
+
+    /// Whether one of `pieces` has a stride at `level`.
+    pub fn has_stride(pieces: &[Piece], level: Level) -> bool {
+        pieces.iter().any(|piece| piece.strides.last().is_some_and(|stride| stride.level == level))
+    }
+
+    /// A bound on the scaled counter as one on the original, for all phases.
+    pub fn unscaled(&self, row: Form, level: Level) -> Form {
+        let Some(Stride { modulus, offset, .. }) =
+            self.stride.as_ref().filter(|_| row.bounds_counter(level))
+        else {
+            return row;
+        };
+        let beyond =
+            Form::from(Var::counter(level)).minus(&offset.add_scaled(modulus, &row.limit()));
+        if row.is_lower() { beyond } else { beyond.negated().plus(&(modulus - 1)) }.tightened()
     }
 
     /// Whether the code is shorter with the schedule's own counter, which steps by the stride, than
