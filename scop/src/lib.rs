@@ -3,10 +3,19 @@
 
 extern crate alloc;
 
+mod assumptions;
+mod build;
+mod detect;
+mod display;
 mod model;
+mod query;
+mod region;
 pub mod tree;
 
+pub use assumptions::{Assumptions, Footprint, MAX_COUNTER, MAX_PARAMETER, Step};
+pub use detect::detect;
 pub use model::{
     Access, AccessKind, Array, ArrayId, Index, Parameter, Scop, Statement, StatementId, Storage,
 };
+pub use region::{Reason, Region, Rejection};
 pub use tree::Schedule;

@@ -1,0 +1,66 @@
+//! The gaps between the model, whose integers are unbounded and whose arrays are apart, and the
+//! program, as a recipe for the run-time check.
+
+use alloc::vec::Vec;
+
+use motzkin_ir::{Expr, VarId};
+use motzkin_presburger::{Name, PwAff, Set};
+
+/// No parameter is greater than this in magnitude. Sums of a few stay within [`MAX_COUNTER`].
+pub const MAX_PARAMETER: i64 = 1 << 36;
+
+/// No dimension of a statement's instance is greater than this in magnitude.
+pub const MAX_COUNTER: i64 = 1 << 40;
+
+/// What must be computed and tested before the model may stand in for the source.
+#[derive(Clone, Debug, Default)]
+pub struct Assumptions {
+    /// In order. A step is safe to take only if the tests before it have passed.
+    pub steps: Vec<Step>,
+}
+
+/// One step of the run-time check. The first step that sets a register declares it.
+///
+/// Sets and functions are of the [`Scop`](crate::Scop)'s parameters, by name. An *exact*
+/// expression has only registers and constants at its leaves, and stands for its mathematical
+/// value: if a sum, difference or product in it does not fit an `I64`, the check fails.
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// Sets a register to the value of an expression of the source.
+    Read {
+        /// The register.
+        register: VarId,
+        /// The expression, which may fault outside `when`.
+        value: Expr,
+        /// The parameter values for which the source is sure to evaluate it, unless that is all.
+        /// For others the register keeps its value, which is at first zero.
+        when: Option<Set>,
+    },
+    /// Sets a register to the value of an exact expression.
+    Compute(VarId, Expr),
+    /// Sets an `I64` register to the value of a function; to any value outside its domain.
+    Apply(VarId, PwAff),
+    /// Sets a `Bool` register to whether the parameters lie in a set.
+    Decide(VarId, Set),
+    /// Tests that a parameter's register is at least this, and at most [`MAX_PARAMETER`].
+    Limit(VarId, i64),
+    /// Tests that the parameters lie in a set.
+    Within(Set),
+    /// Tests that the parameters lie outside a set.
+    Outside(Set),
+    /// Tests an exact expression of type `Bool`.
+    Require(Expr),
+    /// Tests that two ranges of addresses share no byte.
+    Apart(Footprint, Footprint),
+}
+
+/// A range of addresses that holds all bytes of an array that the region touches.
+#[derive(Clone, Debug)]
+pub struct Footprint {
+    /// The array, or the parameter or pointer that the check loads from there.
+    pub name: Name,
+    /// An `I64` register: the first byte's address.
+    pub start: VarId,
+    /// An `I64` register: one more than the last byte's address.
+    pub end: VarId,
+}

@@ -1,0 +1,117 @@
+//! From a run of statements in normal form to its model.
+//!
+//! 1. `control` and `body` walk the run. They `translate` bounds, conditions and addresses into
+//!    polynomials over `symbols`, and note what must not wrap round.
+//! 2. `shape` gives each array its dimensions, and `alias` keeps arrays apart. Both ask `bounds`
+//!    for the extremes of subscripts, which it finds with the integer `sets`.
+//! 3. `epilogue` takes out the assignments that only leave final values behind.
+//! 4. `assemble` writes down the model, and `check` its assumptions.
+
+mod alias;
+mod assemble;
+mod body;
+mod bounds;
+mod check;
+mod control;
+mod epilogue;
+mod inputs;
+mod interval;
+mod polynomial;
+mod sets;
+mod shape;
+mod symbols;
+mod translate;
+
+use alloc::{collections::BTreeMap, vec::Vec};
+
+use motzkin_ir::{Block, Function, Live, Span, VarId, normal::Normal};
+use motzkin_presburger::Budget;
+
+use self::{
+    body::Draft, bounds::Memo, check::Check, control::LoopInfo, inputs::Event, sets::Scopes,
+    symbols::Symbols, translate::Value,
+};
+use crate::{Assumptions, Reason, Scop};
+
+/// Why there is no model, and where; the default span stands for the whole run.
+#[derive(Debug)]
+pub(crate) struct Refusal {
+    pub reason: Reason,
+    pub span: Span,
+}
+
+impl Reason {
+    fn at(self, span: Span) -> Refusal {
+        Refusal { reason: self, span }
+    }
+}
+
+impl<E: Into<Reason>> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        error.into().at(Span::default())
+    }
+}
+
+type Result<T> = core::result::Result<T, Refusal>;
+
+/// Fails if `count` is past `limit`.
+fn within_limit(count: usize, limit: usize, what: &'static str) -> Result<()> {
+    if count <= limit { Ok(()) } else { Err(Reason::Limit { limit, what }.into()) }
+}
+
+/// The model of `normal`, its assumptions and its epilogue.
+pub(crate) fn model(
+    function: &Function,
+    normal: &Normal,
+    live_out: &Live,
+    span: Span,
+    budget: &Budget,
+) -> Result<(Scop, Assumptions, Block)> {
+    let mut builder = Builder {
+        function,
+        normal,
+        live_out,
+        budget,
+        symbols: Symbols::new(normal.variables.clone()),
+        scopes: Scopes::new(),
+        loops: Vec::new(),
+        bindings: BTreeMap::new(),
+        declared: Live::new(),
+        events: Vec::new(),
+        drafts: Vec::new(),
+        memo: Memo::default(),
+        check: Check::default(),
+    };
+    builder.walk()?;
+    let finals = builder.take_final_values();
+    if builder.drafts.iter().all(|draft| builder.scopes[draft.scope].loops.is_empty()) {
+        return Err(Reason::Empty.into());
+    }
+    builder.settle_events()?;
+    let arrays = builder.shape_arrays()?;
+    builder.separate(&arrays)?;
+    let epilogue = builder.epilogue(finals)?;
+    let (scop, assumptions) = builder.assemble(arrays, span)?;
+    Ok((scop, assumptions, epilogue))
+}
+
+struct Builder<'a> {
+    function: &'a Function,
+    normal: &'a Normal,
+    live_out: &'a Live,
+    budget: &'a Budget,
+    symbols: Symbols,
+    scopes: Scopes,
+    /// By the index in `Atom::Counter`.
+    loops: Vec<LoopInfo>,
+    /// The values of the loops' counts and counters.
+    bindings: BTreeMap<VarId, Value>,
+    /// The registers and objects that the run declares.
+    declared: Live,
+    /// What the check must evaluate and test for the walk's translations to be right, in order.
+    events: Vec<Event>,
+    /// The statements, in source order.
+    drafts: Vec<Draft>,
+    memo: Memo,
+    check: Check,
+}

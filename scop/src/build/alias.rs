@@ -1,0 +1,242 @@
+//! Keeping arrays apart: two of them must share no byte if one is written.
+//!
+//! That is known for different objects, for `restrict` pointers and for different members of the
+//! same structures. For other pairs the check compares the ranges of addresses that they touch.
+//! A load that the check itself makes counts as an array that is read.
+
+use alloc::{format, string::String, vec, vec::Vec};
+
+use motzkin_ir::{Binary, Expr, StmtKind, VarId, VarKind};
+
+use super::{
+    Builder, Result,
+    body::{Base, Reference},
+    bounds::keep_extreme,
+    inputs::intern,
+    interval::Interval,
+    polynomial::Polynomial,
+    sets::{ScopeId, Scopes},
+    shape::Shaped,
+    symbols::Source,
+    within_limit,
+};
+use crate::{Footprint, Reason, Step};
+
+/// The most pairs of arrays that the check compares.
+const MAX_PAIRS: usize = 600;
+
+/// What is known of where a root points.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    /// It is the address of a named object.
+    Object {
+        is_local: bool,
+    },
+    /// It is an argument, which the function has not changed.
+    Argument {
+        is_restrict: bool,
+    },
+    /// It is some other register that is `restrict`.
+    Restrict,
+    Unknown,
+}
+
+impl Builder<'_> {
+    pub(super) fn separate(&mut self, arrays: &[Shaped]) -> Result<()> {
+        let mut preloads: Vec<(String, Shaped)> = Vec::new();
+        for (input, reference) in core::mem::take(&mut self.check.preloads) {
+            let (key, offset) = (reference.array, reference.offset());
+            match preloads.iter_mut().find(|(_, it)| it.key == key && it.offset == offset) {
+                Some((_, known)) => known.references.push(reference),
+                None => {
+                    let (references, dimensions) = (vec![reference], Vec::new());
+                    let load = Shaped { key, is_written: false, references, dimensions, offset };
+                    preloads.push((self.symbols.input(input).name.as_str().into(), load));
+                }
+            }
+        }
+        let in_memory = arrays.iter().filter(|array| !matches!(array.key.base, Base::Register(_)));
+        let named = in_memory.map(|array| (String::from(self.base_name(array.key.base)), array));
+        let all: Vec<_> =
+            named.chain(preloads.iter().map(|(name, load)| (name.clone(), load))).collect();
+        let changed = self.changed_registers();
+        let mut footprints = vec![None; all.len()];
+        let mut pairs = Vec::new();
+        for (second, (_, b)) in all.iter().enumerate() {
+            for (first, (_, a)) in all[..second].iter().enumerate() {
+                if (a.is_written || b.is_written) && !self.are_apart(a, b, &changed) {
+                    pairs.push([first, second]);
+                    within_limit(pairs.len(), MAX_PAIRS, "pairs of arrays that may overlap")?;
+                }
+            }
+        }
+        let mut tests = Vec::new();
+        for pair in pairs {
+            for position in pair {
+                if footprints[position].is_none() {
+                    let (name, array) = &all[position];
+                    let [a, b] = pair.map(|position| all[position].0.clone());
+                    let unknown = Reason::Overlap(a, b).at(array.references[0].span);
+                    footprints[position] = Some(self.footprint(name, array)?.ok_or(unknown)?);
+                }
+            }
+            if let [Some(a), Some(b)] = pair.map(|position| footprints[position].clone()) {
+                tests.push(Step::Apart(a, b));
+            }
+        }
+        self.check.later.extend(tests);
+        Ok(())
+    }
+
+    /// The function's parameters that it may assign.
+    fn changed_registers(&self) -> Vec<VarId> {
+        let mut changed = Vec::new();
+        let is_parameter = |var: &VarId| self.function.parameters.contains(var);
+        for stmt in &self.function.body {
+            stmt.visit(&mut |stmt| match &stmt.kind {
+                StmtKind::Opaque(opaque) => {
+                    changed.extend(opaque.mentions.iter().copied().filter(is_parameter));
+                }
+                _ => changed.extend(stmt.target().filter(is_parameter)),
+            });
+        }
+        changed
+    }
+
+    fn are_apart(&self, a: &Shaped, b: &Shaped, changed: &[VarId]) -> bool {
+        if a.key.base == b.key.base {
+            return self.are_different_members(a, b);
+        }
+        let (Some(a), Some(b)) =
+            (self.origin(a.key.base, changed), self.origin(b.key.base, changed))
+        else {
+            return true;
+        };
+        // A pointer that the function computes may be derived from a `restrict` one.
+        let excludes = |a, b| match a {
+            Origin::Object { is_local } => {
+                matches!(b, Origin::Object { .. })
+                    || (is_local && matches!(b, Origin::Argument { .. }))
+            }
+            Origin::Argument { is_restrict } => {
+                is_restrict && matches!(b, Origin::Object { .. } | Origin::Argument { .. })
+            }
+            Origin::Restrict => matches!(b, Origin::Restrict | Origin::Object { .. }),
+            Origin::Unknown => false,
+        };
+        excludes(a, b) || excludes(b, a)
+    }
+
+    /// `None` for what the region declares, whose address nothing else has.
+    fn origin(&self, base: Base, changed: &[VarId]) -> Option<Origin> {
+        let Base::Root(root) = base else { return None };
+        let Source::Program(pointer) = &self.symbols.input(root).source else { return None };
+        let Some(var) = pointer.as_var() else { return Some(Origin::Unknown) };
+        let variable = &self.symbols.variables[var];
+        Some(match variable.kind {
+            VarKind::Local { .. } => Origin::Object { is_local: true },
+            VarKind::Global { .. } => Origin::Object { is_local: false },
+            VarKind::Register
+                if self.function.parameters.contains(&var) && !changed.contains(&var) =>
+            {
+                Origin::Argument { is_restrict: variable.restrict }
+            }
+            VarKind::Register if variable.restrict => Origin::Restrict,
+            VarKind::Register => Origin::Unknown,
+        })
+    }
+
+    /// Whether two arrays with one base keep to different bytes, as such or modulo a stride.
+    fn are_different_members(&self, a: &Shaped, b: &Shaped) -> bool {
+        // The bytes that an array may touch, but for multiples of the period; zero is no period.
+        let bytes = |array: &Shaped, period: i128| {
+            let size = Interval::new(0, i128::from(array.key.element.bytes()) - 1);
+            let within = |reference: &Reference| {
+                let rest = reference.offset().filter(|_, it| period == 0 || it % period != 0);
+                self.symbols.interval(&(&rest + i128::from(array.key.member))) + size
+            };
+            array.references.iter().map(within).reduce(Interval::hull).unwrap_or(size)
+        };
+        let subscripts = a.references.iter().chain(&b.references).flat_map(|it| &it.subscripts);
+        let mut periods = vec![0];
+        subscripts.for_each(|(stride, _)| _ = intern(&mut periods, stride.content()));
+        periods.into_iter().any(|period| {
+            let (a, b) = (bytes(a, period), bytes(b, period));
+            let both = a.hull(b);
+            (a.high < b.low || b.high < a.low) && (period == 0 || both.high - both.low < period)
+        })
+    }
+
+    /// Has the check compute the addresses of the box around the elements that are touched.
+    fn footprint(&mut self, name: &str, array: &Shaped) -> Result<Option<Footprint>> {
+        let Base::Root(root) = array.key.base else { return Ok(None) };
+        let mut conditions = Vec::new();
+        for reference in &array.references {
+            intern(&mut conditions, self.condition_of(reference.scope));
+        }
+        let (mut starts, mut ends) = (Vec::new(), Vec::new());
+        for condition in conditions {
+            let Some([first, last]) = self.corners(array, condition)? else { return Ok(None) };
+            let base = self.exact_expr(&root.into())?;
+            let [mut start, mut end] =
+                [first, last].map(|offset| base.clone().folded(Binary::Add, offset));
+            if condition != Scopes::ROOT {
+                let reached = self.reached(condition)?;
+                let is_used = self.decided("is_used", reached);
+                start = is_used.clone().select(start, Expr::int(i64::MAX));
+                end = is_used.select(end, Expr::int(-i64::MAX));
+            }
+            starts.push(start);
+            ends.push(end);
+        }
+        let start = self.computed(&format!("{name}_start"), extreme(starts, Binary::Min));
+        let end = self.computed(&format!("{name}_end"), extreme(ends, Binary::Max));
+        Ok(Some(Footprint { name: name.into(), start, end }))
+    }
+
+    /// The offsets of the first byte, and of the one after the last, of the box around the
+    /// references that depend on `condition`.
+    fn corners(&mut self, array: &Shaped, condition: ScopeId) -> Result<Option<[Expr; 2]>> {
+        let first = &array.offset + i128::from(array.key.member);
+        // Plain bounds are summed as polynomials, in which much cancels.
+        let mut plain = [first.clone(), &first + i128::from(array.key.element.bytes())];
+        let mut others = [Expr::int(0), Expr::int(0)];
+        for dimension in &array.dimensions {
+            let scopes = array.references.iter().map(|reference| reference.scope);
+            let subscripts = dimension.subscripts.iter().zip(scopes);
+            let subscripts: Vec<_> =
+                subscripts.filter(|it| self.condition_of(it.1) == condition).collect();
+            let Some(extremes) = self.ranges(subscripts)? else { return Ok(None) };
+            let mut candidates = [Vec::new(), Vec::new()];
+            for (side, sign, bounds) in [(0, -1, extremes.lows), (1, 1, extremes.highs)] {
+                for (_, bound) in bounds {
+                    keep_extreme(&mut candidates[side], condition, bound, sign);
+                }
+            }
+            for (side, op) in [Binary::Min, Binary::Max].into_iter().enumerate() {
+                let bounds = if dimension.may_descend {
+                    candidates.concat()
+                } else {
+                    candidates[side].clone()
+                };
+                let offsets: Vec<Polynomial> =
+                    bounds.iter().map(|it| &dimension.stride * &it.1).collect();
+                if let [only] = &offsets[..] {
+                    plain[side] = &plain[side] + only;
+                } else {
+                    let offsets =
+                        offsets.iter().map(|it| self.exact_expr(it)).collect::<Result<_>>()?;
+                    others[side] = others[side].clone().folded(Binary::Add, extreme(offsets, op));
+                }
+            }
+        }
+        let [start, end] = others;
+        let start = self.exact_expr(&plain[0])?.folded(Binary::Add, start);
+        Ok(Some([start, self.exact_expr(&plain[1])?.folded(Binary::Add, end)]))
+    }
+}
+
+/// The `Min` or `Max` of some `I64`s; zero if there are none.
+fn extreme(values: Vec<Expr>, op: Binary) -> Expr {
+    values.into_iter().reduce(|a, b| a.folded(op, b)).unwrap_or(Expr::int(0))
+}

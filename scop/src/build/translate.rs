@@ -1,0 +1,360 @@
+//! Typed expressions as polynomials and formulas over unbounded integers.
+//!
+//! Sums and products commute with reduction modulo a power of two. So a polynomial that is only
+//! congruent to an expression will do until the value is compared, divided or widened. There it
+//! must be confined to its type's range, which becomes an assumption unless intervals show it.
+//! Signed arithmetic on exact values is exact, since a program that overflows has no meaning.
+
+use alloc::vec;
+
+use motzkin_ir::{Binary, Compare, Expr, ExprKind, Scalar, Unary};
+
+use super::{
+    Builder,
+    inputs::Event,
+    interval::Interval,
+    polynomial::{Atom, Polynomial},
+    sets::ScopeId,
+    symbols::{Derived, Formula},
+};
+
+/// No affine value is greater than this in magnitude, so generated code can add a few in `I64`.
+pub(super) const MAX_AFFINE: i64 = 1 << 58;
+
+/// A polynomial that is congruent to an expression, modulo the size of its type.
+#[derive(Clone)]
+pub(super) struct Value {
+    pub polynomial: Polynomial,
+    /// Whether it is known to be equal.
+    pub is_exact: bool,
+}
+
+impl Value {
+    pub fn exact(polynomial: Polynomial) -> Self {
+        Self { polynomial, is_exact: true }
+    }
+
+    fn congruent(polynomial: Polynomial) -> Self {
+        Self { polynomial, is_exact: false }
+    }
+}
+
+/// Where an expression is evaluated.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    /// At instances of this scope only.
+    pub scope: ScopeId,
+    /// Whether at all of them.
+    pub is_sure: bool,
+}
+
+impl Site {
+    pub fn sure(scope: ScopeId) -> Self {
+        Self { scope, is_sure: true }
+    }
+
+    pub fn unsure(self) -> Self {
+        Self { is_sure: false, ..self }
+    }
+}
+
+impl Builder<'_> {
+    /// An integer or pointer, in which what cannot be analysed is an atom.
+    pub(super) fn value(&mut self, expr: &Expr, site: Site) -> Value {
+        let analyse =
+            |this: &mut Self| this.analyse(expr, site).filter(|it| it.polynomial.is_tame());
+        self.try_or_undo(analyse)
+            .or_else(|| self.try_or_undo(|this| Some(Value::exact(this.hoist(expr, site)?.into()))))
+            .unwrap_or_else(|| {
+                self.symbols.dynamics.push((expr.clone().cast(Scalar::I64), rough_range(expr)));
+                let polynomial = Atom::Dynamic(self.symbols.dynamics.len() - 1).into();
+                Value {
+                    polynomial,
+                    is_exact: expr.ty.scalar.is_signed() || expr.ty.scalar.bytes() < 8,
+                }
+            })
+    }
+
+    /// The exact value of an integer, if it is quasi-affine.
+    pub(super) fn affine(&mut self, expr: &Expr, site: Site) -> Option<Polynomial> {
+        let value = self.value(expr, site);
+        let value = Value { polynomial: self.as_affine(&value.polynomial, site)?, ..value };
+        self.confine(value, expr, site)
+    }
+
+    /// A condition, if it is quasi-affine. A failure leaves nothing behind.
+    pub(super) fn formula(&mut self, expr: &Expr, site: Site) -> Option<Formula> {
+        self.try_or_undo(|this| this.analyse_condition(expr, site)).or_else(|| {
+            let flag = self.try_or_undo(|this| this.hoist(expr, site))?;
+            Some(Formula::NonNegative(&Polynomial::from(flag) + -1))
+        })
+    }
+
+    /// The part of `site` where `condition` holds.
+    pub(super) fn narrow(&mut self, site: Site, condition: Formula) -> Site {
+        Site { scope: self.scopes.guard(site.scope, condition), ..site }
+    }
+
+    fn as_affine(&mut self, value: &Polynomial, site: Site) -> Option<Polynomial> {
+        let is_unknown = |atom| matches!(atom, Atom::Dynamic(_) | Atom::Root(_));
+        if !value.has_constant_slopes() || value.atoms().any(is_unknown) {
+            return None;
+        }
+        let value = self.linearise(value, site.scope);
+        self.symbols.interval(&value).is_within(Interval::around_zero(MAX_AFFINE)).then_some(value)
+    }
+
+    /// Makes `value` equal to `expr`, by an assumption if need be.
+    fn confine(&mut self, value: Value, expr: &Expr, site: Site) -> Option<Polynomial> {
+        let Value { polynomial, is_exact } = value;
+        let range = Interval::of(expr.ty.scalar);
+        if let Some(constant) = polynomial.as_constant() {
+            return Some(expr.ty.scalar.wrap(constant).into());
+        }
+        if !is_exact && !self.symbols.interval(&polynomial).is_within(range) {
+            if polynomial.is_dynamic() || polynomial.atoms().any(|it| matches!(it, Atom::Root(_))) {
+                return None;
+            }
+            self.events.push(Event::Confine(polynomial.clone(), range, site.scope, expr.span));
+        }
+        Some(polynomial)
+    }
+
+    fn analyse(&mut self, expr: &Expr, site: Site) -> Option<Value> {
+        let ty = expr.ty.scalar;
+        if ty == Scalar::Bool {
+            let condition = self.formula(expr, site)?;
+            return Some(self.operation(Derived::Choice(condition, 1.into(), 0.into()), site));
+        }
+        if let Some(constant) = expr.fold() {
+            let nearest = ty.wrap_signed(constant);
+            return Some(Value { polynomial: nearest.into(), is_exact: nearest == constant });
+        }
+        Some(match &expr.kind {
+            _ if ty.is_float() => return None,
+            ExprKind::Var(var) => self.bindings.get(var)?.clone(),
+            ExprKind::Cast(operand) if !operand.ty.scalar.is_float() => {
+                let value = self.value(operand, site);
+                let is_kept = Interval::of(operand.ty.scalar).is_within(Interval::of(ty));
+                if operand.ty.scalar.bytes() < ty.bytes() {
+                    Value { polynomial: self.confine(value, operand, site)?, is_exact: is_kept }
+                } else {
+                    Value { is_exact: value.is_exact && is_kept, ..value }
+                }
+            }
+            ExprKind::Address(address) => {
+                let mut sum =
+                    &self.value(&address.base, site).polynomial + i128::from(address.offset);
+                for subscript in &address.subscripts {
+                    let term =
+                        self.arithmetic(Binary::Mul, &subscript.index, &subscript.stride, site)?;
+                    sum = &sum + &term.polynomial;
+                }
+                Value::congruent(sum)
+            }
+            ExprKind::Unary(op, operand) => {
+                let Value { polynomial, is_exact } = self.value(operand, site);
+                let polynomial = &-&polynomial + -i128::from(*op == Unary::Not);
+                Value { polynomial, is_exact: is_exact && ty.is_signed() }
+            }
+            ExprKind::Binary(op, a, b) => self.arithmetic(*op, a, b, site)?,
+            ExprKind::Select(condition, then, otherwise) if ty.is_integer() => {
+                self.choice(condition, then, otherwise, site)?
+            }
+            ExprKind::Math(call) if ["abs", "labs", "llabs"].contains(&call.name.as_str()) => {
+                let value = self.affine(call.arguments.first()?, site)?;
+                self.greatest(&-&value, &value, site)
+            }
+            _ => return None,
+        })
+    }
+
+    fn arithmetic(&mut self, op: Binary, a: &Expr, b: &Expr, site: Site) -> Option<Value> {
+        let ty = a.ty.scalar;
+        let power = || b.fold().filter(|shift| (0..48).contains(shift)).map(|shift| 1i128 << shift);
+        let divisor = || b.fold().filter(|divisor| (1..1 << 48).contains(divisor));
+        Some(match op {
+            Binary::Add | Binary::Sub | Binary::Mul => {
+                let (a, b) = (self.value(a, site), self.value(b, site));
+                let polynomial = match op {
+                    Binary::Add => &a.polynomial + &b.polynomial,
+                    Binary::Sub => &a.polynomial - &b.polynomial,
+                    _ if a.polynomial.varies() && b.polynomial.varies() => return None,
+                    _ => &a.polynomial * &b.polynomial,
+                };
+                Value { polynomial, is_exact: a.is_exact && b.is_exact && ty.is_signed() }
+            }
+            Binary::Shl => Value::congruent(&self.value(a, site).polynomial * power()?),
+            Binary::Shr | Binary::FloorDiv => {
+                let divisor = if op == Binary::Shr { power()? } else { divisor()? };
+                let floor = Derived::Floor(self.affine(a, site)?, divisor);
+                self.operation(floor, site)
+            }
+            Binary::Rem if b.fold().is_none() => self.ring_position(a, b, site)?,
+            Binary::Div | Binary::Rem => {
+                let (dividend, divisor) = (self.affine(a, site)?, divisor()?);
+                let is_floor = !ty.is_signed() || self.symbols.interval(&dividend).low >= 0;
+                let rounding = if is_floor { Derived::Floor } else { Derived::Quotient };
+                let quotient = self.operation(rounding(dividend.clone(), divisor), site);
+                let remainder = &dividend - &(&quotient.polynomial * divisor);
+                if op == Binary::Div { quotient } else { Value::exact(remainder) }
+            }
+            // A mask of the low bits is a remainder, of any congruent value.
+            Binary::BitAnd => {
+                let modulus = divisor().map(|mask| mask + 1).filter(|it| it.count_ones() == 1)?;
+                let value = self.value(a, site).polynomial;
+                let value = self.as_affine(&value, site)?;
+                let floor = self.derive(Derived::Floor(value.clone(), modulus), site.scope);
+                Value::exact(&value - &(&floor * modulus))
+            }
+            Binary::Min | Binary::Max => {
+                let (a, b) = (self.affine(a, site)?, self.affine(b, site)?);
+                if op == Binary::Max {
+                    self.greatest(&a, &b, site)
+                } else {
+                    self.operation(Derived::Min(a, b), site)
+                }
+            }
+            Binary::BitOr | Binary::BitXor => return None,
+        })
+    }
+
+    /// `a % n` where `a` moves by single steps, on the assumption that it goes round at most once.
+    fn ring_position(&mut self, a: &Expr, n: &Expr, site: Site) -> Option<Value> {
+        let (position, size) = (self.affine(a, site)?, self.affine(n, site)?);
+        let is_walk = position.varying_terms().map(|term| term.2.abs()).eq([1]);
+        if !is_walk || size.varies() {
+            return None;
+        }
+        let (wrapped, range) = (&position - &size, Interval::new(0, i128::MAX));
+        for bounded in [position.clone(), &(&size - &wrapped) + -1] {
+            self.events.push(Event::Confine(bounded, range, site.scope, a.span));
+        }
+        let choice = Derived::Choice(Formula::NonNegative(wrapped.clone()), wrapped, position);
+        Some(self.operation(choice, site))
+    }
+
+    fn operation(&mut self, derived: Derived, site: Site) -> Value {
+        Value::exact(self.derive(derived, site.scope))
+    }
+
+    fn greatest(&mut self, a: &Polynomial, b: &Polynomial, site: Site) -> Value {
+        Value::exact(-&self.derive(Derived::Min(-a, -b), site.scope))
+    }
+
+    fn choice(&mut self, condition: &Expr, a: &Expr, b: &Expr, site: Site) -> Option<Value> {
+        let condition = self.formula(condition, site)?;
+        let sites = [condition.clone(), condition.negated()].map(|it| self.narrow(site, it));
+        let (a, b) = (self.affine(a, sites[0])?, self.affine(b, sites[1])?);
+        if let Formula::NonNegative(slack) = &condition {
+            let tests = |difference| matches!((&difference - slack).as_constant(), Some(0 | 1));
+            let tests: &dyn Fn(Polynomial) -> bool = &tests;
+            if tests(&b - &a) {
+                return Some(self.operation(Derived::Min(a, b), site));
+            } else if tests(&a - &b) {
+                return Some(self.greatest(&a, &b, site));
+            }
+        }
+        Some(self.operation(Derived::Choice(condition, a, b), site))
+    }
+
+    fn analyse_condition(&mut self, expr: &Expr, site: Site) -> Option<Formula> {
+        Some(match &expr.kind {
+            ExprKind::Int(value) => Formula::truth(*value != 0),
+            ExprKind::Unary(Unary::Not, operand) => self.formula(operand, site)?.negated(),
+            ExprKind::Cast(operand) if operand.ty.scalar.is_integer() => {
+                let value = self.affine(operand, site)?;
+                self.compare(Compare::Ne, &value)
+            }
+            ExprKind::Compare(op, a, b) if a.ty.scalar == Scalar::Pointer => {
+                let difference = &self.value(a, site).polynomial - &self.value(b, site).polynomial;
+                let difference = self.as_affine(&difference, site)?;
+                self.compare(*op, &difference)
+            }
+            ExprKind::Compare(op, a, b) if !a.ty.scalar.is_float() => {
+                let difference = &self.affine(a, site)? - &self.affine(b, site)?;
+                self.compare(*op, &difference)
+            }
+            ExprKind::Binary(op @ (Binary::BitAnd | Binary::BitOr), a, b) => {
+                let parts = vec![self.formula(a, site)?, self.formula(b, site)?];
+                if *op == Binary::BitAnd { Formula::All(parts) } else { Formula::Any(parts) }
+            }
+            ExprKind::Select(condition, then, otherwise) => {
+                let holds = self.formula(condition, site)?;
+                let fails = holds.negated();
+                let sites = [&holds, &fails].map(|it| self.narrow(site, it.clone()));
+                let (then, otherwise) =
+                    (self.formula(then, sites[0])?, self.formula(otherwise, sites[1])?);
+                if otherwise == Formula::truth(false) {
+                    Formula::All(vec![holds, then])
+                } else if then == Formula::truth(true) {
+                    Formula::Any(vec![holds, otherwise])
+                } else if condition.size() <= 32 {
+                    Formula::Any(vec![
+                        Formula::All(vec![holds, then]),
+                        Formula::All(vec![fails, otherwise]),
+                    ])
+                } else {
+                    // Both copies of a long condition would be copied again by the choices around.
+                    return None;
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    /// `difference op 0`.
+    fn compare(&self, op: Compare, difference: &Polynomial) -> Formula {
+        let at_least = |bound: i128| self.non_negative(difference + -bound, 0);
+        let at_most = |bound: i128| self.non_negative(&-difference + bound, 0);
+        match op {
+            Compare::Eq => Formula::All(vec![at_least(0), at_most(0)]),
+            Compare::Ne => Formula::Any(vec![at_least(1), at_most(-1)]),
+            Compare::Lt => at_most(-1),
+            Compare::Le => at_most(0),
+            Compare::Gt => at_least(1),
+            Compare::Ge => at_least(0),
+        }
+    }
+
+    /// `value ≥ 0`, where a bound by a minimum becomes two bounds, which keeps domains convex.
+    pub(super) fn non_negative(&self, value: Polynomial, depth: usize) -> Formula {
+        const MAX_SPLITS: usize = 4;
+        for (_, atom, coefficient) in value.varying_terms() {
+            if let Atom::Derived(index) = atom
+                && let Derived::Min(a, b) = &self.symbols.derived[index]
+                && depth < MAX_SPLITS
+            {
+                let rest = &value - &Polynomial::term(&[atom], coefficient);
+                let parts =
+                    [a, b].map(|it| self.non_negative(&rest + &(it * coefficient), depth + 1));
+                return if coefficient > 0 {
+                    Formula::All(parts.into())
+                } else {
+                    Formula::Any(parts.into())
+                };
+            }
+        }
+        Formula::NonNegative(value)
+    }
+}
+
+/// The range of an integer that its outermost operations alone imply.
+fn rough_range(expr: &Expr) -> Interval {
+    let whole = Interval::of(expr.ty.scalar);
+    let constant = |expr: &Expr| expr.fold().filter(|value| *value >= 0);
+    let range = match &expr.kind {
+        ExprKind::Cast(operand) if !operand.ty.scalar.is_float() => Some(rough_range(operand)),
+        ExprKind::Binary(Binary::BitAnd, _, mask) => {
+            constant(mask).map(|mask| Interval::new(0, mask))
+        }
+        ExprKind::Binary(Binary::Shr, value, shift) => {
+            constant(shift).map(|shift| rough_range(value).map(|end| end >> shift.min(64)))
+        }
+        ExprKind::Binary(Binary::Rem, value, modulus) => constant(modulus).map(|modulus| {
+            Interval::new(if rough_range(value).low < 0 { 1 - modulus } else { 0 }, modulus - 1)
+        }),
+        _ => None,
+    };
+    range.filter(|range| range.is_within(whole)).unwrap_or(whole)
+}

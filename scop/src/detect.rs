@@ -1,0 +1,203 @@
+//! The search for maximal regions.
+//!
+//! A run of statements is tried as a whole. If that fails, each is tried alone, and the runs
+//! between those that fail are tried, and halved until they succeed. A statement that fails alone
+//! is searched for inner regions. So each statement is modelled a number of times that is bounded
+//! by its depth and by the logarithm of [`MAX_NESTS`].
+
+use alloc::{collections::BTreeSet, vec::Vec};
+
+use index_vec::IndexVec;
+use motzkin_ir::{
+    Fragment, FragmentId, FunctionId, Liveness, Program, Span, Stmt, StmtKind, normal::Normal,
+};
+use motzkin_presburger::Budget;
+
+use crate::{Reason, Region, Rejection, build};
+
+/// The most nests in one region. Later stages take more than linear time in them.
+const MAX_NESTS: usize = 32;
+
+/// The most statements without loops between two nests of one region.
+const MAX_GAP: usize = 32;
+
+/// The maximal regions of a function and the nests that are refused, in source order.
+///
+/// A refused nest comes before what is found inside it. A budget that is given covers the whole
+/// function; without one, each attempt at a region has the default limit.
+pub fn detect<'b>(
+    program: &Program,
+    function: FunctionId,
+    budget: impl Into<Option<&'b Budget>>,
+) -> Vec<Result<Region, Rejection>> {
+    let source = &program.functions[function];
+    let mut loops = Loops::new(program);
+    if !loops.mark(&source.body, 0) {
+        return Vec::new();
+    }
+    let liveness = Liveness::of(source, &|fragment| loops.nests.contains(&fragment));
+    let budget = budget.into();
+    let mut search = Search { program, function, budget, loops, liveness, found: Vec::new() };
+    search.block(&source.body);
+    search.found
+}
+
+/// Which fragments hold a loop, themselves or in a function that they call.
+struct Loops<'a> {
+    program: &'a Program,
+    in_function: IndexVec<FunctionId, Option<bool>>,
+    nests: BTreeSet<FragmentId>,
+}
+
+impl<'a> Loops<'a> {
+    /// Loops below this many calls are not looked for.
+    const MAX_CALLS: usize = 4;
+
+    fn new(program: &'a Program) -> Self {
+        let in_function = program.functions.iter().map(|_| None).collect();
+        Self { program, in_function, nests: BTreeSet::new() }
+    }
+
+    /// Notes the nests in `block`, and returns whether it has a loop.
+    fn mark(&mut self, block: &[Stmt], n_calls: usize) -> bool {
+        let mut any = false;
+        for stmt in block {
+            let blocks = stmt.blocks().into_iter();
+            let inside = blocks.fold(false, |any, block| self.mark(block, n_calls) | any);
+            any |= match &stmt.kind {
+                StmtKind::Loop(_) => true,
+                StmtKind::Call { function, .. } => self.callee(*function, n_calls + 1),
+                StmtKind::Fragment(fragment) if inside => {
+                    self.nests.insert(fragment.id);
+                    true
+                }
+                _ => inside,
+            };
+        }
+        any
+    }
+
+    fn callee(&mut self, function: FunctionId, n_calls: usize) -> bool {
+        if self.in_function[function].is_none() && n_calls <= Self::MAX_CALLS {
+            self.in_function[function] = Some(false);
+            let has_loop = self.mark(&self.program.functions[function].body, n_calls);
+            self.in_function[function] = Some(has_loop);
+        }
+        self.in_function[function] == Some(true)
+    }
+
+    fn is_nest(&self, stmt: &Stmt) -> bool {
+        fragment(stmt).is_some_and(|fragment| self.nests.contains(&fragment.id))
+    }
+
+    /// Whether a fragment is itself a loop or a call of one, and not a block or branch around some.
+    fn is_direct(&self, stmt: &Stmt) -> bool {
+        stmt.blocks().into_iter().flatten().any(|inner| match inner.kind {
+            StmtKind::Loop(_) => true,
+            StmtKind::Call { function, .. } => self.in_function[function] == Some(true),
+            _ => false,
+        })
+    }
+}
+
+fn fragment(stmt: &Stmt) -> Option<&Fragment> {
+    match &stmt.kind {
+        StmtKind::Fragment(fragment) => Some(fragment),
+        _ => None,
+    }
+}
+
+struct Search<'a> {
+    program: &'a Program,
+    function: FunctionId,
+    budget: Option<&'a Budget>,
+    loops: Loops<'a>,
+    liveness: Liveness,
+    found: Vec<Result<Region, Rejection>>,
+}
+
+impl Search<'_> {
+    fn block(&mut self, block: &[Stmt]) {
+        // The positions of the nests in the current run.
+        let mut nests: Vec<usize> = Vec::new();
+        for (position, stmt) in block.iter().enumerate() {
+            let joins = fragment(stmt).is_some_and(|fragment| fragment.joins_previous)
+                && nests.len() < MAX_NESTS
+                && nests.last().is_some_and(|last| position - last <= MAX_GAP);
+            if !joins {
+                self.run(block, &core::mem::take(&mut nests));
+            }
+            if self.loops.is_nest(stmt) {
+                nests.push(position);
+            } else if fragment(stmt).is_none() {
+                self.look_inside(stmt);
+            }
+        }
+        self.run(block, &nests);
+    }
+
+    fn look_inside(&mut self, stmt: &Stmt) {
+        stmt.blocks().into_iter().for_each(|block| self.block(block));
+    }
+
+    fn run(&mut self, block: &[Stmt], nests: &[usize]) {
+        if let [first, .., last] = *nests
+            && let Ok(region) = self.model(&block[first..=last])
+        {
+            return self.found.push(Ok(region));
+        }
+        let mut good = Vec::new();
+        for &position in nests {
+            let nest = &block[position];
+            match self.model(core::slice::from_ref(nest)) {
+                Ok(region) => good.push((position, region)),
+                Err((reason, span)) => {
+                    self.join(block, core::mem::take(&mut good));
+                    if self.loops.is_direct(nest) {
+                        let span = if span == Span::default() { nest.span } else { span };
+                        self.found.push(Err(Rejection { nest: nest.span, span, reason }));
+                    }
+                    self.look_inside(nest);
+                }
+            }
+        }
+        self.join(block, good);
+    }
+
+    /// Reports neighbouring nests that each have a model, in as few regions as it finds.
+    fn join(&mut self, block: &[Stmt], mut nests: Vec<(usize, Region)>) {
+        let [(first, _), .., (last, _)] = nests[..] else {
+            return self.found.extend(nests.pop().map(|(_, region)| Ok(region)));
+        };
+        if let Ok(region) = self.model(&block[first..=last]) {
+            return self.found.push(Ok(region));
+        }
+        // The likeliest culprit is a statement between two nests that no region can hold.
+        let is_barrier = |pair: &[(usize, Region)]| {
+            let between = &block[pair[0].0 + 1..pair[1].0];
+            !between.is_empty()
+                && Normal::of(self.program, self.function, between, &BTreeSet::new()).is_err()
+        };
+        let barrier = nests.windows(2).position(is_barrier).map(|position| position + 1);
+        let later = nests.split_off(barrier.unwrap_or(nests.len() / 2));
+        self.join(block, nests);
+        self.join(block, later);
+    }
+
+    /// Models a run that starts and ends with a nest.
+    fn model(&self, run: &[Stmt]) -> Result<Region, (Reason, Span)> {
+        let (first, last) = (&run[0], &run[run.len() - 1]);
+        let id = |stmt| fragment(stmt).expect("a nest is a fragment").id;
+        let live_out = self.liveness.after(id(last)).expect("the results for nests are kept");
+        let normal = Normal::of(self.program, self.function, run, &live_out)
+            .map_err(|(obstacle, span)| (obstacle.into(), span))?;
+        let source = &self.program.functions[self.function];
+        let span = Span { end: last.span.end, ..first.span };
+        let (scop, assumptions, epilogue) = Budget::with(self.budget, |budget| {
+            build::model(source, &normal, &live_out, span, budget)
+        })
+        .map_err(|refusal| (refusal.reason, refusal.span))?;
+        let (function, fragments, inlined) = (self.function, id(first)..=id(last), normal.inlined);
+        Ok(Region { function, fragments, inlined, scop, assumptions, epilogue })
+    }
+}

@@ -1,0 +1,56 @@
+//! Look-ups in a model, and its accesses as relations.
+
+use motzkin_presburger::{Map, Result, Tuple};
+
+use crate::{Access, AccessKind, Array, ArrayId, Index, Scop, Statement, StatementId};
+
+impl Scop {
+    /// The statement whose tuple has this name.
+    pub fn statement_named(&self, name: &str) -> Option<StatementId> {
+        self.statements.position(|statement| statement.name.as_str() == name)
+    }
+
+    /// The array whose tuple has this name.
+    pub fn array_named(&self, name: &str) -> Option<ArrayId> {
+        self.arrays.position(|array| array.name.as_str() == name)
+    }
+
+    /// The elements that each instance of `statement` may touch by `access`. A dynamic subscript
+    /// is left free. Fails if a subscript is not a function of the statement's instances.
+    pub fn relation(&self, statement: &Statement, access: &Access) -> Result<Map> {
+        let mut relation = Map::from_domain(&statement.domain);
+        for index in &access.subscripts {
+            relation = match index {
+                Index::Affine(function) => relation.flat_range_product(&Map::from(function))?,
+                Index::Piecewise(function) => relation.flat_range_product(&Map::from(function))?,
+                Index::Dynamic(_) => relation.add_dims(1),
+            };
+        }
+        relation.with_range_tuple(self.arrays[access.array].tuple())
+    }
+}
+
+impl Array {
+    /// The tuple of its elements.
+    pub fn tuple(&self) -> Tuple {
+        Tuple::named(&self.name, self.n_dims)
+    }
+}
+
+impl Access {
+    /// Whether it writes, surely or not.
+    pub fn is_write(&self) -> bool {
+        matches!(self.kind, AccessKind::MustWrite | AccessKind::MayWrite)
+    }
+
+    /// Whether it reads, surely or not.
+    pub fn is_read(&self) -> bool {
+        !self.is_write()
+    }
+
+    /// Whether every instance touches exactly the one element that the model names.
+    pub fn is_certain(&self) -> bool {
+        matches!(self.kind, AccessKind::Read | AccessKind::MustWrite)
+            && !self.subscripts.iter().any(|index| matches!(index, Index::Dynamic(_)))
+    }
+}
