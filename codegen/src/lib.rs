@@ -26,6 +26,7 @@ extern crate alloc;
 
 mod affine;
 pub mod ast;
+pub mod check;
 mod error;
 mod generate;
 mod hooks;
