@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, hash::BuildHasher, ops::Range};
 
-use hashbrown::{DefaultHashBuilder, HashTable};
+use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
 use motzkin_ir::Span;
 
 index_vec::define_index_type! {
@@ -160,6 +160,18 @@ impl Symbols {
 
     pub fn text(&self, symbol: Symbol) -> Cow<'_, str> {
         String::from_utf8_lossy(self.bytes(symbol))
+    }
+
+    /// The first of `mz_`, `mz1_`, `mz2_`, ... that begins no spelling, in either case.
+    pub fn unused_prefix(&self) -> String {
+        let spellings = (0..self.len()).map(|index| self.bytes(Symbol::new(index)));
+        let used: HashSet<_> = spellings
+            .filter(|text| matches!(text, [b'm' | b'M', b'z' | b'Z', ..]))
+            .filter_map(|text| text[2..].split(|&byte| byte == b'_').next())
+            .collect();
+        let mut marks = std::iter::once(String::new()).chain((1..).map(|n: u64| n.to_string()));
+        let mark = marks.find(|mark| !used.contains(mark.as_bytes()));
+        format!("mz{}_", mark.expect("only finitely many are used"))
     }
 
     /// The tokens on one line, with one space wherever the source has any.

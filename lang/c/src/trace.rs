@@ -84,6 +84,8 @@ pub(crate) struct Group {
     pub condition: String,
     /// The names that the condition looked up.
     pub names: Vec<Symbol>,
+    /// The number of definitions before its conditional began.
+    pub n_earlier: usize,
     pub span: Span,
 }
 
@@ -101,6 +103,8 @@ pub(crate) struct Mention {
 pub(crate) struct Definition {
     pub name: Symbol,
     pub at: usize,
+    /// The number of definitions before it in the text.
+    pub n_earlier: usize,
     pub effect: Effect,
     /// The identifiers in the body of a user's macro, less its parameters.
     pub body: Vec<Symbol>,
@@ -157,6 +161,13 @@ impl Trace {
     /// Whether, under any options, `name` may be defined differently for the tokens at `a` and `b`.
     pub fn may_change(&self, name: Symbol, a: usize, b: usize) -> bool {
         self.definitions_of(name).iter().any(|it| a.min(b) < it.at && it.at <= a.max(b))
+    }
+
+    /// Whether the condition of a group has the same value at `position`, under any options.
+    pub fn can_repeat(&self, group: &Group, position: usize) -> bool {
+        let lies_between =
+            |it: &Definition| (it.n_earlier >= group.n_earlier) == (it.at <= position);
+        !group.names.iter().any(|&name| self.definitions_of(name).iter().any(lies_between))
     }
 
     /// The names that, under other options, may be used among `tokens` where the parser sees none.

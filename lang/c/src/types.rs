@@ -284,6 +284,8 @@ pub(crate) struct Record {
     pub members: hashbrown::HashMap<Symbol, Member>,
     /// None while it is incomplete, or if the reader cannot tell.
     pub layout: Option<Layout>,
+    /// The position after its closing brace; 0 until that is read.
+    pub complete_at: usize,
     /// A tag, typedef or variable through which C can name it.
     pub named_by: Option<DeclId>,
 }

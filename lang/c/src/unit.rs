@@ -23,6 +23,8 @@ pub struct Unit {
     pub(crate) text: Text,
     pub(crate) names: Names,
     pub(crate) lowered: Lowered,
+    /// What generated names begin with. No name in the source does, in either case.
+    pub(crate) prefix: String,
     unread: Vec<Error>,
 }
 
@@ -44,7 +46,8 @@ pub fn read(path: &Path, bytes: &[u8], options: &Options) -> Result<Unit, Error>
     let (tree, text) = parsed.map_err(|fault| locate(*fault))?;
     let lowered = lower(&tree, &text, options);
     let unread = tree.unread.into_iter().map(locate).collect();
-    Ok(Unit { options: options.clone(), sources, text, names: tree.names, lowered, unread })
+    let prefix = text.symbols.unused_prefix();
+    Ok(Unit { options: options.clone(), sources, text, names: tree.names, lowered, prefix, unread })
 }
 
 impl Unit {

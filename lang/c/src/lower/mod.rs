@@ -29,11 +29,15 @@ pub(crate) struct Lowered {
     pub program: ir::Program,
     pub functions: IndexVec<FunctionId, FunctionText>,
     pub fragments: IndexVec<FragmentId, FragmentText>,
+    /// The functions whose calls are `Call` statements, by name.
+    pub callees: HashMap<Symbol, FunctionId>,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct FunctionText {
     pub tokens: Tokens,
+    /// What keeps all of it from being replaced or copied.
+    pub obstacle: Option<Obstacle>,
     /// How C names the function's variables. Temporaries have no entry.
     pub spellings: HashMap<VarId, Spelling>,
     /// The value of each variable length in its declarations, as an `I64`.
@@ -79,6 +83,7 @@ pub(crate) fn lower(tree: &Tree, text: &Text, options: &Options) -> Lowered {
     let mut lowered = Lowered::default();
     for function in &tree.functions {
         let mentions = within(&text.trace.mentions, function.tokens.clone(), |it| it.at);
+        let obstacle = environment.or_else(|| errno(function, text));
         let mut lowering = Lowering {
             tree,
             text,
@@ -88,11 +93,15 @@ pub(crate) fn lower(tree: &Tree, text: &Text, options: &Options) -> Lowered {
             makes_fragments: text.tokens[function.name_at].span.file == 0,
             hidden: text.trace.hidden_names(&function.tokens, &text.tokens),
             hidden_addresses: mentions.iter().filter(|it| it.addressed).map(|it| it.name).collect(),
-            own: FunctionText { tokens: function.tokens.clone(), ..FunctionText::default() },
+            own: FunctionText {
+                tokens: function.tokens.clone(),
+                obstacle,
+                ..FunctionText::default()
+            },
             variables: Variables::new(),
             by_declaration: HashMap::new(),
             targets: Vec::new(),
-            obstacle: environment.or_else(|| errno(function, text)),
+            obstacle,
             break_leaves_switch: false,
             inside_switch: false,
             switch_start: 0,
@@ -109,7 +118,7 @@ pub(crate) fn lower(tree: &Tree, text: &Text, options: &Options) -> Lowered {
         });
         lowered.functions.push(lowering.own);
     }
-    lowered
+    Lowered { callees, ..lowered }
 }
 
 /// A use of `<fenv.h>` anywhere, since the environment passes between functions.

@@ -124,6 +124,7 @@ impl Parser<'_> {
         }
         let record = &mut self.tree.names.records[id];
         record.members.extend(members);
+        record.complete_at = self.at;
         record.layout = layout.filter(|_| is_regular);
         Ok(())
     }

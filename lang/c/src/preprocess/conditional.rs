@@ -22,6 +22,8 @@ pub(super) struct Conditional {
     failed: Vec<String>,
     /// The names that its tests looked up.
     names: Vec<Symbol>,
+    /// The number of definitions before it.
+    n_earlier: usize,
     /// The position in the trace of the innermost group that is being read.
     group: Option<usize>,
 }
@@ -51,6 +53,7 @@ impl Preprocessor<'_> {
             guard,
             failed: Vec::new(),
             names: Vec::new(),
+            n_earlier: self.trace.definitions.len(),
             group: self.conditionals.last().and_then(|outer| outer.group),
         });
         if self.enters(name, line, span)? { Ok(()) } else { self.skip_groups() }
@@ -135,6 +138,7 @@ impl Preprocessor<'_> {
             parent: conditional.group.replace(self.trace.groups.len()),
             condition: conditional.failed.join(" && "),
             names: std::mem::take(&mut conditional.names),
+            n_earlier: conditional.n_earlier,
             span,
         });
     }

@@ -75,7 +75,8 @@ impl Preprocessor<'_> {
             let free = |token: &&Token| token.is_identifier() && it.parameter(token).is_none();
             it.body.iter().filter(free).map(|token| token.symbol).collect()
         });
-        self.trace.definitions.push(Definition { name, at: self.output.len(), effect, body });
+        let (at, n_earlier) = (self.output.len(), self.trace.definitions.len());
+        self.trace.definitions.push(Definition { name, at, n_earlier, effect, body });
     }
 
     /// Parses a line that begins with the macro's name.

@@ -1,0 +1,286 @@
+//! Macros for the vector operations that GNU C has no operator for.
+//!
+//! They are macros because a function that takes a wide vector has an ABI that depends on the
+//! target. Each evaluates its arguments once.
+
+use motzkin_ir::{Scalar, Type};
+
+use super::prelude::{INLINE, Prelude, by_case, by_compiler, c_name, short_name};
+
+const AVX512: &str = "defined(__AVX512BW__) && defined(__AVX512VL__)";
+
+/// The signed integer vector with lanes of `bytes` bytes. A mask has all bits of a lane equal.
+pub(super) fn mask_type(bytes: u32, lanes: u32) -> Type {
+    let scalar = match bytes {
+        1 => Scalar::I8,
+        2 => Scalar::I16,
+        4 => Scalar::I32,
+        _ => Scalar::I64,
+    };
+    Type { scalar, lanes }
+}
+
+/// `item(0), item(1), ...`.
+fn list(count: u32, item: impl Fn(u32) -> String) -> String {
+    (0..count).map(item).collect::<Vec<_>>().join(", ")
+}
+
+impl Prelude {
+    fn vector_macro(
+        &mut self,
+        name: &str,
+        ty: Type,
+        make: impl FnOnce(&mut Self, &str) -> String,
+    ) -> String {
+        let vector = self.value_type(ty);
+        self.define(&format!("{name}_{}", short_name(ty)), |prelude| make(prelude, &vector))
+    }
+
+    fn bits_type(&mut self, ty: Type) -> String {
+        self.value_type(mask_type(ty.scalar.bytes(), ty.lanes))
+    }
+
+    pub fn splat(&mut self, ty: Type) -> String {
+        self.vector_macro("splat", ty, |_, vector| {
+            let (scalar, lanes) = (c_name(ty.scalar), list(ty.lanes, |_| "$a".to_owned()));
+            format!("#define @(x) ({{ {scalar} $a = (x); ({vector}){{{lanes}}}; }})")
+        })
+    }
+
+    /// Takes a mask with lanes as wide as the values'.
+    pub fn select(&mut self, ty: Type) -> String {
+        self.vector_macro("select", ty, |prelude, vector| {
+            let bits = prelude.bits_type(ty);
+            format!(
+                "#define @(m, x, y) ({{ {bits} $m = ({bits})(m); \\\n  \
+                ({vector})(($m & ({bits})(x)) | (~$m & ({bits})(y))); }})"
+            )
+        })
+    }
+
+    /// A macro of `$a` and `$b` that yields `$a` in the lanes where `test` holds, and else `$b`.
+    pub fn pick(&mut self, name: &str, ty: Type, test: &str) -> String {
+        self.vector_macro(name, ty, |prelude, _| {
+            format!("#define @(x, y) {}", prelude.picking(ty, test))
+        })
+    }
+
+    fn picking(&mut self, ty: Type, test: &str) -> String {
+        let (vector, select) = (self.value_type(ty), self.select(ty));
+        format!("({{ {vector} $a = (x), $b = (y); {select}({test}, $a, $b); }})")
+    }
+
+    /// Integer division, remainder or floor division, in which a spare lane of zero cannot trap.
+    pub fn divide(&mut self, name: &str, ty: Type, result: &str) -> String {
+        self.vector_macro(name, ty, |_, vector| {
+            format!(
+                "#define @(x, y) ({{ {vector} $a = (x), $b = (y); \
+                $b -= ({vector})($b == 0); ({vector})({result}); }})"
+            )
+        })
+    }
+
+    /// Converts to wider lanes. gcc finds the single instruction only from the separate lanes.
+    pub fn widen(&mut self, from: Type, to: Type) -> String {
+        self.vector_macro(&format!("{}_to", short_name(from)), to, |prelude, vector| {
+            let (source, lanes) =
+                (prelude.value_type(from), list(to.lanes, |lane| format!("$a[{lane}]")));
+            let for_gcc = format!("({{ {source} $a = (x); ({vector}){{{lanes}}}; }})");
+            by_compiler("@(x)", &format!("__builtin_convertvector(x, {vector})"), &for_gcc)
+        })
+    }
+
+    /// A library function, with exactly the results of the compiler's scalar call in each lane.
+    pub fn math(&mut self, name: &str, ty: Type, arguments: &[Type]) -> String {
+        self.vector_macro(name, ty, |prelude, vector| {
+            let names = || ["x", "y", "z"].into_iter().zip(["$a", "$b", "$c"]).zip(arguments);
+            let parameters: Vec<_> = names().map(|((parameter, _), _)| parameter).collect();
+            let locals = names().map(|((parameter, local), &ty)| {
+                format!("{} {local} = ({parameter}); ", prelude.value_type(ty))
+            });
+            let locals: String = locals.collect();
+            let calls = list(ty.lanes, |lane| {
+                let operands: Vec<_> =
+                    names().map(|((_, local), _)| format!("{local}[{lane}]")).collect();
+                format!("\\\n  __builtin_{name}({})", operands.join(", "))
+            });
+            let (mut cases, mut otherwise) =
+                (Vec::new(), format!("({{ {locals}({vector}){{{calls}}}; }})"));
+            match name {
+                "sqrt" | "sqrtf" => cases = square_root(ty),
+                "fabs" | "fabsf" => {
+                    let most =
+                        if ty.scalar == Scalar::F32 { "0x7fffffff" } else { "0x7fffffffffffffff" };
+                    otherwise = format!("(({vector})(({})(x) & {most}))", prelude.bits_type(ty));
+                }
+                "abs" | "labs" | "llabs" => {
+                    let unsigned = prelude.value_type(Type { scalar: unsigned(ty.scalar), ..ty });
+                    let select = prelude.select(ty);
+                    otherwise = format!("({{ {locals}{select}($a < 0, -({unsigned})$a, $a); }})");
+                }
+                // Of two zeros, clang's inline code yields the first, and glibc's the second.
+                "fmax" | "fmaxf" | "fmin" | "fminf" => {
+                    let (better, worse) =
+                        if name.starts_with("fmax") { ('>', '<') } else { ('<', '>') };
+                    let for_clang =
+                        prelude.picking(ty, &format!("~(($a {worse} $b) | ($a != $a))"));
+                    let for_gcc = prelude.picking(ty, &format!("($a {better} $b) | ($b != $b)"));
+                    cases.push(("defined(__x86_64__) && defined(__clang__)", for_clang));
+                    cases.push(("defined(__x86_64__)", for_gcc));
+                }
+                _ => {}
+            }
+            by_case(&format!("@({})", parameters.join(", ")), &cases, &otherwise)
+        })
+    }
+
+    /// A macro of an address and the first and end lanes. The other lanes are zero.
+    pub fn load_lanes(&mut self, ty: Type) -> String {
+        self.vector_macro("load_lanes", ty, |prelude, vector| {
+            let mut cases = Vec::new();
+            if let Some(Masked { name, carrier, n_lanes, bits }) = prelude.masked(ty) {
+                let mut value = format!(
+                    "__builtin_ia32_load{name}_mask((void *)(p), ({carrier}){{0}}, {bits})"
+                );
+                if n_lanes > ty.lanes {
+                    let low = list(ty.lanes, |lane| lane.to_string());
+                    value = format!("__builtin_shufflevector({value}, ({carrier}){{0}}, {low})");
+                }
+                cases.push((AVX512, format!("(({vector}){value})")));
+            }
+            if let Some(Masked { name, bits, .. }) = prelude.masked_by_vector(ty) {
+                let value = format!("__builtin_ia32_maskload{name}((void *)(p), {bits})");
+                cases.push(("defined(__AVX__)", format!("(({vector}){value})")));
+            }
+            let each =
+                prelude.each_active_lane(ty, &format!("{vector} $v = {{0}};"), "$v[$l] = $p[$l]");
+            by_case("@(p, first, end)", &cases, &format!("({{ {each} $v; }})"))
+        })
+    }
+
+    /// A macro of an address, the first and end lanes, and a vector.
+    pub fn store_lanes(&mut self, ty: Type) -> String {
+        self.vector_macro("store_lanes", ty, |prelude, vector| {
+            let mut cases = Vec::new();
+            if let Some(Masked { name, carrier, n_lanes, bits }) = prelude.masked(ty) {
+                let mut value = "(x)".to_owned();
+                if n_lanes > ty.lanes {
+                    let padded = list(n_lanes, |lane| lane.min(ty.lanes).to_string());
+                    value = format!("__builtin_shufflevector(x, ({vector}){{0}}, {padded})");
+                }
+                cases.push((
+                    AVX512,
+                    format!(
+                        "__builtin_ia32_store{name}_mask((void *)(p), ({carrier}){value}, {bits})"
+                    ),
+                ));
+            }
+            if let Some(Masked { name, carrier, bits, .. }) = prelude.masked_by_vector(ty) {
+                let store =
+                    format!("__builtin_ia32_maskstore{name}((void *)(p), {bits}, ({carrier})(x))");
+                cases.push(("defined(__AVX__)", store));
+            }
+            let each =
+                prelude.each_active_lane(ty, &format!("{vector} $v = (x);"), "$p[$l] = $v[$l]");
+            by_case("@(p, first, end, x)", &cases, &format!("({{ {each} }})"))
+        })
+    }
+
+    fn each_active_lane(&mut self, ty: Type, declaration: &str, action: &str) -> String {
+        let (element, lanes) = (self.memory_type(ty.scalar.into()), ty.lanes);
+        format!(
+            "{element} *$p = ({element} *)(p); long $first = (first), $end = (end); {declaration} \\\n  \
+            for (int $l = 0; $l < {lanes}; $l++) if ($l >= $first && $l < $end) {action};"
+        )
+    }
+
+    /// The vector type that x86's builtins declare.
+    fn carrier(&mut self, element: &str, bytes: u32) -> String {
+        let name = format!("{}_{bytes}_bytes", element.replace(' ', "_"));
+        self.typedef(&name, element, &format!("__vector_size__({bytes})"))
+    }
+
+    /// AVX-512's masked move for `ty`, on a register of at least 16 bytes.
+    fn masked(&mut self, ty: Type) -> Option<Masked> {
+        let bytes = Some((ty.scalar.bytes() * ty.lanes).max(16)).filter(|&bytes| bytes <= 64)?;
+        let (name, element) = match ty.scalar.bytes() {
+            1 => ("dquqi", "char"),
+            2 => ("dquhi", "short"),
+            4 => ("ups", "float"),
+            _ => ("upd", "double"),
+        };
+        let below = self.define("lanes_below", |_| {
+            let result = "$a <= 0 ? 0 : $a >= $b ? ~0UL >> (64 - $b) : (1UL << $a) - 1";
+            format!("{INLINE}\nunsigned long @(long $a, long $b) {{ return {result}; }}")
+        });
+        Some(Masked {
+            name: format!("{name}{}", 8 * bytes),
+            carrier: self.carrier(element, bytes),
+            n_lanes: bytes / ty.scalar.bytes(),
+            bits: format!("{below}(end, {0}) & ~{below}(first, {0})", ty.lanes),
+        })
+    }
+
+    /// AVX's masked move for `ty`, which takes its mask as a vector.
+    fn masked_by_vector(&mut self, ty: Type) -> Option<Masked> {
+        let bytes = ty.scalar.bytes() * ty.lanes;
+        let (name, element, integer) = match (ty.scalar.bytes(), bytes) {
+            (4, 16 | 32) => ("ps", "float", "int"),
+            (8, 16 | 32) => ("pd", "double", "long long"),
+            _ => return None,
+        };
+        let clamp = self.scalar_function("clamp", Scalar::I64, "$a < 0 ? 0 : $a > $b ? $b : $a");
+        let (mask, lanes) = (self.carrier(integer, bytes), ty.lanes);
+        let positions = format!("({mask}){{{}}}", list(lanes, |lane| lane.to_string()));
+        let bound = |name| format!("({integer}){clamp}({name}, {lanes})");
+        Some(Masked {
+            name: format!("{name}{}", if bytes == 32 { "256" } else { "" }),
+            carrier: self.carrier(element, bytes),
+            n_lanes: lanes,
+            bits: format!(
+                "({mask})(({positions} >= {}) & ({positions} < {}))",
+                bound("first"),
+                bound("end")
+            ),
+        })
+    }
+}
+
+/// The parts of a call to a builtin for a masked load or store.
+struct Masked {
+    /// The end of the builtin's name.
+    name: String,
+    carrier: String,
+    /// The lanes of the carrier.
+    n_lanes: u32,
+    /// The mask, from the macro's parameters `first` and `end`.
+    bits: String,
+}
+
+fn square_root(ty: Type) -> Vec<(&'static str, String)> {
+    let suffix = if ty.scalar == Scalar::F32 { "ps" } else { "pd" };
+    let for_gcc = match ty.scalar.bytes() * ty.lanes {
+        16 => Some(("defined(__SSE2__)", format!("__builtin_ia32_sqrt{suffix}(x)"))),
+        32 => Some(("defined(__AVX__)", format!("__builtin_ia32_sqrt{suffix}256(x)"))),
+        // All lanes, in the current rounding mode.
+        64 => Some((
+            "defined(__AVX512F__) && !defined(__clang__)",
+            format!("__builtin_ia32_sqrt{suffix}512_mask(x, (${}){{0}}, -1, 4)", short_name(ty)),
+        )),
+        _ => None,
+    };
+    let for_clang =
+        ("__has_builtin(__builtin_elementwise_sqrt)", "__builtin_elementwise_sqrt(x)".to_owned());
+    std::iter::once(for_clang).chain(for_gcc).collect()
+}
+
+/// The unsigned integer of the same size; any other type is itself.
+pub(super) fn unsigned(scalar: Scalar) -> Scalar {
+    match scalar {
+        Scalar::I8 => Scalar::U8,
+        Scalar::I16 => Scalar::U16,
+        Scalar::I32 => Scalar::U32,
+        Scalar::I64 => Scalar::U64,
+        _ => scalar,
+    }
+}
