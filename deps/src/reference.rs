@@ -82,12 +82,22 @@ pub(crate) fn has_same_subscripts(first: &Access, second: &Access) -> bool {
     is_exact(first) && has_same_form(first, second)
 }
 
-/// Whether two accesses have subscripts that are written alike.
+/// Whether two accesses have subscripts that are written alike, but for their statements' names.
 pub(crate) fn has_same_form(first: &Access, second: &Access) -> bool {
     first.subscripts.len() == second.subscripts.len()
         && first.subscripts.iter().zip(&second.subscripts).all(|pair| match pair {
-            (Index::Affine(first), Index::Affine(second)) => first == second,
-            (Index::Piecewise(first), Index::Piecewise(second)) => first == second,
+            (Index::Affine(first), Index::Affine(second)) => {
+                first == second
+                    || second.space().input().is_some_and(|tuple| {
+                        first.with_domain_tuple(tuple.clone()).as_ref() == Ok(second)
+                    })
+            }
+            (Index::Piecewise(first), Index::Piecewise(second)) => {
+                first == second
+                    || second.space().input().is_some_and(|tuple| {
+                        first.with_domain_tuple(tuple.clone()).as_ref() == Ok(second)
+                    })
+            }
             (Index::Dynamic(first), Index::Dynamic(second)) => first == second,
             _ => false,
         })

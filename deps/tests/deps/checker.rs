@@ -180,7 +180,7 @@ fn faults_in_packing_and_privatisation_are_caught() {
     for (old, new, expected) in [
         ("r B[k, j]", "r B[j, k]", Fault::WrongValue),
         ("r P[k, j mod 4]", "r P[k, 0]", Fault::WrongValue),
-        ("w sums[j mod 4]", "w sums[0]", Fault::Undefined),
+        ("w sums[j mod 4]", "w sums[0]", Fault::WrongValue),
         ("0 <= k <= n - 1", "1 <= k <= n - 1", Fault::Undefined),
         ("0 <= j <= n - 1", "0 <= j <= n", Fault::StrayCopy),
         ("2 + 2", "3", Fault::OutOfBounds),

@@ -76,7 +76,7 @@ pub fn program(has_may_writes: bool) -> impl Strategy<Value = Vec<Item>> {
 /// Runs a test on a fixed series of inputs.
 pub fn for_all<S: Strategy>(cases: u32, inputs: S, test: impl Fn(S::Value)) {
     let config =
-        Config { cases, failure_persistence: None, max_shrink_iters: 500, ..Config::default() };
+        Config { cases, failure_persistence: None, max_shrink_iters: 100, ..Config::default() };
     let mut runner =
         TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let outcome = runner.run(&inputs, |input| {
