@@ -14,6 +14,9 @@ pub enum Error {
     /// An operation on sets failed, or the budget is spent.
     #[error(transparent)]
     Presburger(#[from] motzkin_presburger::Error),
+    /// The loop program cannot express the code, or not without the risk of a wrong result.
+    #[error("the new loops would have {0}")]
+    Inexpressible(&'static str),
     /// A constant does not fit the loop program's integers.
     #[error("the constant {0} does not fit 64 bits")]
     ConstantTooLarge(Int),

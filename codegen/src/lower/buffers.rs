@@ -1,0 +1,178 @@
+//! Storage for temporary arrays: registers for scalars, and the heap for the rest.
+//!
+//! All buffers are allocated once, before the first store, so that the original loops can still
+//! run if that fails. A private array has one slice for each thread.
+
+use alloc::{boxed::Box, vec, vec::Vec};
+
+use motzkin_ir::{
+    Address, Binary, Block, Buffer, Expr, ExprKind, Scalar, StmtKind, Subscript, Type, Unary,
+    VarId, Variable,
+};
+use motzkin_presburger::PwAff;
+use motzkin_scop::{ArrayId, Storage, tree::Annotation};
+
+use super::{
+    Failure, Lowered, Lowering, both, guarded, in_step,
+    linear::Linear,
+    lockstep::{Lockstep, Private},
+    vector::splat,
+};
+use crate::{Result, ast};
+
+const CACHE_LINE: i64 = 64;
+/// No buffer is larger, so that rounding its size up cannot overflow.
+const MOST_BYTES: i64 = 1 << 60;
+
+/// The storage of the temporaries that are not private scalars.
+#[derive(Default)]
+pub(super) struct Buffers(Vec<(ArrayId, Layout)>);
+
+pub(super) struct Layout {
+    /// The register of a scalar, or the address of an array.
+    pub var: VarId,
+    /// In bytes, for each subscript.
+    pub strides: Vec<Expr>,
+    /// The distance between the slices of two threads.
+    bytes: Expr,
+}
+
+impl Buffers {
+    pub(super) fn layout(&self, array: ArrayId) -> Option<&Layout> {
+        self.0.iter().find(|(own, _)| *own == array).map(|(_, layout)| layout)
+    }
+}
+
+impl Lowering<'_> {
+    /// The code of `tree` and then `finish`, with all temporaries in place.
+    pub(super) fn with_buffers(&mut self, tree: &ast::Node, finish: Block) -> Result<Block> {
+        let (mut head, mut heap, mut fits) = (Block::new(), Vec::new(), Expr::truth(true));
+        let mut threads = None;
+        for (id, array) in self.scop.arrays.iter_enumerated() {
+            let Storage::Temporary { extents, private_to } = &array.storage else { continue };
+            let mut accesses = self.scop.statements.iter().flat_map(|it| &it.accesses);
+            if !accesses.any(|access| access.array == id)
+                || (extents.is_empty() && private_to.is_some())
+            {
+                continue;
+            }
+            if extents.is_empty() {
+                let var = self.define(&array.name, zero(array.element.into()), &mut head);
+                self.buffers.0.push((id, Layout { var, strides: Vec::new(), bytes: Expr::int(0) }));
+                continue;
+            }
+            let var = self.variables.push(Variable::register(&*array.name, Scalar::Pointer));
+            let layout = self.lay_out(var, array.element, extents, &mut fits, &mut head)?;
+            let mut bytes = layout.bytes.clone();
+            if private_to.is_some() && has_parallel_loop(tree) {
+                let count =
+                    threads.get_or_insert_with(|| self.query(StmtKind::CountThreads, &mut head));
+                bytes = self.product(bytes, count.clone(), &mut fits, &mut head);
+            }
+            heap.push(Buffer { pointer: var, bytes });
+            self.buffers.0.push((id, layout));
+        }
+
+        let mut body = Block::new();
+        in_step(self.node(tree, &Lockstep::alone(self.scop), &mut body))?;
+        body.extend(finish);
+        if !heap.is_empty() {
+            body = vec![StmtKind::Scratch(heap, body).into()];
+        }
+        head.extend(guarded(fits, body));
+        Ok(head)
+    }
+
+    fn lay_out(
+        &mut self,
+        var: VarId,
+        element: Scalar,
+        extents: &[PwAff],
+        fits: &mut Expr,
+        out: &mut Block,
+    ) -> Result<Layout> {
+        let mut strides = Vec::new();
+        let mut bytes = Expr::int(element.bytes().into());
+        for extent in extents.iter().rev() {
+            strides.insert(0, bytes.clone());
+            let extent = Linear::atom(self.of_parameters(extent)?);
+            let extent = Linear::extreme(Binary::Max, [extent, 1.into()]).to_ir();
+            let extent = self.hold("extent", extent, out);
+            bytes = self.product(bytes, extent, fits, out);
+        }
+        let lines = Linear::atom(bytes).offset(CACHE_LINE - 1).floor_div(CACHE_LINE);
+        let bytes = self.hold("bytes", lines.times(CACHE_LINE).to_ir(), out);
+        Ok(Layout { var, strides, bytes })
+    }
+
+    /// The product of two positive values. If it is too large, `fits` becomes false.
+    fn product(&mut self, a: Expr, b: Expr, fits: &mut Expr, out: &mut Block) -> Expr {
+        let known = a.as_int().zip(b.as_int()).and_then(|(a, b)| i64::try_from(a * b).ok());
+        if let Some(product) = known.filter(|product| *product <= MOST_BYTES) {
+            return Expr::int(product);
+        }
+        let overflows = ExprKind::Overflows(Binary::Mul, Box::new(a.clone()), Box::new(b.clone()));
+        let exact = ExprKind::Unary(Unary::Not, Box::new(Expr::new(overflows, Scalar::Bool)));
+        let product = a.binary(Binary::Mul, b);
+        let small =
+            Linear::from(MOST_BYTES).minus(&Linear::atom(product.clone())).is_non_negative();
+        let valid = both(fits.clone(), Expr::new(exact, Scalar::Bool).and(small));
+        *fits = self.hold("fits", valid, out);
+        self.hold("bytes", fits.clone().select(product, Expr::int(1)), out)
+    }
+
+    fn query(&mut self, question: fn(VarId) -> StmtKind, out: &mut Block) -> Expr {
+        let var = self.variables.push(Variable::register("thread", Scalar::I64));
+        out.extend([StmtKind::Declare(var).into(), question(var).into()]);
+        Expr::var(var, Scalar::I64)
+    }
+
+    /// The team below a mark, where each strand has its own version of the mark's arrays.
+    pub(super) fn enter_mark(
+        &mut self,
+        label: &str,
+        team: &Lockstep,
+        out: &mut Block,
+    ) -> Lowered<Lockstep> {
+        let mut inner = team.clone();
+        for (id, array) in self.scop.arrays.iter_enumerated() {
+            if !matches!(&array.storage, Storage::Temporary { private_to: Some(own), .. } if own == label)
+            {
+                continue;
+            }
+            let value = match self.buffers.layout(id) {
+                _ if array.n_dims == 0 => zero(Type { scalar: array.element, lanes: team.lanes }),
+                Some(_) if !team.is_alone() => return Err(Failure::Irregular),
+                Some(layout) if self.in_parallel_loop => {
+                    let (base, stride) =
+                        (Expr::var(layout.var, Scalar::Pointer), layout.bytes.clone());
+                    let index = self.query(StmtKind::ThreadNumber, out);
+                    address(base, vec![Subscript { index, stride }])
+                }
+                _ => continue,
+            };
+            for strand in &mut inner.strands {
+                let var = self.define(&array.name, value.clone(), out);
+                strand.privates.push(Private { array: id, var, mask: strand.mask.clone() });
+            }
+        }
+        Ok(inner)
+    }
+}
+
+pub(super) fn address(base: Expr, subscripts: Vec<Subscript>) -> Expr {
+    if subscripts.is_empty() {
+        return base;
+    }
+    Expr::new(ExprKind::Address(Box::new(Address { base, subscripts, offset: 0 })), Scalar::Pointer)
+}
+
+fn zero(ty: Type) -> Expr {
+    let kind = if ty.scalar.is_float() { ExprKind::Float(0) } else { ExprKind::Int(0) };
+    splat(Expr::new(kind, ty.scalar), ty.lanes)
+}
+
+fn has_parallel_loop(node: &ast::Node) -> bool {
+    matches!(node, ast::Node::For(header) if header.annotation == Annotation::Parallel)
+        || node.children().into_iter().any(has_parallel_loop)
+}

@@ -1,0 +1,81 @@
+//! Square blocks loaded along their rows and transposed in registers.
+//!
+//! Where each lane reads a row of its own and `n` strands read `n` neighbouring columns, `n` vector
+//! loads and `n log n` shuffles replace `n²` scalar loads.
+
+use alloc::{boxed::Box, vec::Vec};
+
+use motzkin_ir::{Block, Expr, ExprKind, Type};
+
+use super::{
+    Lowered, Lowering,
+    call::Home,
+    linear::Linear,
+    vector::{Site, Spread},
+};
+
+impl Lowering<'_> {
+    /// The values of those sites, all of one access, that form square blocks; by position.
+    pub(super) fn load_transposed(
+        &mut self,
+        sites: &[Site<'_>],
+        out: &mut Block,
+    ) -> Lowered<Vec<(usize, Expr)>> {
+        let (lanes, scalar) = (sites[0].lanes, sites[0].element(self));
+        let mut values = Vec::new();
+        let Home::Memory { base, strides } = sites[0].home(self)? else { return Ok(values) };
+        if sites[0].spread(&strides, scalar) != Spread::Scattered
+            || strides.last().and_then(Expr::as_int) != Some(scalar.bytes().into())
+        {
+            return Ok(values);
+        }
+        for (i, block) in sites.chunks_exact(lanes as usize).enumerate() {
+            if !are_neighbouring_columns(block) {
+                continue;
+            }
+            let mut rows = Vec::new();
+            for lane in 0..lanes {
+                let row =
+                    block[0].address(&base, &strides, &block[0].strand.nearest_active(lane))?;
+                rows.push(self.hold("row", row.load(Type { scalar, lanes }), out));
+            }
+            values.extend((i * lanes as usize..).zip(self.transpose(rows, out)));
+        }
+        Ok(values)
+    }
+
+    /// Each round interleaves the first half of the rows with the second, which rotates the bits of
+    /// an element's (row, lane) number by one place; `log n` rounds exchange row and lane.
+    fn transpose(&mut self, mut rows: Vec<Expr>, out: &mut Block) -> Vec<Expr> {
+        let ty = rows[0].ty;
+        let half = ty.lanes / 2;
+        for _ in 0..ty.lanes.ilog2() {
+            let (upper, lower) = rows.split_at(half as usize);
+            let mut next = Vec::new();
+            for (a, b) in upper.iter().zip(lower) {
+                for start in [0, half] {
+                    let picks =
+                        (0..ty.lanes).map(|lane| start + lane / 2 + lane % 2 * ty.lanes).collect();
+                    let zipped = ExprKind::Shuffle(Box::new(a.clone()), Box::new(b.clone()), picks);
+                    next.push(self.hold("row", Expr::new(zipped, ty), out));
+                }
+            }
+            rows = next;
+        }
+        rows
+    }
+}
+
+/// Whether, in every lane, each site reads the element after that of the site before it.
+fn are_neighbouring_columns(block: &[Site<'_>]) -> bool {
+    let subscripts =
+        |site: &Site<'_>| site.instance.linear_subscripts(site.position, site.strand).ok();
+    let follows = |before: &[Linear], after: &[Linear]| {
+        let mut steps = after.iter().zip(before).rev().map(|(a, b)| a.distance_from(b));
+        steps.next() == Some(Some(1)) && steps.all(|step| step == Some(0))
+    };
+    block.windows(2).all(|pair| {
+        pair[0].strand.mask == pair[1].strand.mask
+            && subscripts(&pair[0]).zip(subscripts(&pair[1])).is_some_and(|(a, b)| follows(&a, &b))
+    })
+}

@@ -1,0 +1,264 @@
+//! Statement instances inside vector loops.
+//!
+//! A value that is the same in all lanes stays a scalar until it meets one that is not.
+
+use alloc::{boxed::Box, vec::Vec};
+
+use motzkin_ir::{
+    Binary, Block, Compare, Expr, ExprKind, Lanes, Place, Scalar, Stmt, StmtKind, Type,
+};
+
+use super::{
+    Failure, Lowered, Lowering,
+    call::{Home, Instance, element_address},
+    guarded,
+    linear::Linear,
+    lockstep::{Lockstep, Strand},
+};
+
+/// One access of one strand.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'a> {
+    pub instance: Instance<'a>,
+    pub position: usize,
+    pub strand: &'a Strand,
+    pub lanes: u32,
+}
+
+/// How the lanes of an access lie in memory.
+#[derive(PartialEq)]
+pub(super) enum Spread {
+    OneElement,
+    Consecutive,
+    Scattered,
+}
+
+pub(super) fn splat(value: Expr, lanes: u32) -> Expr {
+    if value.ty.lanes == lanes {
+        return value;
+    }
+    let ty = Type { lanes, ..value.ty };
+    Expr::new(ExprKind::Splat(Box::new(value)), ty)
+}
+
+/// The vector whose lanes are `first`, `first + step`, and so on.
+fn ramp(first: Expr, step: i64, lanes: u32) -> Expr {
+    let scalar = first.ty.scalar;
+    let steps = (0..i64::from(lanes)).map(|lane| Expr::int(lane * step).cast(scalar));
+    splat(first, lanes)
+        .binary(Binary::Add, Expr::new(ExprKind::Gather(steps.collect()), Type { scalar, lanes }))
+}
+
+/// Which lanes are active, as a vector of truth values.
+fn active_lanes(Lanes { first, end }: &Lanes, lanes: u32) -> Expr {
+    let narrow = |value: &Expr| value.clone().cast(Scalar::I32);
+    let offset = ramp(narrow(&Linear::atom(first.clone()).times(-1).to_ir()), 1, lanes);
+    let count = Linear::atom(end.clone()).minus(&Linear::atom(first.clone())).to_ir();
+    // A lane before the first has a negative offset, which is large when unsigned.
+    offset.cast(Scalar::U32).compare(Compare::Lt, splat(count.cast(Scalar::U32), lanes))
+}
+
+impl Site<'_> {
+    pub(super) fn element(&self, lowering: &Lowering<'_>) -> Scalar {
+        lowering.scop.arrays[self.instance.statement.accesses[self.position].array].element
+    }
+
+    pub(super) fn home(&self, lowering: &Lowering<'_>) -> Lowered<Home> {
+        lowering.home(&self.instance.statement.accesses[self.position], self.strand)
+    }
+
+    pub(super) fn spread(&self, strides: &[Expr], element: Scalar) -> Spread {
+        let Ok(subscripts) = self.instance.linear_subscripts(self.position, self.strand) else {
+            return Spread::Scattered;
+        };
+        let mut moving =
+            subscripts.iter().zip(strides).filter(|(subscript, _)| subscript.lane() != 0);
+        match (moving.next(), moving.next()) {
+            (None, _) => Spread::OneElement,
+            (Some((subscript, stride)), None)
+                if subscript.lane() == 1 && stride.as_int() == Some(element.bytes().into()) =>
+            {
+                Spread::Consecutive
+            }
+            _ => Spread::Scattered,
+        }
+    }
+
+    pub(super) fn address(&self, base: &Expr, strides: &[Expr], lane: &Linear) -> Lowered<Expr> {
+        let subscripts =
+            self.instance.linear_subscripts(self.position, &self.strand.at_lane(lane))?;
+        Ok(element_address(base, strides, subscripts.iter().map(Linear::to_ir)))
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn vector_call(
+        &mut self,
+        instance: Instance<'_>,
+        strands: &[Strand],
+        team: &Lockstep,
+        out: &mut Block,
+    ) -> Lowered {
+        let assignment = self.scop.lanewise(instance.statement).ok_or(Failure::Irregular)?;
+        let target = &instance.statement.accesses[assignment.target];
+        let lanes = team.lanes;
+        let mut loaded = alloc::vec![Vec::new(); strands.len()];
+        for (position, access) in instance.statement.accesses.iter().enumerate() {
+            // Loading ahead is right unless an earlier strand may store to the element.
+            if position != assignment.target && (team.independent || access.array != target.array) {
+                let site = |strand| Site { instance, position, strand, lanes };
+                let sites: Vec<_> = strands.iter().map(site).collect();
+                for (strand, value) in self.load_transposed(&sites, out)? {
+                    loaded[strand].push((position, value));
+                }
+            }
+        }
+
+        // With the stores last, a compiler can share loads between strands.
+        let mut stores = Block::new();
+        for (strand, loaded) in strands.iter().zip(&loaded) {
+            let site = Site { instance, position: assignment.target, strand, lanes };
+            let value = match assignment.condition {
+                Some(condition) => {
+                    let old = Expr::var(target.handle, assignment.value.ty);
+                    &condition.clone().select(assignment.value.clone(), old)
+                }
+                None => assignment.value,
+            };
+            let value = splat(self.widen(value, site, loaded, Evaluation::Certain)?, lanes);
+            self.store(site, value, out, &mut stores)?;
+            if !team.independent {
+                out.append(&mut stores);
+            }
+        }
+        out.append(&mut stores);
+        Ok(())
+    }
+
+    /// `expr` in all lanes: a vector, or a scalar if the lanes agree.
+    fn widen(
+        &self,
+        expr: &Expr,
+        site: Site<'_>,
+        loaded: &[(usize, Expr)],
+        when: Evaluation,
+    ) -> Lowered<Expr> {
+        let Instance { call, statement } = site.instance;
+        if let ExprKind::Var(var) = expr.kind {
+            if let Some(position) =
+                statement.accesses.iter().position(|access| access.handle == var)
+            {
+                let ready = loaded.iter().find(|(own, _)| *own == position);
+                return ready.map_or_else(
+                    || self.load(Site { position, ..site }),
+                    |(_, value)| Ok(value.clone()),
+                );
+            }
+            if let Some(dim) = statement.counters.iter().position(|counter| *counter == var) {
+                let value = site.strand.linear(&call.arguments[dim])?;
+                let varies = value.lane() != 0;
+                return Ok(if varies {
+                    ramp(value.to_ir(), value.lane(), site.lanes)
+                } else {
+                    value.to_ir()
+                });
+            }
+        }
+
+        let mut result = expr.clone();
+        let is_choice = matches!(expr.kind, ExprKind::Select(..));
+        let (mut inner, mut varies) = (when, false);
+        for (i, operand) in result.operands_mut().into_iter().enumerate() {
+            *operand = self.widen(operand, site, loaded, inner)?;
+            varies |= operand.ty.is_vector();
+            if is_choice && i == 0 && varies {
+                inner = Evaluation::Speculative;
+            }
+        }
+        // Scalar integer arithmetic may overflow where the source does not evaluate it; in a
+        // vector it wraps.
+        let may_overflow = !expr.ty.scalar.is_float()
+            && matches!(expr.kind, ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Cast(_));
+        if varies || (when == Evaluation::Speculative && may_overflow) {
+            result.ty.lanes = site.lanes;
+            for operand in result.operands_mut().into_iter().skip(usize::from(is_choice)) {
+                *operand = splat(operand.clone(), site.lanes);
+            }
+        }
+        Ok(result)
+    }
+
+    fn load(&self, site: Site<'_>) -> Lowered<Expr> {
+        let scalar = site.element(self);
+        let ty = Type { scalar, lanes: site.lanes };
+        let (base, strides) = match site.home(self)? {
+            Home::Register(var) => return Ok(Expr::var(var, self.variables[var].ty)),
+            Home::Memory { base, strides } => (base, strides),
+        };
+        let at = |lane: &Linear| site.address(&base, &strides, lane);
+        Ok(match (site.spread(&strides, scalar), &site.strand.mask) {
+            (Spread::OneElement, _) => at(&0.into())?.load(scalar),
+            (Spread::Consecutive, None) => at(&0.into())?.load(ty),
+            (Spread::Consecutive, Some(mask)) => {
+                Expr::new(ExprKind::LoadLanes(Box::new(at(&0.into())?), Box::new(mask.clone())), ty)
+            }
+            (Spread::Scattered, _) => {
+                let lane = |lane| Ok(at(&site.strand.nearest_active(lane))?.load(scalar));
+                Expr::new(ExprKind::Gather((0..site.lanes).map(lane).collect::<Lowered<_>>()?), ty)
+            }
+        })
+    }
+
+    /// Computes `value` in `out`. What changes memory goes to `stores`.
+    fn store(
+        &mut self,
+        site: Site<'_>,
+        value: Expr,
+        out: &mut Block,
+        stores: &mut Block,
+    ) -> Lowered {
+        let (mask, ty) = (&site.strand.mask, value.ty);
+        let (base, strides) = match site.home(self)? {
+            Home::Register(var) if self.variables[var].ty == ty => {
+                let private = site.strand.privates.iter().rfind(|private| private.var == var);
+                let idle_lanes_live = private.is_none_or(|private| private.mask != *mask);
+                let value = match mask.as_ref().filter(|_| idle_lanes_live) {
+                    Some(mask) => active_lanes(mask, site.lanes).select(value, Expr::var(var, ty)),
+                    None => value,
+                };
+                out.push(Stmt::set(var, value));
+                return Ok(());
+            }
+            Home::Register(_) => return Err(Failure::Irregular),
+            Home::Memory { base, strides } => (base, strides),
+        };
+        let value = self.hold("value", value, out);
+        let at = |lane: u32| site.address(&base, &strides, &i64::from(lane).into());
+        if site.spread(&strides, ty.scalar) == Spread::Consecutive {
+            let place = match mask {
+                Some(mask) => Place::Lanes(at(0)?, mask.clone()),
+                None => Place::Memory(at(0)?),
+            };
+            stores.push(StmtKind::Assign(place, value).into());
+            return Ok(());
+        }
+        for lane in 0..site.lanes {
+            let part = Expr::new(ExprKind::Extract(Box::new(value.clone()), lane), ty.scalar);
+            let store = StmtKind::Assign(Place::Memory(at(lane)?), part).into();
+            let distance = site.strand.nearest_active(lane).offset(-i64::from(lane));
+            let active = match distance.as_constant() {
+                Some(distance) => Expr::truth(distance == 0),
+                None => distance.to_ir().compare(Compare::Eq, Expr::int(0)),
+            };
+            stores.extend(guarded(active, alloc::vec![store]));
+        }
+        Ok(())
+    }
+}
+
+/// Whether the source evaluates an expression whenever the vector code does.
+#[derive(Clone, Copy, PartialEq)]
+enum Evaluation {
+    Certain,
+    Speculative,
+}

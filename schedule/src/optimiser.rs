@@ -1,0 +1,222 @@
+//! The optimiser: from a model and its dependences to a faster model with the same dataflow.
+//!
+//! Every step is general; none knows any algorithm.
+//!
+//! 1. `expand` gives scalars and scratch arrays one element for each iteration, which frees the
+//!    schedule of their false dependences.
+//! 2. `search` builds the loops from the outside in. It distributes and fuses statements (`fuse`),
+//!    asks the scheduler for a band, and lets `cost` choose among the ways to run it: as vectors
+//!    and register tiles where the band has parallel members (`lanes`), and blocked, tiled in time
+//!    or as a wavefront where it has none (`carried`).
+//! 3. `localise` contracts the temporaries, packs panels and keeps invariant elements in registers.
+//! 4. `threads` marks parallel loops, and `emit` turns the plan back into a model.
+//!
+//! Nothing here is trusted: the caller holds the result against the original with the checker.
+
+mod carried;
+mod cost;
+mod emit;
+mod expand;
+mod footprint;
+mod fuse;
+mod group;
+mod lanes;
+mod localise;
+mod plan;
+mod profile;
+mod row;
+mod search;
+mod source;
+mod threads;
+mod thresholds;
+mod view;
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use motzkin_deps::Dependences;
+use motzkin_presburger::{Budget, Error, Result};
+use motzkin_scop::{Scop, Thresholds, tree::Annotation};
+
+use self::{group::Group, plan::Plan, search::Search, source::Source};
+use crate::Machine;
+
+/// A new plan must be estimated at no more than this share of the source's time.
+const REQUIRED_SHARE: f64 = 0.8;
+
+/// How to optimise.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// The processor to tune for.
+    pub machine: Machine,
+    /// Whether loops may run on several threads.
+    pub parallel: bool,
+    /// For tests: transform whatever the gain, with tiny tiles and no run-time thresholds.
+    pub always: bool,
+    /// How hard to search.
+    pub effort: Effort,
+}
+
+/// How hard the optimiser searches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Effort {
+    /// Every transformation.
+    #[default]
+    Full,
+    /// No splitting, blocking, time tiling or packing: for when a full plan fails or costs too much.
+    Modest,
+}
+
+/// A transformed model.
+#[derive(Clone, Debug)]
+pub struct Optimised {
+    /// The new statements, arrays and schedule.
+    pub scop: Scop,
+    /// The sizes from which it pays.
+    pub thresholds: Thresholds,
+    /// What was done, each once.
+    pub steps: Vec<Step>,
+    /// The cost model's estimate of the speed-up on large inputs.
+    pub estimated_gain: f64,
+}
+
+/// A transformation that a plan uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Step {
+    /// Scalars or scratch arrays were privatised or expanded.
+    Expansion,
+    /// Loops were skewed.
+    Skewing,
+    /// Loops were tiled.
+    Tiling,
+    /// Panels were copied to contiguous buffers.
+    Packing,
+    /// Loops were unrolled and jammed.
+    Jamming,
+    /// Loops were vectorised.
+    Vectorisation,
+    /// Loops run on several threads.
+    Threading,
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Expansion => "temporaries privatised",
+            Self::Skewing => "skewed",
+            Self::Tiling => "tiled",
+            Self::Packing => "panels packed",
+            Self::Jamming => "unrolled and jammed",
+            Self::Vectorisation => "vectorised",
+            Self::Threading => "run on several threads",
+        })
+    }
+}
+
+/// A faster model with the dataflow of `scop`, or `None` if nothing would be gained.
+///
+/// `scop` has the schedule of its source: sequences, and bands of affine functions. Fails when the
+/// budget is spent.
+pub fn optimise<'b>(
+    scop: &Scop,
+    dependences: &Dependences,
+    options: &Options,
+    budget: impl Into<Option<&'b Budget>>,
+) -> Result<Option<Optimised>> {
+    Budget::with(budget, |budget| match find_plan(scop, dependences, options, budget) {
+        Ok(optimised) => Ok(optimised),
+        Err(Stop::Unsupported) => Ok(None),
+        Err(Stop::Error(error)) => Err(error),
+    })
+}
+
+/// Why the search for a plan ended without one.
+enum Stop {
+    /// The model has something that plans cannot express, such as a huge coefficient.
+    Unsupported,
+    Error(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+type Planned<T> = core::result::Result<T, Stop>;
+
+fn find_plan(
+    original: &Scop,
+    dependences: &Dependences,
+    options: &Options,
+    budget: &Budget,
+) -> Planned<Option<Optimised>> {
+    let (mut scop, dependences) = expand::expand(original, dependences, budget)?;
+    let source = Source::of(&scop)?;
+    let whole = Group::whole(&scop, &source, &dependences, budget)?;
+    let mut search = Search::new(&scop, &source, options, budget);
+    let as_written = source.plan(&whole, budget)?;
+    let before = cost::as_compiled(&as_written, &options.machine);
+    let mut plan = search.best(&whole)?;
+    if options.parallel {
+        threads::mark_parallel_loops(&mut plan);
+    }
+    let mut after = cost::of(&plan, &[], &options.machine);
+    if !options.always && after > REQUIRED_SHARE * before {
+        return Ok(None);
+    }
+
+    let thresholds = if options.always {
+        shrink(&mut plan);
+        Thresholds::default()
+    } else {
+        thresholds::of(&plan, budget)?
+    };
+    let mut steps = steps_of(&plan);
+    steps.extend((scop.arrays.len() > original.arrays.len()).then_some(Step::Expansion));
+    let storage = localise::localise(&mut plan, &mut scop, options, budget)?;
+    steps.extend(storage.packs.then_some(Step::Packing));
+    after += storage.cost;
+    if !options.always && after > REQUIRED_SHARE * before {
+        return Ok(None);
+    }
+    steps.sort_unstable();
+    steps.dedup();
+    let scop = emit::emit(&plan, &scop)?;
+    Ok(Some(Optimised { scop, thresholds, steps, estimated_gain: before / after }))
+}
+
+fn steps_of(plan: &Plan) -> Vec<Step> {
+    let mut steps = Vec::new();
+    plan.visit(&mut Vec::new(), &mut |piece, path| {
+        for level in path {
+            steps.extend(piece.rows[level.row].is_skewed().then_some(Step::Skewing));
+            steps.extend(level.is_tile().then_some(Step::Tiling));
+            steps.extend(match level.annotation {
+                Annotation::Sequential => None,
+                Annotation::Independent | Annotation::Vector { .. } => Some(Step::Vectorisation),
+                Annotation::Jam(_) => Some(Step::Jamming),
+                Annotation::Parallel => Some(Step::Threading),
+            });
+        }
+    });
+    steps
+}
+
+/// Makes tiles, vectors and jams so small that small inputs have whole and partial ones.
+fn shrink(plan: &mut Plan) {
+    const TILE: i64 = 8;
+    if let Plan::Loop(level, _) = plan {
+        level.tile = level.tile.min(TILE);
+        level.front = level.front.map(|(row, size)| (row, size.min(TILE)));
+        level.annotation = match level.annotation {
+            Annotation::Vector { lanes, copies } => {
+                Annotation::Vector { lanes: lanes.min(4), copies: copies.min(2) }
+            }
+            Annotation::Jam(copies) => Annotation::Jam(copies.min(4)),
+            other => other,
+        };
+    }
+    plan.children_mut().iter_mut().for_each(shrink);
+}

@@ -1,0 +1,240 @@
+//! The ways to run a permutable band in which every loop carries a dependence.
+
+use alloc::{vec, vec::Vec};
+
+use motzkin_presburger::{Aff, Set};
+use motzkin_scop::Index;
+
+use super::{
+    Planned,
+    group::Group,
+    plan::{Level, Order, Piece, Plan},
+    search::{Search, Stage},
+    view::View,
+};
+use crate::scheduler::Row;
+
+/// The steps of a factorisation that one block takes.
+const BLOCK: i64 = 64;
+/// The same under `always`.
+const TINY_BLOCK: i64 = 4;
+/// The rows of a tile that one thread takes.
+const SLAB_ROWS: i64 = 64;
+/// The rows of a recurrence that overlap.
+const STAGGERED_ROWS: u32 = 8;
+
+impl Search<'_> {
+    pub(super) fn plan_carried(
+        &mut self,
+        group: &Group,
+        levels: &[Level],
+        stage: Stage,
+    ) -> Planned<Plan> {
+        let mut candidates = vec![self.inside(group, &levels[..1], stage)?.under(&levels[..1])];
+        if stage == Stage::Lockstep {
+            return Ok(candidates.remove(0));
+        }
+        let most_rank = group.pieces.iter().map(|piece| View::free_rank(piece, &group.path)).max();
+        if let [outer, inner] = *levels
+            && most_rank == Some(2)
+        {
+            candidates.push(self.staggered(group, outer, inner)?);
+        }
+        if stage == Stage::Caches {
+            if let [outer, inner, ..] = *levels {
+                let leader =
+                    if is_skewed(group, levels) { None } else { self.leader(group, levels)? };
+                match leader {
+                    Some(leader) => candidates.push(self.blocked(group, levels, leader)?),
+                    None if is_repeated(group, outer) => {
+                        candidates.push(self.time_tiled(group, levels)?)
+                    }
+                    None => {}
+                }
+                if most_rank > Some(2) && !is_repeated(group, outer) {
+                    candidates.push(self.wavefront(group, outer, inner)?);
+                }
+            }
+            candidates.extend(self.split_at_pivot(group)?);
+        }
+        self.cheapest(group, candidates)
+    }
+
+    /// Rows that each lag one step behind the row before, and so run together.
+    fn staggered(&mut self, group: &Group, outer: Level, inner: Level) -> Planned<Plan> {
+        let (group, diagonal) = with_sum(group, outer, inner);
+        let levels = [Level { order: Order::Staggered, ..outer }.jammed(STAGGERED_ROWS), diagonal];
+        Ok(self.inside(&group, &levels, Stage::Lockstep)?.under(&levels))
+    }
+
+    /// Antidiagonals in order; the instances within one are then independent.
+    fn wavefront(&mut self, group: &Group, outer: Level, inner: Level) -> Planned<Plan> {
+        let (group, diagonal) = with_sum(group, outer, inner);
+        Ok(self.inside(&group, &[diagonal], Stage::Registers)?.under(&[diagonal]))
+    }
+
+    /// Several steps in time on one tile of space, which the band has skewed so that it is legal.
+    fn time_tiled(&mut self, group: &Group, levels: &[Level]) -> Planned<Plan> {
+        let (time, space) = (levels[0], &levels[1..]);
+        let mut arrays: Vec<_> =
+            group.pieces.iter().flat_map(|piece| &piece.profile.touches).collect();
+        arrays.retain(|touch| !touch.placeable);
+        arrays.sort_by_key(|touch| touch.array);
+        arrays.dedup_by_key(|touch| touch.array);
+        let point_bytes = arrays.iter().map(|touch| i64::from(touch.bytes)).sum::<i64>().max(1);
+        let skew = group.pieces.iter().flat_map(|piece| {
+            let along_time = piece.rows[time.row].dims.iter().position(|&c| c != 0);
+            along_time.map(|dim| piece.rows[space[0].row].dims[dim].abs())
+        });
+        let skew = skew.max().unwrap_or(1).max(1);
+        let (l1, l2) =
+            (i64::from(self.options.machine.l1_bytes), i64::from(self.options.machine.l2_bytes));
+        let power_of_two = |size: i64| 1 << size.max(2).ilog2();
+
+        // The outermost loop of space comes last, in thin tiles: a front that moves through the
+        // cache and brings in each row once.
+        let mut tiles = match *space {
+            [line] => vec![time.tiled(64), line.tiled(power_of_two(l1 / point_bytes))],
+            [rows, line] => {
+                let steps = (16 / skew).max(4);
+                let width = power_of_two(l2 / (point_bytes * (steps * skew + 8)));
+                vec![time.tiled(steps), line.tiled(width), rows.tiled(8)]
+            }
+            [planes, rows, ..] => {
+                let steps = (8 / skew).max(2);
+                let height = power_of_two(l2 / (point_bytes * 200 * (steps * skew + 2)));
+                vec![time.tiled(steps), rows.tiled(height), planes.tiled(2)]
+            }
+            [] => vec![],
+        };
+        if self.options.parallel && !group.path.iter().any(|level| level.order == Order::Free) {
+            // Tiles on one antidiagonal of time and space are independent.
+            let slab = if space.len() == 2 { space[0].tiled(SLAB_ROWS) } else { tiles.remove(1) };
+            let front = Level { front: Some((time.row, tiles[0].tile)), ..slab };
+            tiles.splice(..1, [front, Level { order: Order::Free, ..tiles[0] }]);
+        }
+        let mut group = group.clone();
+        group.path.extend(&tiles);
+        Ok(self.inside(&group, &[time], Stage::Registers)?.under(&[time]).under(&tiles))
+    }
+
+    /// A member that no other falls below, like the pivot of an elimination.
+    fn leader(&mut self, group: &Group, levels: &[Level]) -> Planned<Option<Level>> {
+        'members: for &leader in levels {
+            for piece in &group.pieces {
+                for other in levels.iter().filter(|level| level.row != leader.row) {
+                    let behind = other.function(piece).lt_set(&leader.function(piece))?;
+                    if !piece.domain.is_disjoint(&behind, self.budget)? {
+                        continue 'members;
+                    }
+                }
+            }
+            return Ok(Some(leader));
+        }
+        Ok(None)
+    }
+
+    /// Tiles of the leading member, with each other member split at the tile's end. What lies past
+    /// that end in a member cannot feed the tile, so the member is parallel there.
+    fn blocked(&mut self, group: &Group, levels: &[Level], leader: Level) -> Planned<Plan> {
+        let size = if self.options.always { TINY_BLOCK } else { BLOCK };
+        let tile = leader.tiled(size);
+        let mut inner = group.clone();
+        inner.enter(tile, self.budget)?;
+        for other in levels.iter().filter(|level| level.row != leader.row) {
+            let halves = |piece: &Piece| {
+                let (value, end) =
+                    (other.function(piece), tile.function(piece).add_constant(1).scale(size));
+                let window = (piece.rows[other.row].clone(), size);
+                Ok(vec![(value.lt_set(&end)?, Some(window)), (value.ge_set(&end)?, None)])
+            };
+            inner = inner.split(halves, self.budget)?;
+        }
+        Ok(self.plan(&inner, Stage::Registers)?.under(&[tile]))
+    }
+
+    /// Where a loop overwrites the one element that all its iterations read, its iterations before,
+    /// at and after that element are parallel in turn.
+    fn split_at_pivot(&mut self, group: &Group) -> Planned<Option<Plan>> {
+        let Some(pivot) = self.pivot(group)? else { return Ok(None) };
+        let thirds = |piece: &Piece| {
+            let space = piece.domain.space();
+            if piece.domain.n_dims() != pivot.dims.len() {
+                return Ok(vec![(Set::universe(space.clone()), None)]);
+            }
+            let side = pivot.to_aff(space);
+            Ok(vec![
+                (side.neg().pos_set(), None),
+                (side.zero_set(), Some((pivot.clone(), 1))),
+                (side.pos_set(), None),
+            ])
+        };
+        let parts = group.split(thirds, self.budget)?;
+        if parts.components().len() == 1 {
+            return Ok(None);
+        }
+        self.plan(&parts, Stage::Caches).map(Some)
+    }
+
+    /// A written subscript less a read one that the outer loops fix, if it changes its sign.
+    fn pivot(&self, group: &Group) -> Planned<Option<Row>> {
+        let accesses = || {
+            group
+                .pieces
+                .iter()
+                .flat_map(|piece| piece.statement.accesses.iter().map(move |it| (piece, it)))
+        };
+        let row = |index: &Index| {
+            if let Index::Affine(function) = index { Row::of(function) } else { None }
+        };
+        for (piece, write) in accesses().filter(|(_, access)| access.is_write()) {
+            let is_fixed = |row: &Row| {
+                group
+                    .path
+                    .iter()
+                    .any(|level| !level.is_tile() && piece.rows[level.row].dims == row.dims)
+            };
+            for position in 0..write.subscripts.len() {
+                for (_, read) in accesses().filter(|(_, read)| read.array == write.array) {
+                    let pair =
+                        row(&write.subscripts[position]).zip(row(&read.subscripts[position]));
+                    let Some((moving, fixed)) =
+                        pair.filter(|(moving, fixed)| is_fixed(fixed) && !is_fixed(moving))
+                    else {
+                        continue;
+                    };
+                    let pivot = moving.plus(&fixed, -1);
+                    let side: Aff = pivot.to_aff(piece.domain.space());
+                    if !piece.domain.is_disjoint(&side.pos_set(), self.budget)?
+                        && !piece.domain.is_disjoint(&side.neg().pos_set(), self.budget)?
+                    {
+                        return Ok(Some(pivot));
+                    }
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The group with the row `a + b`, and a loop over it.
+fn with_sum(group: &Group, a: Level, b: Level) -> (Group, Level) {
+    let mut group = group.clone();
+    let row = group.add_row(|_, piece| piece.rows[a.row].plus(&piece.rows[b.row], 1));
+    (group, Level::new(row, Order::Chained))
+}
+
+/// Whether each iteration of the loop writes the same elements again, as a loop over time does.
+fn is_repeated(group: &Group, level: Level) -> bool {
+    group.pieces.iter().all(|piece| {
+        let dims = &piece.rows[level.row].dims;
+        let written = piece.profile.touches.iter().filter(|touch| touch.writes && !touch.placeable);
+        let mut slopes =
+            written.flat_map(|touch| &touch.slopes).flat_map(|slopes| slopes.iter().zip(dims));
+        slopes.all(|(&slope, &coefficient)| coefficient == 0 || slope == 0.0)
+    })
+}
+
+fn is_skewed(group: &Group, levels: &[Level]) -> bool {
+    group.pieces.iter().any(|piece| levels.iter().any(|level| piece.rows[level.row].is_skewed()))
+}

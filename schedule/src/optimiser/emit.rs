@@ -1,0 +1,88 @@
+//! From a plan back to a model.
+
+use alloc::{boxed::Box, format, vec, vec::Vec};
+
+use motzkin_presburger::{Name, PwAff, Result, Set, Tuple, UnionPwAff, UnionSet};
+use motzkin_scop::{
+    Index, Schedule, Scop, Statement,
+    tree::{Band, Member, Node},
+};
+
+use super::plan::{Order, Piece, Plan};
+
+/// `scop` with one statement for each piece of the plan, in the plan's order.
+pub(super) fn emit(plan: &Plan, scop: &Scop) -> Result<Scop> {
+    let mut result = Scop { statements: Default::default(), ..scop.clone() };
+    for piece in plan.pieces() {
+        let name = unused_name(&piece.statement.name, &result);
+        result.statements.push(renamed(piece, name)?);
+    }
+    let statements = result.statements.as_raw_slice();
+    let domain = statements.iter().map(|statement| statement.domain.clone()).collect();
+    result.schedule = Schedule { domain, root: node(plan, statements)? };
+    Ok(result)
+}
+
+/// `hint`, with a suffix if a statement or an array has that name.
+pub(super) fn unused_name(hint: &str, scop: &Scop) -> Name {
+    let taken = |name: &Name| {
+        scop.statements.iter().any(|it| it.name == *name)
+            || scop.arrays.iter().any(|it| it.name == *name)
+    };
+    let mut name = Name::from(hint);
+    for suffix in 1.. {
+        if !taken(&name) {
+            break;
+        }
+        name = format!("{hint}_{suffix}").into();
+    }
+    name
+}
+
+fn renamed(piece: &Piece, name: Name) -> Result<Statement> {
+    let tuple = Tuple::named(name.clone(), piece.domain.n_dims());
+    let mut statement = Statement::clone(&piece.statement);
+    for index in statement.accesses.iter_mut().flat_map(|access| &mut access.subscripts) {
+        match index {
+            Index::Affine(function) => *function = function.with_domain_tuple(tuple.clone())?,
+            Index::Piecewise(function) => *function = function.with_domain_tuple(tuple.clone())?,
+            Index::Dynamic(_) => {}
+        }
+    }
+    Ok(Statement { name, domain: piece.domain.with_tuple(tuple)?, ..statement })
+}
+
+/// The tree of `plan`, whose pieces became the given statements.
+fn node(plan: &Plan, statements: &[Statement]) -> Result<Node> {
+    Ok(match plan {
+        Plan::Leaf(_) => Node::Leaf,
+        Plan::Mark(label, body) => Node::Mark(label.clone(), Box::new(node(body, statements)?)),
+        Plan::Sequence(parts) => {
+            let (mut children, mut rest) = (Vec::new(), statements);
+            for part in parts {
+                let own;
+                (own, rest) = rest.split_at(part.pieces().len());
+                let filter: UnionSet =
+                    own.iter().map(|it| Set::universe(it.domain.space().clone())).collect();
+                children.push((filter, node(part, own)?));
+            }
+            Node::Sequence(children)
+        }
+        Plan::Loop(level, body) => {
+            let mut function = UnionPwAff::default();
+            for (piece, statement) in body.pieces().into_iter().zip(statements) {
+                let tuple = Tuple::named(statement.name.clone(), statement.domain.n_dims());
+                function.insert(PwAff::from(level.function(piece).with_domain_tuple(tuple)?));
+            }
+            let member = Member {
+                coincident: level.order == Order::Free,
+                annotation: level.annotation,
+                ..Member::new(function)
+            };
+            Node::Band(
+                Band { members: vec![member], ..Band::default() },
+                Box::new(node(body, statements)?),
+            )
+        }
+    })
+}

@@ -1,0 +1,252 @@
+//! Expansion of scalars and scratch arrays (Feautrier, 1988).
+//!
+//! The accesses to an array fall into *webs*, which no value flows between. If a web's values never
+//! leave one iteration of the `d` outermost loops, it gets a temporary of its own with those `d`
+//! counters as further subscripts. Values that outlive the region are copied back where they are
+//! written for the last time.
+
+use alloc::{borrow::Cow, boxed::Box, rc::Rc, vec, vec::Vec};
+
+use motzkin_deps::{Dependence, DependenceKind, Dependences, Reference};
+use motzkin_ir::{Expr, Scalar, Stmt, Variable};
+use motzkin_presburger::{Aff, Budget, Dim, Result, Set};
+use motzkin_scop::{Access, AccessKind, Array, ArrayId, Index, Scop, Statement, Storage};
+
+use super::{
+    Planned,
+    emit::{emit, unused_name},
+    group::Group,
+    plan::{Piece, Plan},
+    source::Source,
+};
+use crate::scheduler::components::weak_components;
+
+/// The model with its webs expanded, and its dependences. Temporaries have no extents yet.
+pub(super) fn expand<'a>(
+    original: &Scop,
+    dependences: &'a Dependences,
+    budget: &Budget,
+) -> Planned<(Scop, Cow<'a, Dependences>)> {
+    let source = Source::of(original)?;
+    let analysis = Analysis { scop: original, source: &source, dependences, budget };
+    let mut scop = original.clone();
+    let mut write_backs = Vec::new();
+    for array in original.arrays.indices() {
+        for web in analysis.webs(array) {
+            let Some(depth) = analysis.private_depth(array, &web)? else { continue };
+            let old = &original.arrays[array];
+            let storage = Storage::Temporary { extents: Vec::new(), private_to: None };
+            let name = unused_name(&old.name, &scop);
+            let expanded = scop.arrays.push(Array {
+                name,
+                element: old.element,
+                n_dims: depth + old.n_dims,
+                storage,
+            });
+            for reference in web {
+                let statement = &mut scop.statements[reference.statement];
+                let space = statement.domain.space().clone();
+                let access = &mut statement.accesses[reference.access];
+                let before = access.clone();
+                access.array = expanded;
+                access.subscripts.splice(
+                    ..0,
+                    (0..depth).map(|dim| Index::Affine(Aff::var(space.clone(), Dim::Out(dim)))),
+                );
+                if let Some(last) = analysis.last_writes(array, reference) {
+                    write_backs.push((reference.statement, last.clone(), access.clone(), before));
+                }
+            }
+        }
+    }
+    if scop.arrays.len() == original.arrays.len() {
+        return Ok((scop, Cow::Borrowed(dependences)));
+    }
+    if !write_backs.is_empty() {
+        let mut plan = source.plan(&Group::unrelated(&scop), budget)?;
+        for (id, domain, from, to) in write_backs {
+            let statement =
+                Rc::new(copy_statement("write_back", domain.clone(), from, to, &mut scop));
+            insert_after(&mut plan, &|piece| {
+                let is_writer = piece.id == id && piece.statement.origin.is_some();
+                is_writer.then(|| Piece {
+                    statement: statement.clone(),
+                    domain: domain.clone(),
+                    ..piece.clone()
+                })
+            });
+        }
+        scop = emit(&plan, &scop)?;
+    }
+    let dependences = Dependences::of(&scop, budget)?;
+    Ok((scop, Cow::Owned(dependences)))
+}
+
+/// The most dimensions that one of the program's own arrays has, but at least one.
+pub(super) fn most_dims(scop: &Scop) -> usize {
+    let own = scop.arrays.iter().filter(|array| matches!(array.storage, Storage::Memory { .. }));
+    own.map(|array| array.n_dims).max().unwrap_or(0).max(1)
+}
+
+/// A statement that copies the element of `from` to that of `to`.
+pub(super) fn copy_statement(
+    name: &str,
+    domain: Set,
+    from: Access,
+    to: Access,
+    scop: &mut Scop,
+) -> Statement {
+    let element = scop.arrays[from.array].element;
+    let mut register = |name: &str, ty: Scalar| scop.variables.push(Variable::register(name, ty));
+    let from = Access { kind: AccessKind::Read, handle: register("from", element), ..from };
+    let to = Access { kind: AccessKind::MustWrite, handle: register("to", element), ..to };
+    Statement {
+        name: name.into(),
+        origin: None,
+        counters: (0..domain.n_dims()).map(|_| register("index", Scalar::I64)).collect(),
+        domain,
+        body: vec![Stmt::set(to.handle, Expr::var(from.handle, element))],
+        span: from.span,
+        accesses: vec![from, to],
+    }
+}
+
+fn insert_after(plan: &mut Plan, follower: &impl Fn(&Piece) -> Option<Piece>) {
+    if let Plan::Leaf(piece) = plan
+        && let Some(next) = follower(piece)
+    {
+        return plan.wrap(|leaf| Plan::Sequence(vec![leaf, Plan::Leaf(Box::new(next))]));
+    }
+    plan.children_mut().iter_mut().for_each(|child| insert_after(child, follower));
+}
+
+struct Analysis<'a> {
+    scop: &'a Scop,
+    source: &'a Source,
+    dependences: &'a Dependences,
+    budget: &'a Budget,
+}
+
+impl Analysis<'_> {
+    fn access(&self, reference: Reference) -> &Access {
+        &self.scop.statements[reference.statement].accesses[reference.access]
+    }
+
+    fn webs(&self, array: ArrayId) -> Vec<Vec<Reference>> {
+        let statements = self.scop.statements.iter_enumerated();
+        let mut references: Vec<Reference> = statements
+            .flat_map(|(statement, it)| {
+                (0..it.accesses.len()).map(move |access| Reference { statement, access })
+            })
+            .collect();
+        references.retain(|reference| self.access(*reference).array == array);
+        let flows = self
+            .dependences
+            .list
+            .iter()
+            .filter(|it| it.array == array && it.kind == DependenceKind::Raw);
+        let arcs: Vec<_> =
+            flows.map(|it| (it.source.statement.index(), it.sink.statement.index())).collect();
+        let webs =
+            weak_components(self.scop.statements.len(), &arcs).into_iter().map(|statements| {
+                references
+                    .iter()
+                    .copied()
+                    .filter(|it| statements.contains(&it.statement.index()))
+                    .collect::<Vec<_>>()
+            });
+        webs.filter(|web| web.iter().any(|reference| self.access(*reference).is_write())).collect()
+    }
+
+    /// The instances whose write may be seen after the region.
+    fn last_writes(&self, array: ArrayId, write: Reference) -> Option<&Set> {
+        let outlives = match self.scop.arrays[array].storage {
+            Storage::Memory { .. } => true,
+            Storage::Register { live_out, .. } => live_out,
+            Storage::Temporary { .. } => false,
+        };
+        let last = self.dependences.live_out.iter().find(|(reference, _)| *reference == write);
+        last.map(|(_, instances)| instances)
+            .filter(|instances| outlives && !instances.is_obviously_empty())
+    }
+
+    /// Whether the dependence joins different iterations of the loop at `depth`.
+    fn crosses(&self, dependence: &Dependence, depth: usize) -> Result<bool> {
+        let (from, to) = (Dim::In(depth), Dim::Out(depth));
+        let relation = &dependence.relation;
+        Ok(!relation.order_lt(from, to).is_empty(self.budget)?
+            || !relation.order_lt(to, from).is_empty(self.budget)?)
+    }
+
+    /// The number of outer loops to expand the web by, if it can be and is worth it.
+    fn private_depth(&self, array: ArrayId, web: &[Reference]) -> Result<Option<usize>> {
+        let is_temporary = matches!(self.scop.arrays[array].storage, Storage::Temporary { .. });
+        let sees_old_value = |(read, instances): &(Reference, Set)| {
+            web.contains(read) && !instances.is_obviously_empty()
+        };
+        if !is_temporary && self.dependences.live_in.iter().any(sees_old_value) {
+            return Ok(None);
+        }
+        let within = |it: &&Dependence| {
+            it.array == array && web.contains(&it.source) && web.contains(&it.sink)
+        };
+        let (flows, reuses): (Vec<_>, Vec<_>) = self
+            .dependences
+            .list
+            .iter()
+            .filter(within)
+            .partition(|it| it.kind == DependenceKind::Raw);
+        let mut depth = 0;
+        let common = self.source.common_depth(web.iter().map(|reference| reference.statement));
+        while depth < common && !self.any_crosses(&flows, depth)? {
+            depth += 1;
+        }
+
+        let n_dims = self.scop.arrays[array].n_dims;
+        let outlives = web.iter().any(|reference| self.last_writes(array, *reference).is_some());
+        if n_dims == 0
+            && !outlives
+            && !matches!(self.scop.arrays[array].storage, Storage::Memory { .. })
+        {
+            return Ok(Some(depth));
+        }
+        let exact = web.iter().map(|reference| self.access(*reference)).all(|access| {
+            access.subscripts.iter().all(|index| !matches!(index, Index::Dynamic(_)))
+                && (access.kind == AccessKind::MustWrite
+                    || access.kind == AccessKind::Read
+                    || is_temporary)
+        });
+        // What is written back cannot be contracted again, so its full size has to be bearable.
+        if !exact || (outlives && depth + n_dims > most_dims(self.scop)) {
+            return Ok(None);
+        }
+        for loop_depth in 0..depth {
+            let in_loop = |id| self.source.common_depth([web[0].statement, id]) > loop_depth;
+            let all_flows: Vec<_> = self
+                .dependences
+                .list
+                .iter()
+                .filter(|it| {
+                    it.kind == DependenceKind::Raw
+                        && in_loop(it.source.statement)
+                        && in_loop(it.sink.statement)
+                })
+                .collect();
+            if self.any_crosses(&reuses, loop_depth)?
+                && (is_temporary || !self.any_crosses(&all_flows, loop_depth)?)
+            {
+                return Ok(Some(depth));
+            }
+        }
+        Ok(None)
+    }
+
+    fn any_crosses(&self, dependences: &[&Dependence], depth: usize) -> Result<bool> {
+        for dependence in dependences {
+            if self.crosses(dependence, depth)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,221 @@
+//! Pieces that still have to be ordered among themselves, with the dependences between them.
+
+use alloc::{rc::Rc, vec::Vec};
+
+use motzkin_deps::{DependenceKind, Dependences};
+use motzkin_presburger::{Budget, Constraint, Dim, Map, Result, Set};
+use motzkin_scop::{ArrayId, Scop, Storage};
+
+use super::{
+    plan::{Level, Order, Piece},
+    profile::{Profile, windows},
+    source::Source,
+};
+use crate::scheduler::{Row, components::strong_components};
+
+#[derive(Clone, Default)]
+pub(super) struct Group {
+    pub pieces: Vec<Piece>,
+    /// The dependences that the loops of `path` have not ordered. Some that a tile loop has ordered
+    /// may remain.
+    pub edges: Vec<Edge>,
+    /// The loops around the group.
+    pub path: Vec<Level>,
+}
+
+#[derive(Clone)]
+pub(super) struct Edge {
+    pub source: usize,
+    pub sink: usize,
+    /// Not empty.
+    pub relation: Map,
+    /// The arrays through which a value flows along it.
+    pub flows: Vec<ArrayId>,
+}
+
+impl Group {
+    /// All of the model's statements, outside any loop.
+    pub(super) fn whole(
+        scop: &Scop,
+        source: &Source,
+        dependences: &Dependences,
+        budget: &Budget,
+    ) -> Result<Self> {
+        let mut group = Self::unrelated(scop);
+        for dependence in &dependences.list {
+            let (from, to) = (dependence.source.statement, dependence.sink.statement);
+            let flows = (dependence.kind == DependenceKind::Raw).then_some(dependence.array);
+            group.add_edge(from.index(), to.index(), &dependence.relation, flows);
+
+            // A temporary that is used up within one iteration stays a scalar if its two statements
+            // get the same loops, which an edge back to the producer enforces.
+            let n_loops = source.place(from).loops.len();
+            let (producer, consumer) = (&scop.statements[from].domain, &scop.statements[to].domain);
+            let array = &scop.arrays[dependence.array];
+            if flows.is_some()
+                && from != to
+                && matches!(array.storage, Storage::Temporary { .. })
+                && [source.common_depth([from, to]), source.place(to).loops.len(), array.n_dims]
+                    == [n_loops; 3]
+            {
+                let same_point = Map::from_domain_and_range(producer, consumer);
+                let equate = |map: Map, i| map.equate(Dim::In(i), Dim::Out(i));
+                if dependence.relation.is_equal(&(0..n_loops).fold(same_point, equate), budget)? {
+                    group.add_edge(to.index(), from.index(), &dependence.relation.reverse(), None);
+                }
+            }
+        }
+        Ok(group)
+    }
+
+    /// All of the model's statements, with no edges.
+    pub(super) fn unrelated(scop: &Scop) -> Self {
+        let pieces = scop.statements.iter_enumerated().map(|(id, statement)| Piece {
+            id,
+            statement: Rc::new(statement.clone()),
+            profile: Rc::new(Profile::of(statement, scop)),
+            domain: statement.domain.clone(),
+            rows: Vec::new(),
+            windows: windows(&statement.domain),
+        });
+        Self { pieces: pieces.collect(), ..Self::default() }
+    }
+
+    fn add_edge(&mut self, source: usize, sink: usize, relation: &Map, flows: Option<ArrayId>) {
+        let same = |edge: &&mut Edge| {
+            (edge.source, edge.sink) == (source, sink) && edge.relation == *relation
+        };
+        match self.edges.iter_mut().find(same) {
+            Some(edge) => edge.flows.extend(flows),
+            None => self.edges.push(Edge {
+                source,
+                sink,
+                relation: relation.clone(),
+                flows: Vec::from_iter(flows),
+            }),
+        }
+    }
+
+    /// The given pieces and the edges between them.
+    pub(super) fn part(&self, members: &[usize]) -> Self {
+        let renumber = |old: usize| members.iter().position(|&member| member == old);
+        let edges = self.edges.iter().filter_map(|edge| {
+            Some(Edge {
+                source: renumber(edge.source)?,
+                sink: renumber(edge.sink)?,
+                ..edge.clone()
+            })
+        });
+        let pieces = members.iter().map(|&i| self.pieces[i].clone()).collect();
+        Self { pieces, edges: edges.collect(), path: self.path.clone() }
+    }
+
+    /// The pieces that cycles of edges hold together, in a legal order.
+    pub(super) fn components(&self) -> Vec<Vec<usize>> {
+        let arcs: Vec<_> = self.edges.iter().map(|edge| (edge.source, edge.sink)).collect();
+        strong_components(self.pieces.len(), &arcs)
+    }
+
+    /// Gives each piece one more row, and returns its position.
+    pub(super) fn add_row(&mut self, row_of: impl Fn(usize, &Piece) -> Row) -> usize {
+        for (i, piece) in self.pieces.iter_mut().enumerate() {
+            let row = row_of(i, piece);
+            piece.rows.push(row);
+        }
+        self.pieces[0].rows.len() - 1
+    }
+
+    /// Whether an edge joins instances that differ in the row.
+    pub(super) fn carries(&self, row: usize, budget: &Budget) -> Result<bool> {
+        for edge in &self.edges {
+            let (terms, constant) = self.distance(edge, row);
+            let later = Constraint::inequality(edge.relation.space().clone(), terms, constant - 1);
+            if !edge.relation.add_constraint(&later)?.is_empty(budget)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Moves the group inside a loop, which orders some of its edges.
+    pub(super) fn enter(&mut self, level: Level, budget: &Budget) -> Result<()> {
+        self.path.push(level);
+        if level.order == Order::Free {
+            return Ok(());
+        }
+        let mut kept = Vec::new();
+        for edge in &self.edges {
+            let relation = if level.is_tile() {
+                let [from, to] =
+                    [edge.source, edge.sink].map(|i| Map::from(level.function(&self.pieces[i])));
+                edge.relation.intersect(&from.apply_range(&to.reverse())?)?
+            } else {
+                let (terms, constant) = self.distance(edge, level.row);
+                edge.relation.add_constraint(&Constraint::equality(
+                    edge.relation.space().clone(),
+                    terms,
+                    constant,
+                ))?
+            };
+            kept.extend(edge.restricted(&relation, budget)?);
+        }
+        self.edges = kept;
+        Ok(())
+    }
+
+    /// The row at the sink less the row at the source.
+    fn distance(&self, edge: &Edge, row: usize) -> (Vec<(Dim, i64)>, i64) {
+        let (from, to) = (&self.pieces[edge.source].rows[row], &self.pieces[edge.sink].rows[row]);
+        let params = to
+            .params
+            .iter()
+            .zip(&from.params)
+            .enumerate()
+            .map(|(i, (a, b))| (Dim::Param(i), a - b));
+        let inputs = from.dims.iter().enumerate().map(|(i, c)| (Dim::In(i), -c));
+        let outputs = to.dims.iter().enumerate().map(|(i, c)| (Dim::Out(i), *c));
+        (params.chain(inputs).chain(outputs).collect(), to.constant - from.constant)
+    }
+
+    /// Replaces each piece by its parts within the regions that `regions` lists for it, which must
+    /// partition it. A region may come with a window that holds in it.
+    pub(super) fn split(
+        &self,
+        mut regions: impl FnMut(&Piece) -> Result<Vec<(Set, Option<(Row, i64)>)>>,
+        budget: &Budget,
+    ) -> Result<Self> {
+        let mut pieces = Vec::new();
+        // For each old piece, the new ones and their regions.
+        let mut parts: Vec<Vec<(usize, Set)>> = Vec::new();
+        for piece in &self.pieces {
+            let mut own = Vec::new();
+            for (region, window) in regions(piece)? {
+                let domain = piece.domain.intersect(&region)?.remove_empty_disjuncts(budget)?;
+                if !domain.is_obviously_empty() {
+                    own.push((pieces.len(), region));
+                    let windows = piece.windows.iter().cloned().chain(window).collect();
+                    pieces.push(Piece { domain, windows, ..piece.clone() });
+                }
+            }
+            parts.push(own);
+        }
+        let mut edges = Vec::new();
+        for edge in &self.edges {
+            for (source, from) in &parts[edge.source] {
+                let leaving = edge.relation.intersect_domain(from)?;
+                for (sink, to) in &parts[edge.sink] {
+                    let part = edge.restricted(&leaving.intersect_range(to)?, budget)?;
+                    edges.extend(part.map(|part| Edge { source: *source, sink: *sink, ..part }));
+                }
+            }
+        }
+        Ok(Self { pieces, edges, path: self.path.clone() })
+    }
+}
+
+impl Edge {
+    fn restricted(&self, relation: &Map, budget: &Budget) -> Result<Option<Self>> {
+        let relation = relation.remove_empty_disjuncts(budget)?;
+        Ok((!relation.is_obviously_empty()).then(|| Self { relation, ..self.clone() }))
+    }
+}

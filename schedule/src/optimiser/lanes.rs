@@ -1,0 +1,265 @@
+//! The ways to run a band of parallel loops.
+//!
+//! Their iterations are independent, so any of them can be the lanes of a vector or be jammed, in
+//! lockstep through all the loops inside. That vectorises ordered sums and recurrences across their
+//! neighbours, and reorders no operation of any one result.
+
+use alloc::{vec, vec::Vec};
+
+use motzkin_scop::tree::Annotation;
+
+use super::{
+    Effort, Planned,
+    group::Group,
+    plan::{Level, Order, Plan},
+    search::{Search, Stage},
+    view::{Axis, Motion, SHORT, View},
+};
+
+/// The bytes of each row that a wide tile covers: enough for the prefetchers to get going.
+const WIDE_BYTES: u32 = 8192;
+/// The side of a tile that is transposed, in vectors.
+const TRANSPOSED_VECTORS: u32 = 8;
+/// Rows that share their loads, or chains that overlap, where there is no register tile.
+const SMALL_JAM: u32 = 4;
+
+/// A parallel band around the plain loops of its body.
+struct Nest<'a> {
+    levels: &'a [Level],
+    body: &'a Plan,
+    /// The body's piece with the most instances, inside the band.
+    heaviest: View<'a>,
+    /// The loops around the band.
+    outer: &'a [Level],
+    lanes: u32,
+    registers: u32,
+}
+
+impl Search<'_> {
+    pub(super) fn plan_parallel(
+        &mut self,
+        group: &Group,
+        levels: &[Level],
+        stage: Stage,
+    ) -> Planned<Plan> {
+        let body = self.inside(group, levels, Stage::Lockstep)?;
+        let plain = body.clone().under(levels);
+        if stage == Stage::Lockstep {
+            return Ok(plain);
+        }
+        let mut views = Vec::new();
+        plain.visit(&mut group.path.clone(), &mut |piece, path| views.push(View::of(piece, path)));
+        let heavier = |a: &View<'_>, b: &View<'_>| a.instances().total_cmp(&b.instances());
+        let heaviest = views.into_iter().max_by(heavier).expect("a cluster has a piece");
+        let profiles = || group.pieces.iter().map(|piece| &piece.profile);
+        let widest = profiles().map(|profile| profile.widest).max().unwrap_or(1);
+        let machine = &self.options.machine;
+        let lanes = (machine.vector_bytes / widest).min(32);
+        let nest = Nest {
+            levels,
+            body: &body,
+            heaviest,
+            outer: &group.path,
+            lanes,
+            registers: machine.registers,
+        };
+
+        let mut candidates = vec![plain.clone()];
+        if nest.has_long_inner_loop() {
+            candidates.push(self.inside(group, levels, stage)?.under(levels));
+        }
+        let lanewise = profiles().all(|profile| profile.lanewise);
+        for &vector in levels.iter().rev() {
+            if lanewise {
+                nest.in_registers(vector, self.options.effort, &mut candidates);
+                nest.transposed(vector, &mut candidates);
+            } else {
+                nest.scalar(vector, &mut candidates);
+            }
+            let annotation = if lanewise { nest.vectors(1) } else { Annotation::Independent };
+            nest.wide(vector.annotated(annotation), (WIDE_BYTES / widest).into(), &mut candidates);
+        }
+        self.cheapest(group, candidates)
+    }
+}
+
+impl Nest<'_> {
+    fn vectors(&self, copies: u32) -> Annotation {
+        Annotation::Vector { lanes: self.lanes, copies }
+    }
+
+    fn axis(&self, level: Level) -> Option<&Axis> {
+        self.heaviest.axes.iter().find(|axis| axis.level.row == level.row && !axis.level.is_tile())
+    }
+
+    /// The band's other loops, with those that walk along memory last.
+    fn others(&self, chosen: &[Level]) -> Vec<Level> {
+        let mut others: Vec<Level> = self.levels.to_vec();
+        others.retain(|level| chosen.iter().all(|it| it.row != level.row));
+        let touches = &self.heaviest.piece.profile.touches;
+        // The further from the last a moving subscript is, the longer its stride.
+        let reach = |axis: &Axis| -> usize {
+            let of = |touch| {
+                axis.steps(touch).rev().enumerate().filter(|it| it.1 != 0.0).map(|it| it.0).max()
+            };
+            touches.iter().filter(|touch| !touch.placeable).filter_map(of).sum()
+        };
+        others.sort_by_key(|level| core::cmp::Reverse(self.axis(*level).map_or(0, reach)));
+        others
+    }
+
+    fn has_long_inner_loop(&self) -> bool {
+        let depth = self.outer.len() + self.levels.len();
+        self.heaviest.axes.iter().any(|axis| axis.depth >= depth && axis.trips > SHORT)
+    }
+
+    /// Vectors and a jammed loop in lockstep through the body, with or without panels.
+    fn in_registers(&self, vector: Level, effort: Effort, candidates: &mut Vec<Plan>) {
+        let long = self.has_long_inner_loop();
+        let n_sums = sums_at_once(self.body).max(1);
+        let tile_copies = (self.registers / 8 / n_sums).max(1);
+        let tile_jam = ((self.registers - tile_copies - 3) / (tile_copies * n_sums)).clamp(1, 6);
+        let mut shapes = vec![(None, 1)];
+        if long {
+            shapes.extend([(None, 2), (None, 4), (None, 2 * tile_copies)]);
+        }
+        for jam in self.others(&[vector]).into_iter().rev() {
+            let (count, copies) = if long { (tile_jam, tile_copies) } else { (SMALL_JAM, 1) };
+            shapes.push((Some(jam.jammed(count)), copies));
+        }
+
+        for (jam, copies) in shapes {
+            let vector = vector.annotated(self.vectors(copies));
+            let innermost: Vec<Level> = jam.into_iter().chain([vector]).collect();
+            let others = self.others(&innermost);
+            let levels = [&others[..], &innermost].concat();
+            candidates.push(self.body.clone().under(&levels));
+            if !long {
+                continue;
+            }
+            if jam.is_none() && copies <= 2 {
+                let mut body = self.body.clone();
+                if self.unroll_along_rows(&mut body, &mut [self.outer, &levels].concat()) {
+                    candidates.push(body.under(&levels));
+                }
+            }
+            if effort == Effort::Full {
+                // A panel is reused by the loops that move none of its elements.
+                let (moving, reusing): (Vec<Level>, Vec<Level>) =
+                    others.iter().partition(|level| self.moves_panel(**level, vector));
+                let panel = [vector.tiled(vector.block().into())];
+                candidates.push(
+                    self.body.clone().under(&[&moving[..], &panel, &reusing, &innermost].concat()),
+                );
+            }
+        }
+    }
+
+    fn moves_panel(&self, level: Level, vector: Level) -> bool {
+        let (Some(axis), Some(lanes)) = (self.axis(level), self.axis(vector)) else { return false };
+        let moves = |axis: &Axis, touch| axis.motion(touch) != Motion::Still;
+        let mut touches = self.heaviest.piece.profile.touches.iter();
+        touches
+            .any(|touch| !self.heaviest.is_held(touch) && moves(lanes, touch) && moves(axis, touch))
+    }
+
+    /// Unrolls each innermost loop that walks along rows while the lanes go across them, so that
+    /// square blocks are loaded and transposed. Says whether there was one.
+    fn unroll_along_rows(&self, plan: &mut Plan, path: &mut Vec<Level>) -> bool {
+        let depth = path.len();
+        path.extend(plan.level());
+        let mut found = false;
+        if let Plan::Loop(level, body) = plan
+            && let Plan::Leaf(piece) = &**body
+        {
+            let view = View::of(piece, path);
+            if let (Some(lanes), Some(own)) =
+                (view.vector(), view.axes.last().filter(|it| it.depth == depth))
+            {
+                found = piece.profile.touches.iter().any(|touch| {
+                    view.axes[lanes].motion(touch) == Motion::Strided
+                        && own.motion(touch) == Motion::Consecutive
+                });
+            }
+            *level = level.jammed(if found { self.lanes } else { 1 });
+        }
+        for child in plan.children_mut() {
+            found |= self.unroll_along_rows(child, path);
+        }
+        path.truncate(depth);
+        found
+    }
+
+    /// Tiles of square blocks, for accesses that run across the others.
+    fn transposed(&self, vector: Level, candidates: &mut Vec<Plan>) {
+        if self.has_long_inner_loop() {
+            return;
+        }
+        let side = i64::from(TRANSPOSED_VECTORS * self.lanes);
+        for across in self.others(&[vector]) {
+            let inner = [
+                across.tiled(side),
+                vector.tiled(side),
+                across.jammed(self.lanes),
+                vector.annotated(self.vectors(1)),
+            ];
+            candidates.push(
+                self.body.clone().under(&[&self.others(&[vector, across])[..], &inner].concat()),
+            );
+        }
+    }
+
+    /// For statements with no vector form: `last` innermost in the band, jammed or tiled.
+    fn scalar(&self, last: Level, candidates: &mut Vec<Plan>) {
+        let others = self.others(&[last]);
+        if self.body.has_loop() {
+            candidates
+                .push(self.body.clone().under(&[&others[..], &[last.jammed(SMALL_JAM)]].concat()));
+        } else if let Some((across, rest)) = others.split_last() {
+            let side = i64::from(4 * self.lanes);
+            let inner = [across.tiled(side), last.tiled(side), *across, last];
+            candidates.push(self.body.clone().under(&[rest, &inner].concat()));
+        }
+    }
+
+    /// `vector` moved below all loops of the body, a wide tile at a time.
+    fn wide(&self, vector: Level, width: i64, candidates: &mut Vec<Plan>) {
+        let others = self.others(&[vector]);
+        if !self.body.has_loop() {
+            return candidates.push(self.body.clone().under(&[&others[..], &[vector]].concat()));
+        }
+        let tiles = [&others[..], &[vector.tiled(width)]].concat();
+        for jam in [1, SMALL_JAM] {
+            candidates.push(sunk(self.body, vector, jam).under(&tiles));
+        }
+    }
+}
+
+/// `plan` with `vector` around each run of its leaves. A loop around a single statement is jammed,
+/// which is legal because it is then innermost but for a parallel loop.
+fn sunk(plan: &Plan, vector: Level, jam: u32) -> Plan {
+    match plan {
+        Plan::Loop(level, body) => {
+            let jam_here =
+                if matches!(**body, Plan::Leaf(_)) && level.order != Order::Free { jam } else { 1 };
+            sunk(body, vector, jam).under(&[level.jammed(jam_here)])
+        }
+        Plan::Sequence(parts) if plan.has_loop() => {
+            let runs = parts.chunk_by(|a, b| !a.has_loop() && !b.has_loop());
+            Plan::sequence(
+                runs.map(|run| sunk(&Plan::sequence(run.to_vec()), vector, jam)).collect(),
+            )
+        }
+        _ => plan.clone().under(&[vector]),
+    }
+}
+
+/// The most statements in one innermost loop, each of which may keep a sum in a register.
+fn sums_at_once(plan: &Plan) -> u32 {
+    match plan {
+        Plan::Loop(_, body) if !body.has_loop() => {
+            body.pieces().iter().filter(|piece| piece.profile.latency > 0.0).count() as u32
+        }
+        _ => plan.children().iter().map(sums_at_once).max().unwrap_or(0),
+    }
+}

@@ -1,0 +1,478 @@
+//! Moving elements into buffers that are private to a subtree.
+//!
+//! Three steps use the one mechanism, and differ in what they copy.
+//!
+//! - *Contraction* makes a temporary private to the innermost subtree that its values never leave.
+//!   It copies nothing.
+//! - *Packing* copies the panel that a vector loop reuses, with the lanes side by side.
+//! - *Promotion* keeps an element in a scalar throughout a loop that updates it.
+
+use alloc::{boxed::Box, format, rc::Rc, vec, vec::Vec};
+
+use motzkin_presburger::{Aff, Budget, Dim, Map, Result, Tuple};
+use motzkin_scop::{Access, AccessKind, Array, ArrayId, Index, Scop, Storage, tree::Annotation};
+
+use super::{
+    Effort, Options, Planned,
+    emit::unused_name,
+    expand::copy_statement,
+    footprint::{Layout, Prefix},
+    plan::{Level, Order, Piece, Plan},
+    profile::{Profile, windows},
+    view::{Motion, View},
+};
+use crate::scheduler::Row;
+
+/// Cycles for each byte of fresh memory, which the system has to map and clear.
+const FRESH_BYTE: f64 = 0.5;
+
+/// What localisation did.
+#[derive(Default)]
+pub(super) struct Summary {
+    pub packs: bool,
+    /// The cycles that the temporaries that remain large cost.
+    pub cost: f64,
+}
+
+/// An access: the position of its piece in a subtree, and its own in the statement.
+type Site = (usize, usize);
+
+pub(super) fn localise(
+    plan: &mut Plan,
+    scop: &mut Scop,
+    options: &Options,
+    budget: &Budget,
+) -> Planned<Summary> {
+    let mut pass = Localiser { scop, budget, summary: Summary::default() };
+    for array in pass.scop.arrays.indices() {
+        let Array { storage, n_dims, .. } = &pass.scop.arrays[array];
+        if matches!(storage, Storage::Temporary { extents, .. } if extents.len() < *n_dims || *n_dims == 0)
+        {
+            pass.contract(plan, &mut Vec::new(), array)?;
+        }
+    }
+    if options.effort == Effort::Full {
+        pass.top_down(plan, &mut Vec::new(), Localiser::pack)?;
+    }
+    pass.top_down(plan, &mut Vec::new(), Localiser::promote)?;
+    Ok(pass.summary)
+}
+
+struct Localiser<'a> {
+    scop: &'a mut Scop,
+    budget: &'a Budget,
+    summary: Summary,
+}
+
+/// Accesses to one array that move into a buffer together.
+struct Bundle {
+    sites: Vec<Site>,
+    touched: Map,
+    reads: bool,
+    written: Option<Map>,
+}
+
+fn sites_of(plan: &Plan, array: ArrayId) -> Vec<Site> {
+    let mut sites = Vec::new();
+    for (i, piece) in plan.pieces().into_iter().enumerate() {
+        let accesses = piece.statement.accesses.iter().enumerate();
+        sites.extend(accesses.filter(|(_, access)| access.array == array).map(|(j, _)| (i, j)));
+    }
+    sites
+}
+
+fn in_lockstep(path: &[Level]) -> bool {
+    path.iter().any(|level| level.block() > 1)
+}
+
+impl Localiser<'_> {
+    fn top_down(
+        &mut self,
+        plan: &mut Plan,
+        path: &mut Vec<Level>,
+        step: fn(&mut Self, &mut Plan, &[Level]) -> Planned<bool>,
+    ) -> Planned<()> {
+        if step(self, plan, path)? {
+            return Ok(());
+        }
+        let depth = path.len();
+        path.extend(plan.level());
+        for child in plan.children_mut() {
+            self.top_down(child, path, step)?;
+        }
+        path.truncate(depth);
+        Ok(())
+    }
+
+    fn footprint(&self, plan: &Plan, prefix: &Prefix, sites: &[Site]) -> Result<Map> {
+        let pieces = plan.pieces();
+        let mut maps = sites
+            .iter()
+            .map(|&(i, j)| prefix.footprint(pieces[i], &pieces[i].statement.accesses[j]));
+        let first = maps.next().expect("a footprint is taken of at least one access")?;
+        maps.try_fold(first, |all, map| all.union(&map?))?.coalesce(self.budget)
+    }
+
+    /// Makes `array` private to `plan` or to a subtree of it. Says whether it could: in lockstep,
+    /// only scalars can be private.
+    fn contract(
+        &mut self,
+        plan: &mut Plan,
+        path: &mut Vec<Level>,
+        array: ArrayId,
+    ) -> Planned<bool> {
+        let sites = sites_of(plan, array);
+        if sites.is_empty() {
+            return Ok(true);
+        }
+        let depth = path.len();
+        path.extend(plan.level());
+        let stays_inside = match plan.level() {
+            Some(level) if level.order != Order::Free => {
+                self.footprint(plan, &Prefix::of(path), &sites)?.is_injective(self.budget)?
+            }
+            _ => true,
+        };
+        let mut users =
+            plan.children_mut().iter_mut().filter(|child| !sites_of(child, array).is_empty());
+        let done = match (users.next(), users.next()) {
+            (Some(only), None) if stays_inside => self.contract(only, path, array)?,
+            _ => false,
+        };
+        path.truncate(depth);
+        if done || path.last().is_some_and(|level| level.front.is_some()) {
+            return Ok(done);
+        }
+
+        let prefix = Prefix::of(path);
+        let mut layout = prefix.layout(&self.footprint(plan, &prefix, &sites)?, self.budget)?;
+        if in_lockstep(path) && !layout.subscripts.is_empty() {
+            return Ok(false);
+        }
+        put_lanes_last(&mut layout, plan, path, &sites);
+        let trips = plan.pieces()[sites[0].0].profile.nominal_trips;
+        let extents =
+            layout.subscripts.iter().map(|it| it.extent.as_constant().and_then(|it| it.to_i64()));
+        let elements: f64 =
+            extents.map(|extent| extent.map_or(trips, |extent| extent as f64)).product();
+        self.summary.cost +=
+            elements * f64::from(self.scop.arrays[array].element.bytes()) * FRESH_BYTE;
+        self.move_into_buffer(plan, &sites, &layout, array)?;
+        self.scope(plan, array);
+        Ok(true)
+    }
+
+    /// Packs the panels of the loop `plan`, if it is a loop over panels, and says whether it is.
+    fn pack(&mut self, plan: &mut Plan, outer: &[Level]) -> Planned<bool> {
+        let Plan::Loop(level, body) = plan else { return Ok(false) };
+        let path = [outer, &[*level]].concat();
+        let mut seeds = Vec::new();
+        let mut n_pieces = 0;
+        body.visit(&mut path.clone(), &mut |piece, whole| {
+            let view = View::of(piece, whole);
+            if let Some(vector) = view.vector()
+                && view.panel().is_some_and(|panel| view.axes[panel].depth == outer.len())
+            {
+                let touches = piece.profile.touches.iter().enumerate();
+                let packed = touches.filter(|(_, touch)| view.is_packed(touch));
+                seeds.extend(
+                    packed.map(|(j, touch)| (touch.array, (n_pieces, j), view.axes[vector].level)),
+                );
+            }
+            n_pieces += 1;
+        });
+        let is_panel = !seeds.is_empty();
+
+        let prefix = Prefix::of(&path);
+        let (mut before, mut after, mut buffers) = (Vec::new(), Vec::new(), Vec::new());
+        while let Some(&(array, seed, vector)) = seeds.first() {
+            let bundle = self.bundle(body, &prefix, array, seed)?;
+            seeds.retain(|other| {
+                other.1 != seed && bundle.as_ref().is_none_or(|it| !it.sites.contains(&other.1))
+            });
+            let Some(bundle) = bundle else { continue };
+            let mut layout = prefix.layout(&bundle.touched, self.budget)?;
+            put_lanes_last(&mut layout, body, &path, &[seed]);
+            if layout.subscripts.last().is_some_and(|lanes| lanes.is_within_tile()) {
+                let copies = self.buffer(body, &prefix, &bundle, &layout, Some(vector))?;
+                before.extend(copies.before);
+                after.extend(copies.after);
+                buffers.push(copies.buffer);
+                self.summary.packs = true;
+            }
+        }
+        body.wrap(|body| Plan::sequence([before, vec![body], after].concat()));
+        buffers.into_iter().for_each(|buffer| self.scope(body, buffer));
+        Ok(is_panel)
+    }
+
+    /// Promotes the elements that the loop `plan` updates in each iteration.
+    fn promote(&mut self, plan: &mut Plan, path: &[Level]) -> Planned<bool> {
+        // Copies around the loop would come between jammed iterations that depend on each other.
+        let entangled = |level: &Level| level.block() > 1 && level.order != Order::Free;
+        let Some(level) = plan.level().filter(|level| level.order != Order::Free) else {
+            return Ok(false);
+        };
+        if path.iter().any(entangled) || level.is_tile() {
+            return Ok(false);
+        }
+        let mut seeds = Vec::new();
+        let mut n_pieces = 0;
+        plan.visit(&mut path.to_vec(), &mut |piece, whole| {
+            let view = View::of(piece, whole);
+            let inside = || view.axes.iter().filter(|axis| axis.depth >= path.len());
+            for (j, (touch, access)) in
+                piece.profile.touches.iter().zip(&piece.statement.accesses).enumerate()
+            {
+                let array = &self.scop.arrays[access.array];
+                let in_memory = array.n_dims > 0 || matches!(array.storage, Storage::Memory { .. });
+                let held = inside().next().is_some()
+                    && inside().all(|axis| axis.motion(touch) == Motion::Still);
+                seeds.extend(
+                    (touch.writes && in_memory && held).then_some((access.array, (n_pieces, j))),
+                );
+            }
+            n_pieces += 1;
+        });
+
+        let prefix = Prefix::of(path);
+        let (mut before, mut after, mut buffers) = (Vec::new(), Vec::new(), Vec::new());
+        for (array, seed) in seeds {
+            if plan.pieces()[seed.0].statement.accesses[seed.1].array == array
+                && let Some(bundle) = self.bundle(plan, &prefix, array, seed)?
+                && bundle.touched.is_single_valued(self.budget)?
+            {
+                let copies =
+                    self.buffer(plan, &prefix, &bundle, &Layout { subscripts: Vec::new() }, None)?;
+                before.extend(copies.before);
+                after.extend(copies.after);
+                buffers.push(copies.buffer);
+            }
+        }
+        if buffers.is_empty() {
+            return Ok(false);
+        }
+        plan.wrap(|plan| Plan::sequence([before, vec![plan], after].concat()));
+        buffers.into_iter().for_each(|buffer| self.scope(plan, buffer));
+        Ok(true)
+    }
+
+    /// The least set of accesses that holds `seed` and shares no written element with any other
+    /// access. `None` if copying its elements could touch one that the source does not.
+    fn bundle(
+        &self,
+        plan: &Plan,
+        prefix: &Prefix,
+        array: ArrayId,
+        seed: Site,
+    ) -> Result<Option<Bundle>> {
+        let pieces = plan.pieces();
+        let access = |(i, j): Site| &pieces[i].statement.accesses[j];
+        let mut outside = Vec::new();
+        for site in sites_of(plan, array) {
+            outside.push((site, prefix.footprint(pieces[site.0], access(site))?));
+        }
+        let mut inside: Vec<_> = outside.extract_if(.., |(site, _)| *site == seed).collect();
+        let mut next = 0;
+        while let Some((site, footprint)) = inside.get(next).cloned() {
+            for (other, theirs) in core::mem::take(&mut outside) {
+                let conflict = access(site).is_write() || access(other).is_write();
+                let joins = footprint == theirs
+                    || (conflict && !footprint.is_disjoint(&theirs, self.budget)?);
+                if joins { &mut inside } else { &mut outside }.push((other, theirs));
+            }
+            next += 1;
+        }
+
+        let is_certain = |site: Site| {
+            matches!(access(site).kind, AccessKind::Read | AccessKind::MustWrite)
+                && access(site).subscripts.iter().all(|index| !matches!(index, Index::Dynamic(_)))
+        };
+        let covered = |site: Site, footprint: &Map| {
+            access(site).kind == AccessKind::MayRead
+                && inside.iter().any(|(other, theirs)| is_certain(*other) && theirs == footprint)
+        };
+        if !inside.iter().all(|(site, footprint)| is_certain(*site) || covered(*site, footprint)) {
+            return Ok(None);
+        }
+        let union = |only_writes: bool| -> Result<Option<Map>> {
+            let mut maps =
+                inside.iter().filter(|(site, _)| !only_writes || access(*site).is_write());
+            let Some((_, first)) = maps.next() else { return Ok(None) };
+            maps.try_fold(first.clone(), |all, (_, map)| all.union(map))?
+                .coalesce(self.budget)
+                .map(Some)
+        };
+        let sites: Vec<Site> = inside.iter().map(|(site, _)| *site).collect();
+        let reads = sites.iter().any(|site| !access(*site).is_write());
+        let written = union(true)?;
+        Ok(union(false)?.map(|touched| Bundle { sites, touched, reads, written }))
+    }
+
+    /// Redirects the bundle to a new buffer, and returns the copies into and out of it.
+    fn buffer(
+        &mut self,
+        plan: &mut Plan,
+        prefix: &Prefix,
+        bundle: &Bundle,
+        layout: &Layout,
+        vector: Option<Level>,
+    ) -> Planned<Copies> {
+        let (i, j) = bundle.sites[0];
+        let model = plan.pieces()[i].clone();
+        let access = &model.statement.accesses[j];
+        let old = self.scop.arrays[access.array].clone();
+        let name = unused_name(&format!("{}_local", old.name), self.scop);
+        let buffer = self.scop.arrays.push(Array { name, ..old });
+        self.move_into_buffer(plan, &bundle.sites, layout, buffer)?;
+
+        let copier = Copier { model: &model, access, prefix, layout, buffer, vector };
+        let before = bundle
+            .reads
+            .then(|| copier.copy(&bundle.touched, Direction::In, self.scop))
+            .transpose()?;
+        let after = bundle
+            .written
+            .as_ref()
+            .map(|it| copier.copy(it, Direction::Out, self.scop))
+            .transpose()?;
+        Ok(Copies { buffer, before, after })
+    }
+
+    fn move_into_buffer(
+        &mut self,
+        plan: &mut Plan,
+        sites: &[Site],
+        layout: &Layout,
+        buffer: ArrayId,
+    ) -> Planned<()> {
+        let array = &mut self.scop.arrays[buffer];
+        let extents = layout.subscripts.iter().map(|subscript| subscript.extent.clone()).collect();
+        array.n_dims = layout.subscripts.len();
+        array.storage =
+            Storage::Temporary { extents, private_to: Some(array.name.as_str().into()) };
+        let mut pieces = plan.pieces_mut();
+        for &(i, j) in sites {
+            let old = &pieces[i].statement.accesses[j].subscripts;
+            let subscripts = layout
+                .subscripts
+                .iter()
+                .map(|it| it.index(pieces[i], old))
+                .collect::<Planned<_>>()?;
+            let access = &mut Rc::make_mut(&mut pieces[i].statement).accesses[j];
+            (access.array, access.subscripts) = (buffer, subscripts);
+        }
+        Ok(())
+    }
+
+    /// Puts the mark of a private array around `plan`.
+    fn scope(&self, plan: &mut Plan, array: ArrayId) {
+        plan.wrap(|body| Plan::Mark(self.scop.arrays[array].name.as_str().into(), Box::new(body)));
+    }
+}
+
+/// Makes the subscript that moves with the lanes of the busiest access the buffer's last.
+fn put_lanes_last(layout: &mut Layout, plan: &Plan, path: &[Level], sites: &[Site]) {
+    let mut busiest = (0.0, None);
+    let mut n_pieces = 0;
+    plan.visit(&mut path.to_vec(), &mut |piece, whole| {
+        for &(_, j) in sites.iter().filter(|site| site.0 == n_pieces) {
+            let view = View::of(piece, whole);
+            if let Some(vector) = view.vector()
+                && view.instances() > busiest.0
+                && let Some(moving) =
+                    view.axes[vector].steps(&piece.profile.touches[j]).position(|step| step != 0.0)
+            {
+                busiest = (view.instances(), Some(moving));
+            }
+        }
+        n_pieces += 1;
+    });
+    layout.subscripts.sort_by_key(|subscript| Some(subscript.position) == busiest.1);
+}
+
+struct Copies {
+    buffer: ArrayId,
+    before: Option<Plan>,
+    after: Option<Plan>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    In,
+    Out,
+}
+
+/// Builds the loops that copy between an array and a buffer.
+struct Copier<'a> {
+    /// A piece and access that use the array.
+    model: &'a Piece,
+    access: &'a Access,
+    prefix: &'a Prefix,
+    layout: &'a Layout,
+    buffer: ArrayId,
+    /// The loop whose lanes are the buffer's last subscript.
+    vector: Option<Level>,
+}
+
+impl Copier<'_> {
+    /// The statement's dimensions are the prefix and then the element.
+    fn copy(&self, elements: &Map, direction: Direction, scop: &mut Scop) -> Planned<Plan> {
+        let name = if direction == Direction::In { "copy_in" } else { "copy_out" };
+        let (first, n_subscripts) = (self.prefix.len(), elements.space().n_out());
+        let domain =
+            elements.wrap().flatten().with_tuple(Tuple::named(name, first + n_subscripts))?;
+        let space = domain.space();
+        let mut piece = Piece {
+            rows: self.prefix.rows(space),
+            windows: windows(&domain),
+            domain: domain.clone(),
+            ..self.model.clone()
+        };
+
+        let element: Vec<Index> = (0..n_subscripts)
+            .map(|i| Index::Affine(Aff::var(space.clone(), Dim::Out(first + i))))
+            .collect();
+        let place = self
+            .layout
+            .subscripts
+            .iter()
+            .map(|it| it.index(&piece, &element))
+            .collect::<Planned<_>>()?;
+        let far = Access { subscripts: element, ..self.access.clone() };
+        let near = Access { array: self.buffer, subscripts: place, ..self.access.clone() };
+        let (from, to) = if direction == Direction::In { (far, near) } else { (near, far) };
+        let statement = copy_statement(name, domain.clone(), from, to, scop);
+        piece.profile = Rc::new(Profile::of(&statement, scop));
+        piece.statement = Rc::new(statement);
+
+        let mut positions: Vec<usize> =
+            self.layout.subscripts.iter().map(|it| it.position).collect();
+        let lanes_position = positions.last().copied();
+        positions.sort_by_key(|&position| {
+            (position + 1 == n_subscripts, Some(position) == lanes_position)
+        });
+        let mut levels = Vec::new();
+        for &position in &positions {
+            levels.push(Level::new(piece.rows.len(), Order::Free));
+            piece.rows.push(Row::along(space, first + position, 1));
+        }
+        // Vectors run along what is written; what is read comes in square blocks.
+        if let Some(vector @ Annotation::Vector { lanes, .. }) =
+            self.vector.map(|level| level.annotation)
+        {
+            let single = Annotation::Vector { lanes, copies: 1 };
+            match levels.as_mut_slice() {
+                [.., across, along] if positions.last().copied() != lanes_position => {
+                    [across.annotation, along.annotation] = match direction {
+                        Direction::In => [single, Annotation::Jam(lanes)],
+                        Direction::Out => [Annotation::Jam(lanes), single],
+                    };
+                }
+                [.., along] => along.annotation = vector,
+                [] => {}
+            }
+        }
+        Ok(Plan::Leaf(Box::new(piece)).under(&levels))
+    }
+}

@@ -1,0 +1,235 @@
+//! What the cost model needs to know of a statement, whatever its loops.
+
+use alloc::{vec, vec::Vec};
+
+use motzkin_ir::{Binary, Block, Expr, ExprKind, Scalar, StmtKind};
+use motzkin_presburger::{Aff, Dim, Int, Set};
+use motzkin_scop::{Access, ArrayId, Index, Scop, Statement, Storage};
+
+use crate::scheduler::Row;
+
+/// Cycles for a call to the maths library.
+const CALL_CYCLES: f64 = 20.0;
+/// Cycles between two divisions or square roots.
+const DIVISION_CYCLES: f64 = 6.0;
+/// Cycles between two simple operations.
+const SIMPLE_CYCLES: f64 = 0.35;
+/// A slope for subscripts that jump about.
+const ERRATIC: f64 = 97.0;
+
+pub(super) struct Profile {
+    /// One for each access.
+    pub touches: Vec<Touch>,
+    /// Cycles of arithmetic in an instance, if nothing waits.
+    pub throughput: f64,
+    /// Cycles from reading a value that an earlier instance may have produced to the result.
+    pub latency: f64,
+    /// The size of the widest value computed.
+    pub widest: u32,
+    /// Whether instances can be the lanes of a vector.
+    pub lanewise: bool,
+    /// Whether a C compiler could vectorise it, with masks if need be.
+    pub straight: bool,
+    /// Whether it writes an integer, so that a compiler may regroup a sum of it.
+    pub integral: bool,
+    /// The trip count assumed for its loops of unknown length.
+    pub nominal_trips: f64,
+}
+
+/// An access.
+pub(super) struct Touch {
+    pub array: ArrayId,
+    pub writes: bool,
+    pub bytes: u32,
+    /// Whether the array is a scalar or a temporary, whose place and layout are ours to choose.
+    pub placeable: bool,
+    /// Whether the last subscript steps through neighbouring elements.
+    pub dense: bool,
+    /// For each subscript, its mean increase with each dimension.
+    pub slopes: Vec<Vec<f64>>,
+    /// For each subscript, its constant term.
+    pub offsets: Vec<f64>,
+    /// For each dimension, whether a subscript depends on it in a way that is not linear.
+    pub uneven: Vec<bool>,
+}
+
+impl Profile {
+    pub(super) fn of(statement: &Statement, scop: &Scop) -> Self {
+        let touches: Vec<Touch> =
+            statement.accesses.iter().map(|access| Touch::of(access, statement, scop)).collect();
+        let written = |array| touches.iter().any(|touch| touch.writes && touch.array == array);
+        let fed_back =
+            statement.accesses.iter().zip(&touches).filter(|(_, touch)| written(touch.array));
+        let fed_back: Vec<_> = fed_back.map(|(access, _)| access.handle).collect();
+
+        let widest = touches.iter().map(|touch| touch.bytes).max().unwrap_or(1);
+        let mut work = Work { cycles: 0.0, widest, straight: true };
+        let mut latency = 0.0;
+        work.block(&statement.body, &mut |value| {
+            let starts =
+                |expr: &Expr| matches!(expr.kind, ExprKind::Var(var) if fed_back.contains(&var));
+            latency += longest_chain(value, &starts).unwrap_or(0.0);
+        });
+        let is_float = |touch: &Touch| scop.arrays[touch.array].element.is_float();
+        let n_long = statement.domain.n_dims().saturating_sub(windows(&statement.domain).len());
+        Self {
+            throughput: work.cycles,
+            latency,
+            widest: work.widest,
+            lanewise: scop.lanewise(statement).is_some(),
+            straight: work.straight,
+            integral: !touches.iter().any(|touch| touch.writes && is_float(touch)),
+            nominal_trips: [2000.0, 2000.0, 2000.0, 1000.0, 200.0]
+                .get(n_long)
+                .copied()
+                .unwrap_or(80.0),
+            touches,
+        }
+    }
+}
+
+impl Touch {
+    fn of(access: &Access, statement: &Statement, scop: &Scop) -> Self {
+        let array = &scop.arrays[access.array];
+        let bytes = array.element.bytes();
+        let n_dims = statement.domain.n_dims();
+        let dense = match &array.storage {
+            Storage::Memory { strides, .. } => {
+                strides.last().and_then(Expr::as_int) == Some(bytes.into())
+            }
+            _ => true,
+        };
+        let mut touch = Self {
+            array: access.array,
+            writes: access.is_write(),
+            bytes,
+            placeable: !matches!(array.storage, Storage::Memory { .. }),
+            dense,
+            slopes: Vec::new(),
+            offsets: Vec::new(),
+            uneven: vec![false; n_dims],
+        };
+        for index in &access.subscripts {
+            let function = match index {
+                Index::Affine(function) => Some(function),
+                Index::Piecewise(function) => function.pieces().next().map(|(_, value)| value),
+                Index::Dynamic(_) => None,
+            };
+            let row = function.and_then(Row::of).filter(|_| matches!(index, Index::Affine(_)));
+            for (dim, uneven) in touch.uneven.iter_mut().enumerate() {
+                *uneven |=
+                    row.is_none() && function.is_none_or(|it| it.involves_dims(Dim::Out(dim), 1));
+            }
+            touch.offsets.push(row.as_ref().map_or(0.0, |row| row.constant as f64));
+            touch.slopes.push(match (row, function) {
+                (Some(row), _) => row.dims.iter().map(|&slope| slope as f64).collect(),
+                (None, Some(function)) => {
+                    (0..n_dims).map(|dim| mean_slope(function, dim)).collect()
+                }
+                (None, None) => vec![ERRATIC; n_dims],
+            });
+        }
+        touch
+    }
+}
+
+/// The slope over a stretch that small periods divide, so that a remainder has none.
+fn mean_slope(function: &Aff, dim: usize) -> f64 {
+    const STRETCH: i64 = 720_720;
+    let space = function.domain_space();
+    let mut point = vec![Int::ZERO; space.n_vars()];
+    let start = function.eval(&point);
+    point[space.n_params() + dim] = STRETCH.into();
+    let rise = (function.eval(&point) - start).to_integer().to_i64();
+    rise.map_or(ERRATIC, |rise| rise as f64 / STRETCH as f64)
+}
+
+/// The functions of a set's dimensions that two of its constraints confine to a constant range.
+pub(super) fn windows(domain: &Set) -> Vec<(Row, i64)> {
+    let mut found = Vec::new();
+    let Some(part) = domain.basic_sets().next() else { return found };
+    let mut lower: Vec<Row> = Vec::new();
+    for constraint in part.constraints() {
+        let Some(row) = Row::of_constraint(&constraint) else { continue };
+        if row.dims.iter().all(|&coefficient| coefficient == 0) {
+            continue;
+        }
+        let opposite = lower.iter().map(|other| other.plus(&row, 1)).find(Row::is_constant);
+        match opposite {
+            _ if constraint.is_equality() => found.push((row, 1)),
+            Some(sum) => found.push((row, sum.constant + 1)),
+            None => lower.push(row),
+        }
+    }
+    found
+}
+
+struct Work {
+    cycles: f64,
+    widest: u32,
+    straight: bool,
+}
+
+impl Work {
+    fn block(&mut self, block: &Block, see: &mut impl FnMut(&Expr)) {
+        for stmt in block {
+            match &stmt.kind {
+                StmtKind::Assign(_, value) => {
+                    self.expr(value);
+                    see(value);
+                }
+                StmtKind::If(condition, then, otherwise) => {
+                    self.expr(condition);
+                    see(condition);
+                    self.block(then, see);
+                    self.block(otherwise, see);
+                }
+                StmtKind::Loop(_) => {
+                    self.cycles += 10.0 * CALL_CYCLES;
+                    self.straight = false;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn expr(&mut self, expr: &Expr) {
+        let (cycles, _) = price(expr);
+        self.cycles += cycles;
+        self.straight &= cycles < CALL_CYCLES;
+        // A counter is an `I64` only until it is cast to the source's type.
+        if !matches!(expr.kind, ExprKind::Var(_)) || expr.ty.scalar != Scalar::I64 {
+            self.widest = self.widest.max(expr.ty.scalar.bytes());
+        }
+        expr.operands().into_iter().for_each(|operand| self.expr(operand));
+    }
+}
+
+/// The cycles between two such operations, and from operands to result.
+fn price(expr: &Expr) -> (f64, f64) {
+    let latency = if expr.ty.scalar.is_float() { 3.0 } else { 1.0 };
+    match &expr.kind {
+        ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Var(_) => (0.0, 0.0),
+        ExprKind::Binary(Binary::Div | Binary::Rem, _, divisor) if divisor.as_int().is_none() => {
+            (DIVISION_CYCLES, 2.0 * DIVISION_CYCLES)
+        }
+        ExprKind::Math(call) if call.name.starts_with("sqrt") => {
+            (DIVISION_CYCLES, 3.0 * DIVISION_CYCLES)
+        }
+        ExprKind::Math(call)
+            if !["fabs", "fmin", "fmax"].iter().any(|it| call.name.starts_with(it)) =>
+        {
+            (CALL_CYCLES, 2.0 * CALL_CYCLES)
+        }
+        _ => (SIMPLE_CYCLES, latency),
+    }
+}
+
+/// The most cycles from an operand that `starts` accepts to the value of `expr`.
+fn longest_chain(expr: &Expr, starts: &impl Fn(&Expr) -> bool) -> Option<f64> {
+    if starts(expr) {
+        return Some(0.0);
+    }
+    let chains = expr.operands().into_iter().filter_map(|operand| longest_chain(operand, starts));
+    chains.reduce(f64::max).map(|cycles| cycles + price(expr).1)
+}

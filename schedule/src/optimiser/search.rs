@@ -1,0 +1,175 @@
+//! The search for loops, from the outside in.
+
+use alloc::{boxed::Box, vec::Vec};
+
+use motzkin_presburger::Budget;
+use motzkin_scop::Scop;
+
+use super::{
+    Effort, Options, Planned, cost,
+    group::Group,
+    plan::{Level, Order, Piece, Plan},
+    source::Source,
+    view::{SHORT, View},
+};
+use crate::scheduler::{BandMember, BandOptions, BandProblem, BandStatement, DualCache, Edge, Row};
+
+/// Larger skews make loops whose bounds cost more than they gain.
+const MOST_COEFFICIENT: i64 = 8;
+
+pub(super) struct Search<'a> {
+    pub scop: &'a Scop,
+    pub source: &'a Source,
+    pub options: &'a Options,
+    pub budget: &'a Budget,
+    duals: DualCache,
+}
+
+/// Which transformations are still open to a group. Each stage allows those of the later ones.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Stage {
+    /// Plain loops only, since the group runs in lockstep.
+    Lockstep,
+    /// Vectors and jams, within the tiles that are already chosen.
+    Registers,
+    /// Tiles of loops that carry dependences, too.
+    Caches,
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn new(
+        scop: &'a Scop,
+        source: &'a Source,
+        options: &'a Options,
+        budget: &'a Budget,
+    ) -> Self {
+        Self { scop, source, options, budget, duals: DualCache::default() }
+    }
+
+    pub(super) fn best(&mut self, whole: &Group) -> Planned<Plan> {
+        self.plan(
+            whole,
+            if self.options.effort == Effort::Full { Stage::Caches } else { Stage::Registers },
+        )
+    }
+
+    pub(super) fn plan(&mut self, group: &Group, stage: Stage) -> Planned<Plan> {
+        let mut parts = Vec::new();
+        for (cluster, band) in self.clusters(group)? {
+            parts.push(self.plan_cluster(cluster, &band, stage)?);
+        }
+        Ok(Plan::sequence(parts))
+    }
+
+    fn plan_cluster(
+        &mut self,
+        mut group: Group,
+        band: &[BandMember],
+        stage: Stage,
+    ) -> Planned<Plan> {
+        if band.is_empty() {
+            return self.without_band(group);
+        }
+        let parallel = band.iter().any(|member| member.coincident);
+        let members = band.iter().filter(|member| member.coincident == parallel);
+        let order = if parallel { Order::Free } else { Order::Chained };
+        let levels: Vec<Level> = members
+            .map(|member| Level::new(group.add_row(|i, _| member.rows[i].clone()), order))
+            .collect();
+        for level in &levels {
+            rebase(&mut group, level.row);
+        }
+        if parallel {
+            self.plan_parallel(&group, &levels, stage)
+        } else {
+            self.plan_carried(&group, &levels, stage)
+        }
+    }
+
+    /// Either every instance has a time of its own, or the scheduler found no row.
+    fn without_band(&mut self, mut group: Group) -> Planned<Plan> {
+        let has_loops_left = |piece| View::free_rank(piece, &group.path) > 0;
+        if group.pieces.iter().any(has_loops_left) {
+            return self.source.plan(&group, self.budget);
+        }
+        group.pieces.sort_by_key(|piece| self.source.place(piece.id).position);
+        Ok(Plan::sequence(
+            group.pieces.into_iter().map(|piece| Plan::Leaf(Box::new(piece))).collect(),
+        ))
+    }
+
+    /// The plan of `group` inside the given loops.
+    pub(super) fn inside(
+        &mut self,
+        group: &Group,
+        levels: &[Level],
+        stage: Stage,
+    ) -> Planned<Plan> {
+        let mut inner = group.clone();
+        for level in levels {
+            inner.enter(*level, self.budget)?;
+        }
+        self.plan(&inner, stage)
+    }
+
+    /// The members of the group's outermost permutable band, the parallel ones first.
+    pub(super) fn band(&mut self, group: &Group) -> Planned<Vec<BandMember>> {
+        if group.pieces.iter().all(|piece| View::free_rank(piece, &group.path) == 0) {
+            return Ok(Vec::new());
+        }
+        let points = || group.path.iter().filter(|level| !level.is_tile());
+        let statements = group.pieces.iter().map(|piece| BandStatement {
+            domain: piece.domain.clone(),
+            fixed: points().map(|level| piece.rows[level.row].dims.clone()).collect(),
+        });
+        let edges = group.edges.iter().map(|edge| Edge {
+            source: edge.source,
+            sink: edge.sink,
+            relation: edge.relation.clone(),
+            validity: true,
+            coincidence: true,
+            proximity: true,
+        });
+        let options = BandOptions {
+            parametric_shifts: false,
+            max_coefficient: MOST_COEFFICIENT,
+            max_constant: Some(8 * MOST_COEFFICIENT),
+            ..BandOptions::default()
+        };
+        let problem =
+            BandProblem { statements: statements.collect(), edges: edges.collect(), options };
+        Ok(self.duals.outer_band(&problem, self.budget)?.map_or_else(Vec::new, |band| band.members))
+    }
+
+    /// The first of the cheapest plans for the group.
+    pub(super) fn cheapest(&self, group: &Group, candidates: Vec<Plan>) -> Planned<Plan> {
+        let mut best: Option<(f64, Plan)> = None;
+        for plan in candidates {
+            self.budget.charge(100 * group.pieces.len() as u64)?;
+            let cost = cost::of(&plan, &group.path, &self.options.machine);
+            // A later candidate is more elaborate, and has to be clearly better.
+            if best.as_ref().is_none_or(|(least, _)| cost < 0.97 * least) {
+                best = Some((cost, plan));
+            }
+        }
+        Ok(best.expect("each band has its plain loops as a candidate").1)
+    }
+}
+
+/// Makes a short loop that slides with an outer one, such as `u` from `x - 1` to `x + 1`, count
+/// from a fixed start, so that its bounds are the same in all lanes.
+fn rebase(group: &mut Group, row: usize) {
+    let is_short = |piece: &Piece, shifted: &Row| {
+        let parallel =
+            |window: &Row| [1, -1].iter().any(|&sign| window.plus(shifted, sign).is_constant());
+        piece.windows.iter().any(|(window, width)| *width as f64 <= SHORT && parallel(window))
+    };
+    for outer in group.path.iter().filter(|level| !level.is_tile()) {
+        for factor in [-1, -2, -3, -4, 1] {
+            let shifted = |piece: &Piece| piece.rows[row].plus(&piece.rows[outer.row], factor);
+            if group.pieces.iter().all(|piece| is_short(piece, &shifted(piece))) {
+                return group.pieces.iter_mut().for_each(|piece| piece.rows[row] = shifted(piece));
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The order of the source's loops, which is a legal plan for any of its instances.
+
+use alloc::{boxed::Box, vec::Vec};
+
+use motzkin_presburger::Budget;
+use motzkin_scop::{Scop, StatementId, tree::Node};
+
+use super::{
+    Planned, Stop,
+    group::Group,
+    plan::{Level, Order, Plan},
+};
+use crate::scheduler::Row;
+
+/// Where each statement stands in the source.
+pub(super) struct Source(Vec<Place>);
+
+#[derive(Clone, Default)]
+pub(super) struct Place {
+    /// The position of its leaf in the text.
+    pub position: usize,
+    /// The loops around it, outermost first: a number for each loop, and its function.
+    pub loops: Vec<(usize, Row)>,
+}
+
+impl Source {
+    pub(super) fn of(scop: &Scop) -> Planned<Self> {
+        let mut source = Self(alloc::vec![Place::default(); scop.statements.len()]);
+        let all: Vec<_> = scop.statements.indices().collect();
+        source.read(&scop.schedule.root, &all, scop, &mut 0)?;
+        Ok(source)
+    }
+
+    fn read(
+        &mut self,
+        node: &Node,
+        here: &[StatementId],
+        scop: &Scop,
+        next: &mut usize,
+    ) -> Planned<()> {
+        match node {
+            Node::Leaf => {
+                for id in here {
+                    *next += 1;
+                    self.0[id.index()].position = *next;
+                }
+            }
+            Node::Band(band, child) => {
+                for member in &band.members {
+                    *next += 1;
+                    for &id in here {
+                        let tuple = scop.statements[id].domain.tuple().ok_or(Stop::Unsupported)?;
+                        let function =
+                            member.function.on_tuple(tuple).and_then(|it| it.single_value());
+                        let row = function.and_then(Row::of).ok_or(Stop::Unsupported)?;
+                        self.0[id.index()].loops.push((*next, row));
+                    }
+                }
+                self.read(child, here, scop, next)?;
+            }
+            Node::Sequence(children) => {
+                for (filter, child) in children {
+                    let passes = |id: &StatementId| {
+                        filter.get(scop.statements[*id].domain.space()).is_some()
+                    };
+                    self.read(
+                        child,
+                        &here.iter().copied().filter(passes).collect::<Vec<_>>(),
+                        scop,
+                        next,
+                    )?;
+                }
+            }
+            _ => return Err(Stop::Unsupported),
+        }
+        Ok(())
+    }
+
+    pub(super) fn place(&self, id: StatementId) -> &Place {
+        &self.0[id.index()]
+    }
+
+    /// The number of loops that are around all the given statements.
+    pub(super) fn common_depth(&self, ids: impl IntoIterator<Item = StatementId>) -> usize {
+        let mut places = ids.into_iter().map(|id| &self.place(id).loops);
+        let Some(first) = places.next() else { return 0 };
+        let shared = |other: &Vec<(usize, Row)>| {
+            first.iter().zip(other).take_while(|(a, b)| a.0 == b.0).count()
+        };
+        places.map(shared).fold(first.len(), usize::min)
+    }
+
+    /// The group's instances in the source's order.
+    pub(super) fn plan(&self, group: &Group, budget: &Budget) -> Planned<Plan> {
+        self.plan_from(0, group, budget)
+    }
+
+    fn plan_from(&self, depth: usize, group: &Group, budget: &Budget) -> Planned<Plan> {
+        let place = |i: usize| self.place(group.pieces[i].id);
+        let loop_of = |i: usize| place(i).loops.get(depth).map(|(number, _)| *number);
+        let mut order: Vec<usize> = (0..group.pieces.len()).collect();
+        order.sort_by_key(|&i| place(i).position);
+        let mut parts = Vec::new();
+        for members in order.chunk_by(|&a, &b| loop_of(a).is_some() && loop_of(a) == loop_of(b)) {
+            if loop_of(members[0]).is_none() {
+                parts.push(Plan::Leaf(Box::new(group.pieces[members[0]].clone())));
+                continue;
+            }
+            let mut inner = group.part(members);
+            let row = inner.add_row(|_, piece| self.place(piece.id).loops[depth].1.clone());
+            let order = if inner.carries(row, budget)? { Order::Chained } else { Order::Free };
+            let level = Level::new(row, order);
+            inner.enter(level, budget)?;
+            parts.push(self.plan_from(depth + 1, &inner, budget)?.under(&[level]));
+        }
+        Ok(Plan::sequence(parts))
+    }
+}

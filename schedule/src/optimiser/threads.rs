@@ -1,0 +1,59 @@
+//! Which loops run on several threads: the outermost parallel one that is long enough.
+
+use alloc::vec::Vec;
+
+use motzkin_scop::tree::Annotation;
+
+use super::{
+    plan::{Level, Order, Plan},
+    view::{SHORT, View},
+};
+
+/// A thread takes at least this many iterations of a loop that has none inside.
+const LEAST_SHARE: i64 = 4096;
+
+pub(super) fn mark_parallel_loops(plan: &mut Plan) {
+    mark(plan, &mut Vec::new());
+}
+
+fn mark(plan: &mut Plan, path: &mut Vec<Level>) {
+    if let Some(level) = plan.level()
+        && level.order == Order::Free
+        && is_long(plan, path)
+    {
+        let has_inner_loops = plan.children().iter().any(Plan::has_loop);
+        match plan {
+            Plan::Loop(own, _) if own.annotation == Annotation::Sequential && has_inner_loops => {
+                own.annotation = Annotation::Parallel;
+            }
+            _ => {
+                let share =
+                    if has_inner_loops { i64::from(level.block()).max(2) } else { LEAST_SHARE };
+                plan.wrap(|plan| plan.under(&[level.tiled(share).annotated(Annotation::Parallel)]));
+            }
+        }
+        return;
+    }
+    if plan.level().is_some_and(|level| level.block() > 1) {
+        return;
+    }
+    let depth = path.len();
+    path.extend(plan.level());
+    plan.children_mut().iter_mut().for_each(|child| mark(child, path));
+    path.truncate(depth);
+}
+
+/// Whether the loop has several shares of work, and each run of it far more than starting threads.
+fn is_long(plan: &Plan, path: &[Level]) -> bool {
+    let mut long = false;
+    plan.visit(&mut path.to_vec(), &mut |piece, whole| {
+        let view = View::of(piece, whole);
+        let inside = || view.axes.iter().filter(|axis| axis.depth >= path.len());
+        let own = inside().next().filter(|axis| axis.depth == path.len());
+        let n_long = inside().filter(|axis| axis.trips > SHORT || axis.level.is_tile()).count();
+        long |= own
+            .is_some_and(|axis| axis.trips > SHORT || (axis.level.is_tile() && axis.trips > 1.0))
+            && (n_long > 1 || (path.is_empty() && n_long == 1));
+    });
+    long
+}

@@ -1,0 +1,196 @@
+//! A piece as its loops see it: which way each loop steps through it, and how often.
+
+use alloc::{vec, vec::Vec};
+
+use motzkin_presburger::Int;
+
+use super::{
+    plan::{Level, Piece},
+    profile::Touch,
+};
+use crate::scheduler::{Row, linear::Kernel};
+
+/// Compilers unroll loops with no more iterations than this, and processors overlap them.
+pub(super) const SHORT: f64 = 16.0;
+
+pub(super) struct View<'a> {
+    pub piece: &'a Piece,
+    /// The loops that take more than one value, outermost first.
+    pub axes: Vec<Axis>,
+}
+
+pub(super) struct Axis {
+    pub level: Level,
+    /// The position of the loop in the path.
+    pub depth: usize,
+    /// The change of the instance from one iteration to the next, with all other loops fixed.
+    pub direction: Vec<i64>,
+    pub trips: f64,
+}
+
+/// How an access moves with a loop.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Motion {
+    Still,
+    /// To the next element in memory.
+    Consecutive,
+    Strided,
+}
+
+impl<'a> View<'a> {
+    pub(super) fn of(piece: &'a Piece, path: &[Level]) -> Self {
+        let n_dims = piece.domain.n_dims();
+        let mut fixed = free_directions(piece);
+        let mut free = fixed.clone();
+        let mut points: Vec<(usize, Vec<Int>)> = Vec::new();
+        for (depth, level) in path.iter().enumerate().filter(|(_, level)| !level.is_tile()) {
+            let row = integers(&piece.rows[level.row]);
+            if free.add_row(&row) {
+                points.push((depth, row));
+            }
+        }
+
+        let mut axes = Vec::new();
+        for (i, (depth, row)) in points.iter().enumerate() {
+            let mut others = fixed.clone();
+            for (_, row) in &points[i + 1..] {
+                others.add_row(row);
+            }
+            let own = &piece.rows[path[*depth].row];
+            let vectors = others.basis().iter();
+            let vectors =
+                vectors.map(|it| it.iter().map(|c| c.to_i64().unwrap_or(1)).collect::<Vec<_>>());
+            let mut direction =
+                vectors.into_iter().find(|it| own.slope(it) != 0).unwrap_or(vec![0; n_dims]);
+            let sign = own.slope(&direction).signum();
+            direction.iter_mut().for_each(|step| *step *= sign);
+            axes.push(Axis {
+                level: path[*depth],
+                depth: *depth,
+                direction,
+                trips: piece.profile.nominal_trips,
+            });
+            fixed.add_row(row);
+        }
+
+        // A window or a tile shortens the innermost loop that moves its function.
+        let innermost = |axes: &[Axis], row: &Row| {
+            axes.iter().rposition(|axis| !axis.level.is_tile() && row.slope(&axis.direction) != 0)
+        };
+        let mut confined = vec![false; axes.len()];
+        for (row, width) in piece.windows.iter().filter(|(_, width)| *width > 1) {
+            if let Some(i) = innermost(&axes, row) {
+                let trips = (*width as f64 / row.slope(&axes[i].direction).abs() as f64).max(1.0);
+                axes[i].trips = if confined[i] { axes[i].trips.min(trips) } else { trips };
+                confined[i] = true;
+            }
+        }
+        for (depth, level) in path.iter().enumerate().rev().filter(|(_, level)| level.is_tile()) {
+            let row = &piece.rows[level.row];
+            let Some(i) = innermost(&axes, row) else { continue };
+            let size = (level.tile / row.slope(&axes[i].direction).abs()).max(1);
+            let direction = axes[i].direction.iter().map(|step| step * size).collect();
+            let trips = (axes[i].trips / size as f64).max(1.0);
+            axes[i].trips /= trips;
+            axes.push(Axis { level: *level, depth, direction, trips });
+        }
+        axes.sort_by_key(|axis| axis.depth);
+        Self { piece, axes }
+    }
+
+    /// How many more loops the piece needs inside those of `path`.
+    pub(super) fn free_rank(piece: &Piece, path: &[Level]) -> usize {
+        let mut free = free_directions(piece);
+        for level in path.iter().filter(|level| !level.is_tile()) {
+            free.add_row(&integers(&piece.rows[level.row]));
+        }
+        free.rank()
+    }
+
+    pub(super) fn instances(&self) -> f64 {
+        self.axes.iter().map(|axis| axis.trips).product()
+    }
+
+    /// The position of the vector loop.
+    pub(super) fn vector(&self) -> Option<usize> {
+        self.axes.iter().position(|axis| axis.level.is_vector())
+    }
+
+    /// The position of the loop over panels: tiles of the vector loop that are one block wide.
+    pub(super) fn panel(&self) -> Option<usize> {
+        let vector = self.axes[self.vector()?].level;
+        let is_panel = |axis: &Axis| {
+            axis.level.row == vector.row
+                && (2..=2 * i64::from(vector.block())).contains(&axis.level.tile)
+        };
+        self.axes.iter().position(is_panel)
+    }
+
+    /// Whether the access stays on one element throughout the innermost loop, which is no lockstep
+    /// loop of independent iterations, so that the element can be kept in a register.
+    pub(super) fn is_held(&self, touch: &Touch) -> bool {
+        self.axes.last().is_some_and(|axis| axis.motion(touch) == Motion::Still)
+    }
+
+    /// Whether it pays to copy each panel of the access to a buffer with the lanes side by side.
+    pub(super) fn is_packed(&self, touch: &Touch) -> bool {
+        let (Some(panel), Some(vector)) = (self.panel(), self.vector()) else { return false };
+        let lanes = &self.axes[vector];
+        let inside = || self.axes.iter().enumerate().skip(panel + 1).filter(|(i, _)| *i != vector);
+        let steps: Vec<f64> = lanes.steps(touch).collect();
+        let Some(subscript) = steps.iter().position(|&step| step == 1.0) else { return false };
+        let separate = steps.iter().filter(|&&step| step != 0.0).count() == 1
+            && inside().all(|(_, axis)| axis.steps(touch).nth(subscript) == Some(0.0));
+        let reused =
+            inside().any(|(_, axis)| axis.trips > SHORT && axis.motion(touch) == Motion::Still);
+        let updated =
+            || self.piece.profile.touches.iter().any(|it| it.writes && it.array == touch.array);
+        let long = self.axes[vector + 1..]
+            .iter()
+            .any(|axis| axis.trips > SHORT && axis.motion(touch) != Motion::Still);
+        separate
+            && long
+            && !touch.placeable
+            && !touch.uneven.contains(&true)
+            && !self.is_held(touch)
+            && (reused || (lanes.motion(touch) == Motion::Strided && updated()))
+    }
+}
+
+impl Axis {
+    /// The change of each subscript from one iteration to the next.
+    pub(super) fn steps<'a>(
+        &'a self,
+        touch: &'a Touch,
+    ) -> impl DoubleEndedIterator<Item = f64> + 'a {
+        let step = |slopes: &Vec<f64>| {
+            slopes.iter().zip(&self.direction).map(|(a, &b)| a * b as f64).sum()
+        };
+        touch.slopes.iter().map(step)
+    }
+
+    pub(super) fn motion(&self, touch: &Touch) -> Motion {
+        if touch.uneven.iter().zip(&self.direction).any(|(&uneven, &step)| uneven && step != 0) {
+            return Motion::Strided;
+        }
+        let mut steps = self.steps(touch).rev();
+        match (steps.next().unwrap_or(0.0), steps.all(|step| step == 0.0)) {
+            (0.0, true) => Motion::Still,
+            (1.0, true) if touch.dense => Motion::Consecutive,
+            _ => Motion::Strided,
+        }
+    }
+}
+
+fn integers(row: &Row) -> Vec<Int> {
+    row.dims.iter().map(|&coefficient| coefficient.into()).collect()
+}
+
+/// The directions that the equalities of the piece's domain allow.
+fn free_directions(piece: &Piece) -> Kernel {
+    let mut free = Kernel::full(piece.domain.n_dims());
+    for (row, _) in piece.windows.iter().filter(|(_, width)| *width == 1) {
+        free.add_row(&integers(row));
+    }
+    free
+}
