@@ -1,1 +1,34 @@
-//! The optimiser.
+//! Motzkin finds the loop nests of a C file and rewrites them to give the same bits sooner.
+//!
+//! ```
+//! use motzkin::{Options, c};
+//!
+//! let source = b"void scale(int n, double a[n][n]) {
+//!   for (int j = 0; j < n; j++)
+//!     for (int i = 0; i < n; i++)
+//!       a[i][j] *= 2;
+//! }";
+//! let unit = c::read("scale.c".as_ref(), source, &c::Options::default())?;
+//! let output = motzkin::optimise_c(&unit, &Options::default());
+//! assert!(output.nests[0].outcome.is_ok());
+//! assert!(output.text.len() > source.len());
+//! # Ok::<(), c::Error>(())
+//! ```
+//!
+//! Each stage is a crate of its own, re-exported here, and can be used without the others above it.
+
+mod host;
+mod pipeline;
+
+pub use host::host_machine;
+pub use motzkin_c as c;
+pub use motzkin_codegen as codegen;
+pub use motzkin_deps as deps;
+pub use motzkin_ir as ir;
+pub use motzkin_presburger as presburger;
+pub use motzkin_schedule as schedule;
+pub use motzkin_schedule::{Machine, Options};
+pub use motzkin_scop as scop;
+pub use pipeline::{
+    Nest, Output, Rewrite, Unchanged, find_regions, lower, optimise_c, rewrite, rewrite_c,
+};

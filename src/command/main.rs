@@ -1,2 +1,36 @@
-//! The command.
-fn main() {}
+//! The `motzkin` command.
+
+mod arguments;
+mod files;
+mod opt;
+mod stages;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::{
+    arguments::{Command, Motzkin},
+    stages::Stage,
+};
+
+/// A message for the user, which ends the command with status 1.
+type Failure = Box<dyn std::error::Error>;
+
+fn main() -> ExitCode {
+    let outcome = match Motzkin::parse().command {
+        Command::Opt(arguments) => opt::run(&arguments),
+        Command::Scops(arguments) => stages::show(Stage::Scops, &arguments),
+        Command::Deps(arguments) => stages::show(Stage::Deps, &arguments),
+        Command::Schedule(arguments) => stages::show(Stage::Schedule, &arguments),
+        Command::Ast(arguments) => stages::show(Stage::Ast, &arguments),
+        Command::Explain(arguments) => stages::show(Stage::Explain, &arguments),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            eprintln!("motzkin: {failure}");
+            ExitCode::FAILURE
+        }
+    }
+}

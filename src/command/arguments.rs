@@ -1,0 +1,120 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{
+    Args, Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use motzkin::{Machine, Options, c};
+
+use crate::{Failure, files};
+
+/// Rewrites the loop nests of C files to give the same bits sooner.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Examples:
+  motzkin opt kernel.c -o fast.c              then: cc -O3 -march=native -c fast.c
+  motzkin opt kernel.c -o fast.c --parallel   then add -fopenmp
+  motzkin explain kernel.c -I include -D N=1000"
+)]
+pub struct Motzkin {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Optimise the loop nests of a C file
+    Opt(Opt),
+    /// Say what is done to each nest, or why not
+    Explain(Show),
+    /// Print the model of each nest
+    Scops(Show),
+    /// Print the dependences of each nest
+    Deps(Show),
+    /// Print the new schedule of each nest
+    Schedule(Show),
+    /// Print the new loops of each nest
+    Ast(Show),
+}
+
+#[derive(Args)]
+pub struct Opt {
+    #[command(flatten)]
+    pub input: Input,
+    /// Where to write the result; it may be the input [default: standard output]
+    #[arg(short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Also write a rule for make that lists the files read
+    #[arg(long, value_name = "FILE", requires = "output")]
+    pub dependency_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub tuning: Tuning,
+}
+
+#[derive(Args)]
+pub struct Show {
+    #[command(flatten)]
+    pub input: Input,
+    /// Print JSON for tools
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub tuning: Tuning,
+}
+
+#[derive(Args)]
+pub struct Input {
+    /// The source
+    pub file: PathBuf,
+    /// Search this folder for headers
+    #[arg(short = 'I', value_name = "DIR")]
+    include_dirs: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Remove a macro's definition
+    #[arg(short = 'U', value_name = "NAME")]
+    undefines: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Tuning {
+    /// Run loops on several threads, with OpenMP
+    #[arg(long)]
+    parallel: bool,
+    /// The processor to tune for, which changes speed only [default: this one]
+    #[arg(long, value_name = "NAME", value_parser = machine_parser())]
+    machine: Option<Machine>,
+    /// For tests: transform every nest that can be, with tiny tiles and at all sizes
+    #[arg(long)]
+    always: bool,
+}
+
+fn machine_parser() -> impl TypedValueParser<Value = Machine> {
+    PossibleValuesParser::new(Machine::PRESETS.map(|(name, _)| name)).try_map(|name| {
+        let preset = Machine::PRESETS.into_iter().find(|(own, _)| *own == name);
+        preset.map(|(_, machine)| machine).ok_or("unknown machine")
+    })
+}
+
+impl Input {
+    pub fn read_c(&self) -> Result<c::Unit, Failure> {
+        let options = c::Options {
+            include_dirs: self.include_dirs.clone(),
+            defines: self.defines.clone(),
+            undefines: self.undefines.clone(),
+            ..c::Options::default()
+        };
+        Ok(c::read(&self.file, &files::read(&self.file)?, &options)?)
+    }
+}
+
+impl Tuning {
+    pub fn options(&self) -> Options {
+        let machine = self.machine.unwrap_or_else(motzkin::host_machine);
+        Options { machine, parallel: self.parallel, always: self.always, ..Options::default() }
+    }
+}

@@ -1,0 +1,140 @@
+//! `motzkin scops`, `deps`, `schedule`, `ast` and `explain`: one stage of each nest of a C file.
+
+use std::fmt::Write;
+
+use motzkin::{
+    Options, Unchanged,
+    c::Unit,
+    deps::Dependences,
+    ir::Span,
+    scop::{Region, Scop},
+};
+use serde_json::{Value, json};
+
+use crate::{Failure, arguments::Show, files};
+
+#[derive(Clone, Copy)]
+pub enum Stage {
+    Scops,
+    Deps,
+    Schedule,
+    Ast,
+    Explain,
+}
+
+/// What there is to say of one nest.
+struct Finding {
+    /// A phrase for the heading.
+    summary: String,
+    text: String,
+    json: Value,
+}
+
+pub fn show(stage: Stage, arguments: &Show) -> Result<(), Failure> {
+    let unit = arguments.input.read_c()?;
+    let options = arguments.tuning.options();
+    let (mut text, mut nests) = (String::new(), Vec::new());
+    for (function, found) in motzkin::find_regions(unit.program()) {
+        let (span, outcome) = match found {
+            Ok(region) => (region.scop.span, examine(stage, &unit, &region, &options)),
+            Err(rejection) => (rejection.nest, Err(Unchanged::NotModelled(rejection))),
+        };
+        let finding = outcome.unwrap_or_else(|why| left_alone(&why, &unit));
+        let function = &unit.program().functions[function].name;
+        writeln!(text, "{}: in `{function}`: {}", unit.locate(span), finding.summary)?;
+        for line in finding.text.lines() {
+            writeln!(text, "  {line}")?;
+        }
+        let mut nest = finding.json;
+        (nest["function"], nest["place"]) = (json!(function), place(span, &unit));
+        nests.push(nest);
+    }
+    if arguments.json {
+        text = format!("{:#}\n", Value::from(nests));
+    } else if nests.is_empty() {
+        text = format!("{}: no loops\n", arguments.input.file.display());
+    }
+    files::print(text.as_bytes())
+}
+
+fn examine(
+    stage: Stage,
+    unit: &Unit,
+    region: &Region,
+    options: &Options,
+) -> Result<Finding, Unchanged> {
+    let scop = &region.scop;
+    let plan = || motzkin::rewrite_c(unit, region, options).map(|(plan, _)| plan);
+    Ok(match stage {
+        Stage::Scops => {
+            Finding { summary: "modelled".into(), text: region.to_string(), json: model(scop)? }
+        }
+        Stage::Deps => dependences(scop)?,
+        Stage::Schedule => {
+            let scop = plan()?.scop;
+            Finding { summary: "rescheduled".into(), text: scop.to_string(), json: model(&scop)? }
+        }
+        Stage::Ast => {
+            let scop = plan()?.scop;
+            let text =
+                format!("{:#}", motzkin::codegen::generate(&scop.schedule, &scop.context, None)?);
+            Finding { summary: "rescheduled".into(), json: json!({ "ast": text }), text }
+        }
+        Stage::Explain => {
+            let steps: Vec<String> = plan()?.steps.iter().map(ToString::to_string).collect();
+            let summary = ["loops reordered".to_owned()]
+                .into_iter()
+                .chain(steps.clone())
+                .collect::<Vec<_>>()
+                .join(", ");
+            Finding { summary, text: String::new(), json: json!({ "steps": steps }) }
+        }
+    })
+}
+
+fn left_alone(why: &Unchanged, unit: &Unit) -> Finding {
+    let cause = why.span();
+    let quote = |span: Span| {
+        let source = unit.text(span);
+        format!("{}: `{}`", unit.locate(span), source.lines().next().unwrap_or_default())
+    };
+    Finding {
+        summary: format!("left alone: {why}"),
+        text: cause.map(quote).unwrap_or_default(),
+        json: json!({ "left_alone": why.to_string(), "cause": cause.map(|span| place(span, unit)) }),
+    }
+}
+
+fn place(span: Span, unit: &Unit) -> Value {
+    let location = unit.locate(span);
+    json!({ "file": location.path.to_string_lossy(), "line": location.line, "column": location.column })
+}
+
+fn model(scop: &Scop) -> Result<Value, Unchanged> {
+    let mut statements = Vec::new();
+    for statement in &scop.statements {
+        let mut accesses = Vec::new();
+        for access in &statement.accesses {
+            let relation = scop.relation(statement, access)?.to_string();
+            accesses.push(json!({ "writes": access.is_write(), "certain": access.is_certain(), "relation": relation }));
+        }
+        statements.push(json!({ "name": *statement.name, "domain": statement.domain.to_string(), "accesses": accesses }));
+    }
+    Ok(
+        json!({ "context": scop.context.to_string(), "statements": statements, "schedule": scop.schedule.to_string() }),
+    )
+}
+
+fn dependences(scop: &Scop) -> Result<Finding, Unchanged> {
+    let list = Dependences::of(scop, None)?.list;
+    let (mut text, mut entries) = (String::new(), Vec::new());
+    for dependence in &list {
+        let (kind, array) = (dependence.kind.to_string(), &scop.arrays[dependence.array].name);
+        text += &format!("{kind} on {array}: {}\n", dependence.relation);
+        entries.push(
+            json!({ "kind": kind, "array": **array, "relation": dependence.relation.to_string() }),
+        );
+    }
+    let summary = format!("{} dependence{}", list.len(), if list.len() == 1 { "" } else { "s" });
+    Ok(Finding { summary, text, json: json!({ "dependences": entries }) })
+}
