@@ -11,10 +11,12 @@ extern crate alloc;
 
 mod expr;
 mod integer;
+pub mod interpret;
 mod liveness;
 pub mod normal;
 mod print;
 mod program;
+mod splice;
 mod stmt;
 mod types;
 mod walk;

@@ -127,6 +127,11 @@ impl Builder<'_> {
         if let Some(polynomial) = function.single_value().and_then(|value| self.polynomial(value)) {
             return Ok(polynomial);
         }
+        let is_same =
+            |(known, held): &(PwAff, Held)| *known == function && held.interval == interval;
+        if let Some(index) = self.symbols.extremes.iter().position(is_same) {
+            return Ok(Atom::Extreme(index).into());
+        }
         let held = Held { register: self.symbols.register("extreme", Scalar::I64), interval };
         self.symbols.extremes.push((function, held));
         Ok(Atom::Extreme(self.symbols.extremes.len() - 1).into())

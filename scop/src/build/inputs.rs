@@ -97,6 +97,7 @@ impl Builder<'_> {
         let hint = match derived {
             Derived::Floor(..) | Derived::Quotient(..) => "quotient",
             Derived::Min(..) => "least",
+            Derived::Max(..) => "greatest",
             Derived::Choice(..) => "choice",
         };
         self.compute(Source::Derived(derived), hint, interval, scope)

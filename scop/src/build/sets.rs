@@ -183,6 +183,7 @@ impl Builder<'_> {
             Derived::Floor(value, divisor) => function(value)?.floor_div(*divisor),
             Derived::Quotient(value, divisor) => function(value)?.tdiv_q(*divisor),
             Derived::Min(a, b) => function(a)?.min(&function(b)?)?,
+            Derived::Max(a, b) => function(a)?.max(&function(b)?)?,
             Derived::Choice(condition, a, b) => {
                 let then = function(a)?.intersect_domain(&self.set(condition, space)?)?;
                 let otherwise =

@@ -61,6 +61,7 @@ pub(super) enum Derived {
     /// Rounds toward zero.
     Quotient(Polynomial, i128),
     Min(Polynomial, Polynomial),
+    Max(Polynomial, Polynomial),
     Choice(Formula, Polynomial, Polynomial),
 }
 
@@ -102,7 +103,7 @@ impl Derived {
     pub fn operands(&self) -> Vec<&Polynomial> {
         match self {
             Self::Floor(value, _) | Self::Quotient(value, _) => vec![value],
-            Self::Min(a, b) => vec![a, b],
+            Self::Min(a, b) | Self::Max(a, b) => vec![a, b],
             Self::Choice(condition, a, b) => [condition.tested(false), vec![a, b]].concat(),
         }
     }
@@ -177,6 +178,10 @@ impl Symbols {
                 let (a, b) = (self.interval(a), self.interval(b));
                 Interval::new(a.low.min(b.low), a.high.min(b.high))
             }
+            Derived::Max(a, b) => {
+                let (a, b) = (self.interval(a), self.interval(b));
+                Interval::new(a.low.max(b.low), a.high.max(b.high))
+            }
             Derived::Choice(_, a, b) => self.interval(a).hull(self.interval(b)),
         }
     }
@@ -215,6 +220,7 @@ impl Symbols {
             Derived::Floor(value, divisor) => divide(value, Binary::FloorDiv, divisor),
             Derived::Quotient(value, divisor) => divide(value, Binary::Div, divisor),
             Derived::Min(a, b) => self.expr(a).binary(Binary::Min, self.expr(b)),
+            Derived::Max(a, b) => self.expr(a).binary(Binary::Max, self.expr(b)),
             Derived::Choice(condition, a, b) => {
                 self.test(condition).select(self.expr(a), self.expr(b))
             }

@@ -163,7 +163,7 @@ impl Builder<'_> {
             }
             ExprKind::Math(call) if ["abs", "labs", "llabs"].contains(&call.name.as_str()) => {
                 let value = self.affine(call.arguments.first()?, site)?;
-                self.greatest(&-&value, &value, site)
+                self.operation(Derived::Max(-&value, value), site)
             }
             _ => return None,
         })
@@ -209,11 +209,8 @@ impl Builder<'_> {
             }
             Binary::Min | Binary::Max => {
                 let (a, b) = (self.affine(a, site)?, self.affine(b, site)?);
-                if op == Binary::Max {
-                    self.greatest(&a, &b, site)
-                } else {
-                    self.operation(Derived::Min(a, b), site)
-                }
+                let extreme = if op == Binary::Max { Derived::Max } else { Derived::Min };
+                self.operation(extreme(a, b), site)
             }
             Binary::BitOr | Binary::BitXor => return None,
         })
@@ -238,21 +235,17 @@ impl Builder<'_> {
         Value::exact(self.derive(derived, site.scope))
     }
 
-    fn greatest(&mut self, a: &Polynomial, b: &Polynomial, site: Site) -> Value {
-        Value::exact(-&self.derive(Derived::Min(-a, -b), site.scope))
-    }
-
     fn choice(&mut self, condition: &Expr, a: &Expr, b: &Expr, site: Site) -> Option<Value> {
         let condition = self.formula(condition, site)?;
         let sites = [condition.clone(), condition.negated()].map(|it| self.narrow(site, it));
         let (a, b) = (self.affine(a, sites[0])?, self.affine(b, sites[1])?);
         if let Formula::NonNegative(slack) = &condition {
-            let tests = |difference| matches!((&difference - slack).as_constant(), Some(0 | 1));
-            let tests: &dyn Fn(Polynomial) -> bool = &tests;
+            let tests =
+                |difference: Polynomial| matches!((&difference - slack).as_constant(), Some(0 | 1));
             if tests(&b - &a) {
                 return Some(self.operation(Derived::Min(a, b), site));
             } else if tests(&a - &b) {
-                return Some(self.greatest(&a, &b, site));
+                return Some(self.operation(Derived::Max(a, b), site));
             }
         }
         Some(self.operation(Derived::Choice(condition, a, b), site))
@@ -322,13 +315,14 @@ impl Builder<'_> {
         const MAX_SPLITS: usize = 4;
         for (_, atom, coefficient) in value.varying_terms() {
             if let Atom::Derived(index) = atom
-                && let Derived::Min(a, b) = &self.symbols.derived[index]
+                && let extreme @ (Derived::Min(a, b) | Derived::Max(a, b)) =
+                    &self.symbols.derived[index]
                 && depth < MAX_SPLITS
             {
                 let rest = &value - &Polynomial::term(&[atom], coefficient);
                 let parts =
                     [a, b].map(|it| self.non_negative(&rest + &(it * coefficient), depth + 1));
-                return if coefficient > 0 {
+                return if (coefficient > 0) == matches!(extreme, Derived::Min(..)) {
                     Formula::All(parts.into())
                 } else {
                     Formula::Any(parts.into())
