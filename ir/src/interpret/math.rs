@@ -38,7 +38,7 @@ fn in_double(name: &str, arguments: &[Value]) -> Option<f64> {
         ("nearbyint" | "lrint" | "llrint", &[Value::Float(x)]) => Some(libm::rint(x)),
         ("lround" | "llround", &[Value::Float(x)]) => Some(libm::round(x)),
         ("ilogb", &[Value::Float(x)]) => Some(libm::ilogb(x).into()),
-        ("logb", &[Value::Float(x)]) if x == 0.0 => Some(f64::NEG_INFINITY),
+        ("logb", &[Value::Float(0.0)]) => Some(f64::NEG_INFINITY),
         ("logb", &[Value::Float(x)]) => {
             Some(if x.is_finite() { libm::ilogb(x).into() } else { x * x })
         }
