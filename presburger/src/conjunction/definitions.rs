@@ -20,7 +20,7 @@ pub(super) struct Window<'a> {
 }
 
 /// The values of known locals. Each mentions only visible columns and locals earlier in the list.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Definitions {
     n_vars: usize,
     known: Vec<(usize, Div)>,

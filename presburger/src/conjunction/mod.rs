@@ -10,6 +10,7 @@ mod definitions;
 mod locals;
 mod normal_form;
 mod placement;
+pub(crate) mod rounding;
 pub(crate) mod shadow;
 
 use alloc::sync::Arc;
@@ -18,7 +19,7 @@ use core::ops::Range;
 
 pub(crate) use definitions::Definitions;
 pub(crate) use normal_form::{Verdict, merge_parallel};
-pub(crate) use placement::{Placement, join};
+pub(crate) use placement::{Placement, join, push_unless_covered};
 use smallvec::SmallVec;
 
 use crate::Int;

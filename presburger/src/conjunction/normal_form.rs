@@ -62,6 +62,17 @@ impl Conjunction {
         row
     }
 
+    /// Like `reduce`, with one multiplier for all `rows`.
+    pub fn reduce_together(&self, rows: &mut [Row]) {
+        for equality in &self.equalities {
+            let Some(pivot) = equality.last_column() else { continue };
+            if rows.iter().any(|row| row.involves(pivot)) {
+                rows.iter_mut()
+                    .for_each(|row| row.combine(&equality.get(pivot), &-row.get(pivot), equality));
+            }
+        }
+    }
+
     /// The inequality `row ≥ 0` in the terms of the normal form.
     pub fn reduce_inequality(&self, row: &Row) -> Row {
         let mut row = self.reduce(row);
@@ -71,6 +82,11 @@ impl Conjunction {
 
     /// What a parallel or opposite row shows of `row ≥ 0`.
     pub fn verdict(&self, row: &Row) -> Verdict {
+        let is_reduced =
+            self.equalities.iter().filter_map(Row::last_column).all(|pivot| !row.involves(pivot));
+        if is_reduced && row.content().is_one() {
+            return self.verdict_on_reduced(row);
+        }
         self.verdict_on_reduced(&self.reduce_inequality(row))
     }
 
@@ -83,7 +99,7 @@ impl Conjunction {
             if own.is_parallel(row) && own.compare_constants(row).is_le() {
                 return Verdict::Always;
             }
-            if own.is_opposite(row) && (own.constant() + row.constant()).is_negative() {
+            if own.is_opposite(row) && own.room_sign(row) < 0 {
                 return Verdict::Never;
             }
         }
@@ -172,7 +188,7 @@ pub(crate) fn merge_parallel(rows: &mut Vec<Row>, equalities: &mut Vec<Row>) -> 
         }
         let place = parallel.unwrap_or(n_kept);
         if let Some(other) = opposite {
-            match (kept[other].constant() + row.constant()).signum() {
+            match kept[other].room_sign(row) {
                 -1 => return None,
                 0 => tight.push((other, place)),
                 _ => {}

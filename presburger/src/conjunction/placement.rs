@@ -13,6 +13,9 @@ use crate::Space;
 use crate::row::Row;
 use crate::space::Params;
 
+/// How many earlier disjuncts a new one is compared with.
+const N_COMPARED: usize = 32;
+
 /// A new column for each visible column of a conjunction.
 pub(crate) struct Placement {
     n_columns: usize,
@@ -96,7 +99,12 @@ impl Placement {
                 false if keeps_order || placed.equalities.is_empty() => Some(placed),
                 false => placed.normalised(),
             };
-            push_distinct(&mut results, normal);
+            match normal {
+                Some(shadow) if is_projection => {
+                    push_unless_covered(&mut results, Arc::new(shadow))
+                }
+                _ => results.extend(normal.map(Arc::new)),
+            }
         }
         results
     }
@@ -163,9 +171,19 @@ pub(crate) fn join(
     results
 }
 
+/// Adds `part` unless one of the last few obviously holds it, and drops those that it holds.
+pub(crate) fn push_unless_covered(parts: &mut Parts, part: Part) {
+    let first = parts.len().saturating_sub(N_COMPARED);
+    if parts[first..].iter().any(|other| part.is_obviously_within(other)) {
+        return;
+    }
+    let mut indices = 0..;
+    parts.retain(|other| indices.next() < Some(first) || !other.is_obviously_within(&part));
+    parts.push(part);
+}
+
 /// Adds `part` unless it is empty or one of the last few has the very same rows.
 fn push_distinct(parts: &mut Parts, part: Option<Conjunction>) {
-    const N_COMPARED: usize = 32;
     if let Some(part) = part
         && !parts.iter().rev().take(N_COMPARED).any(|other| **other == part)
     {

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use super::{Direction, Solution};
 use crate::conjunction::{Conjunction, Part, Parts};
 use crate::function::Expr;
+use crate::simplify::coalesce;
 use crate::simplify::difference::{intersect, subtract, without_empty};
 use crate::{Budget, Result};
 
@@ -28,7 +29,7 @@ pub(super) fn improve(
 }
 
 /// Joins the domains of the solutions that have the same values.
-pub(super) fn by_value(solutions: Vec<Solution>) -> Vec<Solution> {
+pub(super) fn by_value(solutions: Vec<Solution>, budget: &Budget) -> Result<Vec<Solution>> {
     let mut joined: Vec<Solution> = Vec::with_capacity(solutions.len());
     for solution in solutions {
         match joined.iter_mut().find(|other| other.values == solution.values) {
@@ -36,7 +37,10 @@ pub(super) fn by_value(solutions: Vec<Solution>) -> Vec<Solution> {
             None => joined.push(solution),
         }
     }
-    joined
+    for solution in joined.iter_mut().filter(|solution| solution.domain.len() > 1) {
+        solution.domain = coalesce(&solution.domain, budget)?;
+    }
+    Ok(joined)
 }
 
 /// Takes from the domain of each solution the points where the other wins.

@@ -16,6 +16,7 @@ use alloc::vec::Vec;
 
 use smallvec::SmallVec;
 
+use crate::conjunction::rounding::round_off;
 use crate::conjunction::{Conjunction, Definitions, Part, Parts};
 use crate::function::Expr;
 use crate::simplify::difference::without_empty;
@@ -54,7 +55,7 @@ pub(crate) fn optimum(
         let solutions = solve(part, n_out, direction, budget)?;
         merge::improve(&mut best, solutions, direction, budget)?;
     }
-    Ok(merge::by_value(best))
+    merge::by_value(best, budget)
 }
 
 /// The graph of `optimum`.
@@ -90,7 +91,7 @@ pub(crate) fn explicit(parts: &[Part], budget: &Budget) -> Result<SmallVec<[Expl
             pieces.push(Explicit { part: part.clone(), definitions });
             continue;
         }
-        let Some(part) = Conjunction::clone(part).simplified() else { continue };
+        let Some(part) = loosened(part, budget)? else { continue };
         let definitions = part.definitions();
         if definitions.len() == part.n_locals {
             pieces.push(Explicit { part: Arc::new(part), definitions });
@@ -104,6 +105,21 @@ pub(crate) fn explicit(parts: &[Part], budget: &Budget) -> Result<SmallVec<[Expl
         }
     }
     Ok(pieces)
+}
+
+/// The same points with as few locals as exact elimination leaves once the rows that stand in its
+/// way have been rounded or found redundant.
+fn loosened(part: &Conjunction, budget: &Budget) -> Result<Option<Conjunction>> {
+    let mut next = part.clone().simplified();
+    while let Some(mut part) = next.take_if(|part| !part.has_known_locals()) {
+        let (n_columns, n_locals) = (part.n_columns(), part.n_locals);
+        let is_rounded = round_off(&mut part.inequalities, n_columns);
+        next = if is_rounded { part.simplified() } else { part.irredundant(budget)? };
+        if !is_rounded && next.as_ref().is_none_or(|part| part.n_locals == n_locals) {
+            break;
+        }
+    }
+    Ok(next)
 }
 
 fn solve(

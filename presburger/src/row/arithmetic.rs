@@ -5,7 +5,7 @@
 
 use num_integer::Integer;
 
-use super::{Coefficient, Row, bits, fits_constant, narrow};
+use super::{Coefficient, Mask, Row, bits, fits_constant, narrow};
 use crate::Int;
 use crate::int::{checked_product, floor_quotient};
 
@@ -30,7 +30,9 @@ impl Row {
     /// `−self − 1`, which is not negative exactly where `self` is negative.
     #[inline]
     pub fn complement(&self) -> Self {
-        self.negated().plus_constant(&Int::MINUS_ONE)
+        let mut row = self.negated();
+        row.add_constant(&Int::MINUS_ONE);
+        row
     }
 
     /// Multiplies by `factor`.
@@ -176,29 +178,50 @@ impl Row {
 
     /// The largest magnitude of a coefficient.
     pub fn height(&self) -> Int {
-        self.terms().map(|(_, value)| value.abs()).max().unwrap_or_default()
+        match &self.wide {
+            None => {
+                self.coefficients.iter().fold(0, |height, value| value.abs().max(height)).into()
+            }
+            Some(wide) => wide.terms.iter().map(|term| term.1.abs()).max().unwrap_or_default(),
+        }
     }
 
     /// The value at `point`.
+    #[inline]
     pub fn evaluate(&self, point: &[Int]) -> Int {
-        self.terms().fold(self.constant(), |sum, (column, value)| sum + value * &point[column])
+        let add_term = |sum: i128, column: usize| {
+            Some(sum + i128::from(self.inline(column)) * i128::from(point[column].to_i64()?))
+        };
+        let small =
+            self.wide.is_none().then(|| bits(self.support()).try_fold(self.constant, add_term));
+        small.flatten().map_or_else(|| self.evaluate_exactly(point), Int::from)
     }
 
-    /// The value at `point`, or `None` if it is too large.
+    /// The value at `point`, which is zero outside `used`, or `None` if the value is too large.
     #[inline]
-    pub fn evaluate_small(&self, point: &[i64]) -> Option<i128> {
+    pub fn evaluate_small(&self, point: &[i64], used: Mask) -> Option<i128> {
         if self.wide.is_some() {
             return self.evaluate_wide(point);
         }
         let term = |column| i128::from(self.inline(column)) * i128::from(point[column]);
-        Some(bits(self.support()).fold(self.constant, |sum, column| sum + term(column)))
+        Some(bits(self.support() & used).fold(self.constant, |sum, column| sum + term(column)))
+    }
+
+    #[inline(never)]
+    fn evaluate_exactly(&self, point: &[Int]) -> Int {
+        self.terms().fold(self.constant(), |sum, (column, value)| sum + value * &point[column])
     }
 
     #[inline(never)]
     fn evaluate_wide(&self, point: &[i64]) -> Option<i128> {
-        self.terms()
-            .fold(self.constant(), |sum, (column, value)| sum + value * point[column])
-            .to_i128()
+        let wide = self.wide.as_ref()?;
+        let add_term = |sum: i128, (column, value): &(usize, Int)| {
+            sum.checked_add(checked_product(value.to_i128()?, point[*column].into())?)
+        };
+        wide.terms
+            .iter()
+            .try_fold(wide.constant.to_i128()?, add_term)
+            .filter(|&sum| sum > i128::MIN)
     }
 
     #[inline]

@@ -247,8 +247,17 @@ impl Row {
     }
 
     #[inline]
+    pub fn add_constant(&mut self, addend: &Int) {
+        let sum = addend.to_i64().map(|addend| self.constant + i128::from(addend));
+        match sum.filter(|&sum| fits_constant(sum) && self.wide.is_none()) {
+            Some(sum) => self.constant = sum,
+            None => self.set_constant(self.constant() + addend),
+        }
+    }
+
+    #[inline]
     pub fn plus_constant(mut self, addend: &Int) -> Self {
-        self.set_constant(self.constant() + addend);
+        self.add_constant(addend);
         self
     }
 
@@ -268,7 +277,19 @@ impl Row {
 
     #[inline]
     pub fn compare_constants(&self, other: &Self) -> Ordering {
+        if self.wide.is_none() && other.wide.is_none() {
+            return self.constant.cmp(&other.constant);
+        }
         self.constant().cmp(&other.constant())
+    }
+
+    /// The sign of the sum of the constants: for opposite inequalities, of the room between them.
+    #[inline]
+    pub fn room_sign(&self, other: &Self) -> i32 {
+        if self.wide.is_none() && other.wide.is_none() {
+            return (self.constant + other.constant).cmp(&0) as i32;
+        }
+        (self.constant() + other.constant()).signum()
     }
 
     /// A hash that parallel and opposite rows share. Its high bits are the best mixed.

@@ -14,6 +14,9 @@ use crate::row::Row;
 use crate::{Budget, Int, Result};
 
 pub(crate) fn are_empty(parts: &[Part], budget: &Budget) -> Result<bool> {
+    if parts.len() > 1 && parts.iter().any(|part| part.obviously_admits(&[])) {
+        return Ok(false);
+    }
     for part in parts {
         if !part.is_empty(budget)? {
             return Ok(false);
@@ -160,7 +163,7 @@ fn cut(
     let Setting { mut context, rows } = setting;
     let halves: Vec<Row> = rows.half_spaces().take(needed.halves.len()).collect();
     for row in
-        selected(&rows.inequalities, &needed.inequalities).chain(selected(&halves, &needed.halves))
+        selected(&halves, &needed.halves).chain(selected(&rows.inequalities, &needed.inequalities))
     {
         pieces.extend(context.with_rows(&[], &[row.complement()]).simplified().map(Arc::new));
         context.inequalities.push(row.clone());
@@ -171,40 +174,30 @@ fn cut(
 impl Conjunction {
     /// Whether one constraint of each contradicts the other outright.
     pub fn obviously_misses(&self, other: &Self) -> bool {
-        self.is_obviously_beyond(other, &Int::ZERO)
-    }
-
-    /// Whether a constraint of `self` and an opposite one of `other` leave more than `gap` values
-    /// between them.
-    pub(super) fn is_obviously_beyond(&self, other: &Self, gap: &Int) -> bool {
-        let is_visible = |row: &Row| row.last_column() < Some(self.n_vars);
-        let too_far = |distance: Int| distance > *gap;
-        // `a` is an equality, which bounds on both sides.
-        let clashes = |a: &Row, b: &Row, b_is_equality: bool| {
-            a.support() == b.support() && is_visible(a) && {
-                let lead = match () {
-                    () if a.is_parallel(b) => a.constant() - b.constant(),
-                    () if a.is_opposite(b) => -a.constant() - b.constant(),
-                    () => return false,
-                };
-                too_far(if b_is_equality { lead.abs() } else { lead })
-            }
+        let is_visible = |row: &&Row| row.last_column() < Some(self.n_vars);
+        let cuts_off = |equality: &Row, row: &Row| {
+            equality.is_parallel(row) && equality.compare_constants(row).is_gt()
+                || equality.is_opposite(row) && equality.room_sign(row) < 0
         };
-        let equality_clashes = |a: &Self, b: &Self| {
-            a.equalities.iter().any(|a| b.inequalities.iter().any(|b| clashes(a, b, false)))
-        };
-        self.equalities.iter().any(|a| other.equalities.iter().any(|b| clashes(a, b, true)))
-            || equality_clashes(self, other)
-            || equality_clashes(other, self)
-            || self.inequalities.iter().any(|a| {
-                let mut opposite = other.inequalities.iter().filter(|b| a.is_opposite(b));
-                opposite.any(|b| is_visible(a) && too_far(-a.constant() - b.constant()))
+        let equality_misses = |a: &Self, b: &Self| {
+            a.equalities.iter().filter(is_visible).any(|equality| {
+                let mut alike = b.rows().filter(|row| row.support() == equality.support());
+                alike.any(|row| cuts_off(equality, row))
             })
+        };
+        equality_misses(self, other)
+            || equality_misses(other, self)
+            || self
+                .inequalities
+                .iter()
+                .filter(is_visible)
+                .any(|a| other.inequalities.iter().any(|b| a.is_opposite(b) && a.room_sign(b) < 0))
     }
 
     /// Whether each constraint of `other` is obviously implied, locals being matched by position.
-    pub(super) fn is_obviously_within(&self, other: &Self) -> bool {
+    pub fn is_obviously_within(&self, other: &Self) -> bool {
         other.n_locals <= self.n_locals
+            && other.equalities.len() <= self.equalities.len()
             && other.equalities.iter().all(|row| self.reduce(row).is_zero())
             && other.inequalities.iter().all(|row| self.verdict(row) == Verdict::Always)
     }

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use super::difference::{is_subset, without_empty};
 use super::prune::{Setting, needed, needed_inequalities, selected};
-use crate::conjunction::{Conjunction, Definitions, Part, Parts, composed};
+use crate::conjunction::{Conjunction, Definitions, Part, Parts, composed, push_unless_covered};
 use crate::function::{Divs, Expr};
 use crate::row::Row;
 use crate::{Budget, Int, Result};
@@ -31,11 +31,8 @@ pub(crate) fn gist(parts: &[Part], context: &[Part], budget: &Budget) -> Result<
         };
         match gist_part(&part, context, budget)? {
             Some(simple) if simple.is_universe() => return universe(),
-            Some(simple) if !results.iter().any(|other| simple.is_obviously_within(other)) => {
-                results.retain(|other| !other.is_obviously_within(&simple));
-                results.push(Arc::new(simple));
-            }
-            _ => {}
+            Some(simple) => push_unless_covered(&mut results, Arc::new(simple)),
+            None => {}
         }
     }
     if results.len() > 1 && is_subset(context, &results, budget)? {

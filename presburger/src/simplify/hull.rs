@@ -53,7 +53,11 @@ fn hull(parts: &[Part], may_shift: bool, budget: &Budget) -> Result<Parts> {
             }) {
                 continue;
             }
-            match tableau.minimum(&row, budget)?.map(|least| least.ceil().to_integer()) {
+            let mut least = tableau.minimum(&row, budget)?.map(|least| least.ceil().to_integer());
+            if matches!(least, Optimum::Bounded(_)) && tableau.integer_sample().is_none() {
+                least = piece.clone().into_minimum(row.clone(), budget)?;
+            }
+            match least {
                 Optimum::Empty => {}
                 Optimum::Bounded(least) if may_shift || !least.is_negative() => {
                     margin = margin.into_iter().chain([least]).min();

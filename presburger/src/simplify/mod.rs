@@ -6,6 +6,7 @@ mod equalities;
 pub(crate) mod generators;
 mod gist;
 mod hull;
+mod piece;
 mod prune;
 mod stride;
 

@@ -44,7 +44,8 @@ pub(super) struct Needed {
 }
 
 /// A subset of the constraints that says the same in each of `settings`, which hold the same
-/// constraints in different contexts. No member of it follows from the others in all of them.
+/// constraints in different contexts. No member of it is easily seen to follow from the others in
+/// all of them.
 pub(super) fn needed(settings: &[Setting], budget: &Budget) -> Result<Needed> {
     let inequalities = needed_inequalities(settings, budget)?;
     if settings[0].rows.equalities.is_empty() {
@@ -153,7 +154,7 @@ impl Trial {
         }
         let violation = row.complement();
         let row = core::mem::replace(&mut self.system.inequalities[self.first + index], violation);
-        let is_implied = self.system.is_empty(budget);
+        let is_implied = self.system.is_refuted(budget);
         self.system.inequalities[self.first + index] = row;
         is_implied
     }

@@ -11,30 +11,94 @@ use super::basis::reduce_basis;
 use super::elimination::{Goal, System};
 use super::trail::reduce_by_least;
 use super::{Optimum, Point, Tableau, witness};
+use crate::conjunction::rounding::Ranges;
 use crate::row::Row;
 use crate::{Budget, Int, Result};
 
 /// The nodes of branch and bound that are tried before the basis is reduced.
-const MAX_NODES: usize = 12;
+const MAX_NODES: usize = 24;
 
 impl System {
     /// A point of the rows, in the variables that the trail leads to.
     pub(super) fn branch(&mut self, budget: &Budget) -> Result<Option<Point>> {
-        if let Some(guess) = witness::repair(&self.rows, &[], self.n_columns) {
-            return Ok(Some(guess.iter().map(|&value| value.into()).collect()));
+        let mut guess = alloc::vec![0; self.n_columns];
+        if witness::careful([].iter(), self.rows.iter(), &mut guess).is_some() {
+            return Ok(Some(guess.into_iter().map(Int::from).collect()));
         }
         let mut tableau = Tableau::from_inequalities(self.n_columns, &self.rows, budget)?;
-        if let Some(answer) = branch_and_bound(&tableau, budget)? {
+        if let Some(answer) = self.branch_and_bound(&tableau, budget)? {
             return Ok(answer);
         }
-        let mut widths = Vec::with_capacity(self.rows.len());
-        for row in &self.rows {
-            widths.push(tableau.maximum(row, budget)?.bounded().map(|width| width.to_integer()));
+        if self.goal == Goal::Refutation {
+            return Ok(Some(Point::new()));
         }
+        let widths = self.widths(&mut tableau, budget)?;
         match widths.iter().cloned().collect::<Option<Vec<Int>>>() {
             Some(widths) => self.slice(&widths, budget),
             None => self.recede(&widths, budget),
         }
+    }
+
+    /// Changes to a reduced basis if all rows are bounded on `tableau`, which holds them.
+    pub(super) fn precondition(&mut self, tableau: &mut Tableau, budget: &Budget) -> Result<()> {
+        if let Some(widths) =
+            self.widths(tableau, budget)?.into_iter().collect::<Option<Vec<Int>>>()
+        {
+            self.reduce(&widths, budget)?;
+        }
+        Ok(())
+    }
+
+    /// A bound on the value of each row at the integer points, if it has one.
+    fn widths(&self, tableau: &mut Tableau, budget: &Budget) -> Result<Vec<Option<Int>>> {
+        let width =
+            |row| Ok(tableau.maximum(row, budget)?.bounded().map(|width| width.to_integer()));
+        self.rows.iter().map(width).collect()
+    }
+
+    /// Changes to a reduced basis, and returns its last column.
+    fn reduce(&mut self, widths: &[Int], budget: &Budget) -> Result<usize> {
+        loop {
+            let columns = self.used_columns();
+            match reduce_basis(&mut self.rows, widths, columns, &mut self.trail, budget)? {
+                Some(column) => return Ok(column),
+                None => self.drop_lineality(),
+            }
+        }
+    }
+
+    /// The answer of a short depth-first search, if it reaches one. It branches first on the columns
+    /// with the fewest values, and gives up at once if all are wide and the rows steep.
+    fn branch_and_bound(&self, root: &Tableau, budget: &Budget) -> Result<Option<Option<Point>>> {
+        if root.is_empty() {
+            return Ok(Some(None));
+        }
+        if let Some(point) = root.integer_sample() {
+            return Ok(Some(Some(point)));
+        }
+        let ranges = Ranges::of(&self.rows, self.n_columns);
+        let mut order = self.used_columns();
+        order.sort_by_cached_key(|&column| {
+            ranges.width(column).map_or((true, Int::ZERO), |width| (false, width))
+        });
+        let has_units = self.rows.iter().any(|row| row.columns().any(|column| row.is_unit(column)));
+        let (mut node, mut open) = (root.clone(), Vec::new());
+        for _ in 0..if has_units { MAX_NODES } else { 2 } {
+            let bound = if node.is_empty() {
+                let Some((parent, bound)) = open.pop() else { return Ok(Some(None)) };
+                node = parent;
+                bound
+            } else if let Some(&column) = order.iter().find(|&&column| node.is_fractional(column)) {
+                let above =
+                    Row::unit(column).plus_constant(&-node.value(column).ceil().to_integer());
+                open.push((node.clone(), above.complement()));
+                above
+            } else {
+                return Ok(Some(node.integer_sample()));
+            };
+            node.add_inequality(&bound, budget)?;
+        }
+        Ok((node.is_empty() && open.is_empty()).then_some(None))
     }
 
     /// Decides a system in which some rows, those without a width, grow without bound.
@@ -75,13 +139,7 @@ impl System {
 
     /// Decides a system in which row `i` ranges from 0 to `widths[i]`.
     fn slice(&mut self, widths: &[Int], budget: &Budget) -> Result<Option<Point>> {
-        let column = loop {
-            let columns = self.used_columns();
-            match reduce_basis(&mut self.rows, widths, columns, &mut self.trail, budget)? {
-                Some(column) => break column,
-                None => self.drop_lineality(),
-            }
-        };
+        let column = self.reduce(widths, budget)?;
         let mut tableau = Tableau::from_inequalities(self.n_columns, &self.rows, budget)?;
         let axis = Row::unit(column);
         let (Optimum::Bounded(least), Optimum::Bounded(greatest)) =
@@ -125,27 +183,4 @@ impl System {
             }
         }
     }
-}
-
-/// The answer of a short depth-first search on fractional variables, if it reaches one.
-fn branch_and_bound(root: &Tableau, budget: &Budget) -> Result<Option<Option<Point>>> {
-    if root.is_empty() {
-        return Ok(Some(None));
-    }
-    let mut open = alloc::vec![root.clone()];
-    for _ in 0..MAX_NODES {
-        let Some(node) = open.pop() else { break };
-        let variable = match node.integer_sample() {
-            Ok(point) => return Ok(Some(Some(point))),
-            Err(variable) => variable,
-        };
-        let above = Row::unit(variable).plus_constant(&-node.value(variable).ceil().to_integer());
-        for (mut child, bound) in [(node.clone(), above.complement()), (node, above)] {
-            child.add_inequality(&bound, budget)?;
-            if !child.is_empty() {
-                open.push(child);
-            }
-        }
-    }
-    Ok(open.is_empty().then_some(None))
 }

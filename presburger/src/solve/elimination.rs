@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use super::{Point, Trail};
 use crate::conjunction::merge_parallel;
+use crate::conjunction::rounding::round_off;
 use crate::conjunction::shadow::Bounds;
 use crate::row::{Mask, Row, SHARED_BIT, bits, mask_of};
 use crate::{Budget, Int, Result};
@@ -16,6 +17,8 @@ const MAX_GROWTH: isize = 8;
 pub(super) enum Goal {
     /// Only whether there is a point. The point that is returned means nothing.
     Existence,
+    /// Like `Existence`, but a search that gets long may claim that there is a point.
+    Refutation,
     Point,
 }
 
@@ -44,7 +47,7 @@ impl System {
                 None => return Ok(None),
             },
             Goal::Point => alloc::vec![Int::ZERO; self.n_columns],
-            Goal::Existence => Vec::new(),
+            Goal::Existence | Goal::Refutation => Vec::new(),
         };
         if self.goal == Goal::Point {
             self.trail.recover(&mut point);
@@ -87,6 +90,9 @@ impl System {
             let exact = candidates
                 .filter(|(_, bounds)| bounds.growth() <= limit && bounds.is_exact(&self.rows));
             let Some((column, bounds)) = exact.min_by_key(|(_, bounds)| bounds.growth()) else {
+                if round_off(&mut self.rows, self.n_columns) {
+                    continue;
+                }
                 return Some(());
             };
             self.project(column, &bounds);
@@ -114,7 +120,7 @@ impl System {
         }
         let exact_bits = mask_of(SHARED_BIT) - 1;
         let one_sided = (lower ^ upper) & exact_bits;
-        if one_sided != 0 && self.goal == Goal::Existence {
+        if one_sided != 0 && self.goal != Goal::Point {
             self.rows.retain(|row| row.support() & one_sided == 0);
             return Some(true);
         }

@@ -16,9 +16,11 @@ mod optimum;
 mod simplex;
 mod tableau;
 mod trail;
-pub(crate) mod witness;
+mod witness;
 
 use alloc::vec::Vec;
+
+use smallvec::SmallVec;
 
 pub use optimum::Optimum;
 pub(crate) use optimum::minimum;
@@ -41,6 +43,11 @@ impl Conjunction {
         Ok(self.search(&[], Goal::Existence, budget)?.is_none())
     }
 
+    /// Whether it can be shown without much work that there is no point.
+    pub fn is_refuted(&self, budget: &Budget) -> Result<bool> {
+        Ok(self.search(&[], Goal::Refutation, budget)?.is_none())
+    }
+
     /// An integer point, with values for the locals too.
     pub fn sample(&self, budget: &Budget) -> Result<Option<Point>> {
         self.search(&[], Goal::Point, budget)
@@ -58,16 +65,19 @@ impl Conjunction {
 
     /// Whether there is a point at which none of `rows` is negative.
     pub fn admits_all(&self, rows: &[Row], budget: &Budget) -> Result<bool> {
-        let mut open: smallvec::SmallVec<[Row; 4]> = smallvec::SmallVec::new();
-        for row in rows {
-            let row = self.reduce_inequality(row);
-            match self.verdict_on_reduced(&row) {
-                Verdict::Always => {}
-                Verdict::Never => return Ok(false),
-                Verdict::Unknown => open.push(row),
-            }
-        }
-        Ok(self.search(&open, Goal::Existence, budget)?.is_some())
+        self.admits_with(rows, Goal::Existence, budget)
+    }
+
+    /// Like `admits_all`, but answers yes where finding out would be dear.
+    pub fn may_admit(&self, rows: &[Row], budget: &Budget) -> Result<bool> {
+        self.admits_with(rows, Goal::Refutation, budget)
+    }
+
+    /// Whether a point is guessed at once at which none of `rows`, which mention no pivot, is
+    /// negative.
+    #[inline]
+    pub fn obviously_admits(&self, rows: &[Row]) -> bool {
+        self.guess(rows, Goal::Existence).is_some()
     }
 
     /// A point with `row ≥ 0`.
@@ -80,24 +90,63 @@ impl Conjunction {
         Ok(!self.admits_all(&[row.complement()], budget)?)
     }
 
+    fn admits_with(&self, rows: &[Row], goal: Goal, budget: &Budget) -> Result<bool> {
+        let mut open: SmallVec<[Row; 4]> = SmallVec::new();
+        for row in rows {
+            let row = self.reduce_inequality(row);
+            if open.iter().any(|other| other.is_opposite(&row) && other.room_sign(&row) < 0) {
+                return Ok(false);
+            }
+            match self.verdict_on_reduced(&row) {
+                Verdict::Always => {}
+                Verdict::Never => return Ok(false),
+                Verdict::Unknown => open.push(row),
+            }
+        }
+        Ok(self.search(&open, goal, budget)?.is_some())
+    }
+
+    #[inline]
     fn search(&self, extra: &[Row], goal: Goal, budget: &Budget) -> Result<Option<Point>> {
         budget.charge_rows(self.n_rows())?;
-        if let Some(guess) = witness::find(self, extra) {
-            let point = if goal == Goal::Point {
-                guess.iter().map(|&x| x.into()).collect()
-            } else {
-                Vec::new()
-            };
-            return Ok(Some(point));
+        match self.guess(extra, goal) {
+            Some(point) => Ok(Some(point)),
+            None => self.decide(extra, goal, budget),
         }
-        // An equality with a unit pivot only tells the value of that pivot.
-        let matters = |row: &&Row| {
-            goal == Goal::Point || !row.last_column().is_some_and(|pivot| row.is_unit(pivot))
-        };
+    }
+
+    fn guess(&self, extra: &[Row], goal: Goal) -> Option<Point> {
+        let (mut inline, mut spilled) = ([0; 32], Vec::new());
+        let point = inline.get_mut(..self.n_columns()).unwrap_or_else(|| {
+            spilled.resize(self.n_columns(), 0);
+            &mut spilled
+        });
+        let strides = || self.equalities.iter().filter(|row| !has_unit_pivot(row));
+        let is_found = witness::hasty(&self.inequalities, extra, point).is_some()
+            && strides().all(|row| witness::solve_pivot(row, point).is_some());
+        if !is_found {
+            witness::careful(strides(), extra.iter().chain(&self.inequalities), point)?;
+        }
+        if goal != Goal::Point {
+            return Some(Point::new());
+        }
+        self.equalities.iter().try_for_each(|row| witness::solve_pivot(row, point))?;
+        Some(point.iter().map(|&value| value.into()).collect())
+    }
+
+    #[inline(never)]
+    fn decide(&self, extra: &[Row], goal: Goal, budget: &Budget) -> Result<Option<Point>> {
+        let matters = |row: &&Row| goal == Goal::Point || !has_unit_pivot(row);
         let equalities = self.equalities.iter().filter(matters).cloned().collect();
         let mut inequalities = Vec::with_capacity(self.inequalities.len() + extra.len() + 4);
-        inequalities.extend_from_slice(&self.inequalities);
+        inequalities.extend(self.inequalities.iter().filter(|row| !row.is_zero()).cloned());
         inequalities.extend_from_slice(extra);
         System::new(self.n_columns(), equalities, inequalities, goal).solve(budget)
     }
+}
+
+/// Such an equality only tells the value of its pivot, and excludes no values of the other columns.
+#[inline]
+fn has_unit_pivot(equality: &Row) -> bool {
+    equality.last_column().is_some_and(|pivot| equality.is_unit(pivot))
 }

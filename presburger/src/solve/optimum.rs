@@ -65,24 +65,32 @@ impl Conjunction {
         rows.iter_mut().for_each(Row::tighten);
         let mut tableau = Tableau::from_inequalities(n_columns, &rows, budget)?;
         let relaxed = tableau.minimum(&objective, budget)?.map(|least| least.ceil().to_integer());
-        if relaxed == Optimum::Empty || tableau.integer_sample().is_ok() {
+        if relaxed == Optimum::Empty || tableau.integer_sample().is_some() {
             return Ok(relaxed);
         }
-        let sample = |limit: Option<&Int>| {
+        let mut system = System::new(n_columns, Vec::new(), rows, Goal::Point);
+        // Every probe would otherwise have to reduce the basis for itself.
+        if !system.rows.iter().any(|row| row.columns().any(|column| row.is_unit(column))) {
+            system.precondition(&mut tableau, budget)?;
+            system.trail.transform(&mut objective);
+        }
+        let value_below = |limit: Option<&Int>| -> Result<Option<Int>> {
             let cap = limit.map(|limit| objective.negated().plus_constant(limit));
-            let rows = rows.iter().cloned().chain(cap).collect();
-            System::new(n_columns, Vec::new(), rows, Goal::Point).solve(budget)
+            let rows = system.rows.iter().cloned().chain(cap).collect();
+            let point = System::new(n_columns, Vec::new(), rows, Goal::Point).solve(budget)?;
+            Ok(point.map(|point| objective.evaluate(&point)))
         };
-        let Some(point) = sample(None)? else { return Ok(Optimum::Empty) };
+        let Some(mut high) = value_below(None)? else { return Ok(Optimum::Empty) };
         let Optimum::Bounded(mut low) = relaxed else { return Ok(Optimum::Unbounded) };
-        let mut high = objective.evaluate(&point);
-        // The optimum is mostly close to the rational one, so the steps start small and grow.
-        let mut step = Int::ZERO;
-        while low < high {
-            let limit = &low + step.clone().min((&high - &low) / 2);
-            match sample(Some(&limit))? {
-                Some(point) => high = objective.evaluate(&point),
-                None => (low, step) = (limit + 1, step * 16 + 2),
+        // The optimum is often at one end or the other, so the ends take turns with the middle.
+        for turn in (0..3).cycle() {
+            if low >= high {
+                break;
+            }
+            let limit = [&high - 1, (&low + &high).div_floor(&2.into()), low.clone()][turn].clone();
+            match value_below(Some(&limit))? {
+                Some(value) => high = value,
+                None => low = limit + 1,
             }
         }
         Ok(Optimum::Bounded(high))

@@ -193,6 +193,56 @@ impl Tableau {
         Ok(!self.is_empty && self.climb(row, is_met, budget)?.is_none_or(|line| is_met(&line)))
     }
 
+    /// The least `λ ≥ 0` for which `form + λ·ridge` is nowhere negative, if there is one. The ridge
+    /// must be positive throughout.
+    ///
+    /// This is Dinkelbach's method: wherever the sum so far is negative, at a vertex or far along a
+    /// ray, `λ` grows to make it zero there. The search goes on from the same vertex.
+    pub fn least_multiple(
+        &mut self,
+        form: &Row,
+        ridge: &Row,
+        budget: &Budget,
+    ) -> Result<Option<Rational>> {
+        let (mut form, mut ridge) = (self.express(form), self.express(ridge));
+        // `λ = multiple / weight`.
+        let (mut multiple, mut weight) = (Int::ZERO, Int::ONE);
+        loop {
+            let mut gain = form.numerator.negated();
+            gain.combine(
+                &(&weight * &ridge.denominator),
+                &-(&multiple * &form.denominator),
+                &ridge.numerator,
+            );
+            let (depth, height) = if gain.constant_sign() > 0 {
+                (form.numerator.constant(), ridge.numerator.constant())
+            } else {
+                let Some((column, sign)) = self.rising_column(&gain) else {
+                    return Ok(Some(Rational::new(multiple, weight)));
+                };
+                if let Some(blocker) = self.blocking_line(column, sign) {
+                    self.pivot(blocker, column, budget)?;
+                    form.substitute(column, &self.lines[blocker].1);
+                    ridge.substitute(column, &self.lines[blocker].1);
+                    continue;
+                }
+                let slope = |line: &Line| line.numerator.get(column) * i64::from(sign);
+                (slope(&form), slope(&ridge))
+            };
+            if !height.is_positive() {
+                return Ok(None);
+            }
+            (multiple, weight) = (-depth * &ridge.denominator, height * &form.denominator);
+        }
+    }
+
+    /// Whether the value of `variable` at the sample is a fraction.
+    pub fn is_fractional(&self, variable: usize) -> bool {
+        let Place::Line(index) = self.variables[variable] else { return false };
+        let line = &self.lines[index as usize].1;
+        !line.denominator.is_one() && !line.numerator.constant().is_multiple_of(&line.denominator)
+    }
+
     /// The value of `variable` at the sample.
     pub fn value(&self, variable: usize) -> Rational {
         match self.variables[variable] {
@@ -201,13 +251,11 @@ impl Tableau {
         }
     }
 
-    /// The sample, or else the first variable whose value there is a fraction.
-    pub fn integer_sample(&self) -> Result<Vec<Int>, usize> {
-        let integer = |variable| {
-            let (numerator, denominator) = self.value(variable).into_raw();
-            if denominator.is_one() { Ok(numerator) } else { Err(variable) }
-        };
-        (0..self.n_vars()).map(integer).collect()
+    /// The sample, if it is an integer point.
+    pub fn integer_sample(&self) -> Option<Vec<Int>> {
+        let variables = 0..self.n_vars();
+        let is_integer = !variables.clone().any(|variable| self.is_fractional(variable));
+        is_integer.then(|| variables.map(|variable| self.value(variable).to_integer()).collect())
     }
 
     /// The form `row` of the variables in terms of the columns.
