@@ -185,7 +185,7 @@ impl DualCache {
                     graph.add_piece(source, sink, roles, cone, relation);
                 }
             }
-            let band = band::find_band(&graph, &problem.options, budget)?.band;
+            let band = band::find_band(graph, &problem.options, 0, budget)?.band;
             Ok((!band.members.is_empty()).then_some(band))
         })
     }

@@ -11,15 +11,15 @@ use motzkin_presburger::{Budget, Int, Result};
 
 use super::{
     BandMember, BandOptions, OuterBand, Row,
-    graph::Graph,
+    graph::{Graph, Roles},
     linear::negated,
     program::{Cost, Goal, Program, Solution},
 };
 
 /// The programs to solve, for each statement, in search of a first row and then of a better one.
 /// A row that is not found only makes the band less deep.
-const TRIES_FOR_ANY: usize = 64;
-const TRIES_FOR_BETTER: usize = 8;
+const TRIES_FOR_ANY: usize = 32;
+const TRIES_FOR_BETTER: usize = 4;
 
 /// A band, and what it does for each statement.
 #[derive(Clone, Debug, Default)]
@@ -29,37 +29,51 @@ pub(super) struct FoundBand {
     pub gains: Vec<(usize, usize)>,
 }
 
-/// The deepest band that the search finds, which may have no member.
+/// The deepest band that the search finds, which may have no member. The search is abandoned if
+/// there are not `min_coincident` coincident members.
 pub(super) fn find_band(
-    graph: &Graph,
+    mut graph: Graph,
     options: &BandOptions,
+    min_coincident: usize,
     budget: &Budget,
 ) -> Result<FoundBand> {
-    let mut graph = graph.clone();
     let mut found =
         FoundBand { band: OuterBand::default(), gains: vec![(0, 0); graph.vertices.len()] };
-    let has_coincidence = graph.pieces.iter().any(|piece| piece.roles.coincidence);
-    let mut goal =
-        if options.coincident_first && has_coincidence { Goal::Coincident } else { Goal::Close };
-    while graph.max_free_rank() > 0 {
-        let Some(rows) = find_row(&graph, options, goal, budget)? else {
-            if goal == Goal::Close {
-                break;
+    let any_piece = |graph: &Graph, test: &dyn Fn(Roles) -> bool| {
+        graph.pieces.iter().any(|piece| test(piece.roles))
+    };
+    let seeks_coincidence =
+        options.coincident_first && any_piece(&graph, &|roles| roles.coincidence);
+    for is_coincident in [true, false].into_iter().skip(usize::from(!seeks_coincidence)) {
+        let has_choice =
+            any_piece(&graph, &|roles| roles.proximity && !(is_coincident && roles.coincidence));
+        for is_close in [true, false].into_iter().skip(usize::from(!has_choice)) {
+            // More rows only narrow the choice, so a goal that has failed once is not tried again.
+            while let Some(rows) =
+                find_row(&graph, options, Goal::Member { is_coincident, is_close }, budget)?
+            {
+                found.add_member(&mut graph, rows, is_coincident);
             }
-            goal = Goal::Close;
-            continue;
-        };
+        }
+        if is_coincident && found.band.members.len() < min_coincident {
+            break;
+        }
+    }
+    Ok(found)
+}
+
+impl FoundBand {
+    fn add_member(&mut self, graph: &mut Graph, rows: Vec<Row>, is_known_coincident: bool) {
         let mut constraining = graph.pieces.iter().filter(|piece| piece.roles.coincidence);
-        let coincident = goal == Goal::Coincident
+        let coincident = is_known_coincident
             || constraining.all(|piece| piece.cone.annuls(&piece.distance(&rows)));
-        for ((vertex, row), gain) in graph.vertices.iter_mut().zip(&rows).zip(&mut found.gains) {
+        for ((vertex, row), gain) in graph.vertices.iter_mut().zip(&rows).zip(&mut self.gains) {
             if vertex.kernel.add_row(&row.linear_part()) {
                 *gain = (gain.0 + 1, gain.1 + usize::from(coincident));
             }
         }
-        found.band.members.push(BandMember { rows, coincident });
+        self.band.members.push(BandMember { rows, coincident });
     }
-    Ok(found)
 }
 
 /// A row that orders as many pieces as it can (Feautrier, 1992), or else parts of them.
@@ -70,7 +84,7 @@ pub(super) fn find_carrying_row(
 ) -> Result<Option<Vec<Row>>> {
     for goal in [Goal::CarryWhole, Goal::CarryPart] {
         let program = Program::new(graph, options, goal);
-        let rows = program.solve(program.origin(), budget)?.and_then(|it| program.rows(&it));
+        let rows = program.solve(program.origin(), None, budget)?.and_then(|it| program.rows(&it));
         let carries = |rows: &Vec<Row>| {
             let mut ordering = graph.pieces.iter().filter(|piece| piece.roles.orders());
             ordering.any(|piece| !piece.cone.annuls(&piece.distance(rows)))
@@ -99,8 +113,11 @@ fn find_row(
     goal: Goal,
     budget: &Budget,
 ) -> Result<Option<Vec<Row>>> {
-    let program = Program::new(graph, options, goal);
     let rank = graph.max_free_rank();
+    if rank == 0 {
+        return Ok(None);
+    }
+    let program = Program::new(graph, options, goal);
     let needy: Vec<usize> =
         (0..graph.vertices.len()).filter(|&s| graph.vertices[s].kernel.rank() == rank).collect();
     let branch = |solution: Solution| {
@@ -128,25 +145,28 @@ fn find_row(
         }
         let fresh = last_failure.filter(|s| parent.idle.contains(s)).unwrap_or(first_idle);
         let (statement, first_choice) = parent.resume.unwrap_or((fresh, 0));
-        let mut children = Vec::new();
-        for choice in first_choice..2 * rank {
+        let mut children: Vec<Branch> = Vec::new();
+        let mut choice = first_choice;
+        // The opposite directions wait unless the positive ones fail.
+        while choice < 2 * rank && (choice != rank || children.is_empty()) {
             tries_left = tries_left.saturating_sub(1);
             let direction = direction(graph.vertices[statement].kernel.basis(), choice);
-            let Some(solution) =
-                program.advance(&parent.solution, statement, &direction, budget)?
-            else {
-                continue;
-            };
-            let child = branch(solution);
-            let is_unbeatable = child.cost <= parent.cost;
-            children.push(child);
-            if is_unbeatable {
-                stack.push(Branch { resume: Some((statement, choice + 1)), ..parent });
+            choice += 1;
+            let rival = best.as_ref().map(|best| &best.cost);
+            children.extend(
+                program
+                    .advance(&parent.solution, statement, &direction, rival, budget)?
+                    .map(branch),
+            );
+            if children.last().is_some_and(|child| child.cost <= parent.cost) {
                 break;
             }
         }
         if children.is_empty() && first_choice == 0 {
             last_failure = Some(statement);
+        }
+        if choice < 2 * rank {
+            stack.push(Branch { resume: Some((statement, choice)), ..parent });
         }
         children.sort_by(|a, b| a.cost.cmp(&b.cost));
         stack.extend(children.into_iter().rev());

@@ -147,7 +147,9 @@ impl<'a> Builder<'a> {
             return Ok(Node::Sequence(children.collect::<Result<_, _>>()?));
         }
         let mut clusters =
-            cluster(&graph, components, self.options.fusion, |part| self.band(part))?;
+            cluster(&graph, components, self.options.fusion, |part, min_coincident| {
+                self.band(part, min_coincident)
+            })?;
         if clusters.len() == 1 {
             return self.fused(graph, clusters.pop().map(|only| only.band));
         }
@@ -215,7 +217,7 @@ impl<'a> Builder<'a> {
         {
             return Ok(Some(row));
         }
-        let band = known.map_or_else(|| self.band(graph.clone()), Ok)?.band;
+        let band = known.map_or_else(|| self.band(graph.clone(), 0), Ok)?.band;
         Ok(match band.members.first() {
             None => carrying()?,
             Some(first) if algorithm == Algorithm::OuterCoincidence && !first.coincident => {
@@ -226,8 +228,8 @@ impl<'a> Builder<'a> {
     }
 
     /// A permutable band that breaks conditional validity only where its conditions allow.
-    fn band(&self, mut graph: Graph) -> Result<FoundBand> {
-        let options = &self.options.band;
+    fn band(&self, mut graph: Graph, min_coincident: usize) -> Result<FoundBand> {
+        let find = |graph| find_band(graph, &self.options.band, min_coincident, self.budget);
         let conditions: Vec<usize> =
             graph.pieces.iter().filter_map(|piece| piece.roles.condition).collect();
         let mut has_choice = false;
@@ -239,13 +241,13 @@ impl<'a> Builder<'a> {
             }
         }
         if !has_choice {
-            return find_band(&graph, options, self.budget);
+            return find(graph);
         }
         let mut strict = graph.clone();
         strict.pieces.iter_mut().for_each(|piece| piece.roles.validity = piece.roles.orders());
-        let strict = find_band(&strict, options, self.budget)?;
+        let strict = find(strict)?;
         loop {
-            let found = find_band(&graph, options, self.budget)?;
+            let found = find(graph.clone())?;
             let members = &found.band.members;
             let is_broken = |piece: &&Piece| {
                 members.iter().any(|it| !piece.cone.satisfies(&piece.distance(&it.rows)))

@@ -30,7 +30,7 @@ pub(super) fn cluster(
     graph: &Graph,
     components: Vec<Vec<usize>>,
     fusion: Fusion,
-    mut find_band: impl FnMut(Graph) -> Result<FoundBand>,
+    mut find_band: impl FnMut(Graph, usize) -> Result<FoundBand>,
 ) -> Result<Vec<Cluster>> {
     let n_vertices = graph.vertices.len();
     // A cluster goes by its first vertex, under which its band is kept.
@@ -38,7 +38,7 @@ pub(super) fn cluster(
     let mut bands = vec![FoundBand::default(); n_vertices];
     let mut gains = vec![(0, 0); n_vertices];
     for component in &components {
-        let band = find_band(graph.subgraph(component))?;
+        let band = find_band(graph.subgraph(component), 0)?;
         for (&vertex, &gain) in component.iter().zip(&band.gains) {
             (leaders[vertex], gains[vertex]) = (component[0], gain);
         }
@@ -65,7 +65,9 @@ pub(super) fn cluster(
             let merged =
                 merged_order.iter().find(|it| it.contains(&from)).expect("components cover all");
             let subgraph = graph.subgraph(merged);
-            let band = find_band(subgraph.clone())?;
+            let kept =
+                merged.iter().filter(|_| fusion != Fusion::Maximal).map(|&vertex| gains[vertex].1);
+            let band = find_band(subgraph.clone(), kept.max().unwrap_or(0))?;
             let loses = merged
                 .iter()
                 .zip(&band.gains)
@@ -97,10 +99,13 @@ pub(super) fn cluster(
     Ok(order.into_iter().map(with_band).collect())
 }
 
-/// Whether the band's first member keeps the piece's distances small.
+/// Whether the band keeps the piece's distances small.
 fn is_close(piece: &Piece, found: &FoundBand) -> bool {
-    let distance = piece.distance(&found.band.members[0].rows);
-    let mut generators = piece.cone.lines().chain(piece.cone.rays());
-    generators
-        .all(|generator| dot(&distance, generator).abs() <= &generator[0] * Int::from(MAX_SHIFT))
+    found.band.members.iter().all(|member| {
+        let distance = piece.distance(&member.rows);
+        let mut generators = piece.cone.lines().chain(piece.cone.rays());
+        generators.all(|generator| {
+            dot(&distance, generator).abs() <= &generator[0] * Int::from(MAX_SHIFT)
+        })
+    })
 }

@@ -76,6 +76,12 @@ impl Cone {
         self.rays.iter().map(|ray| ray.direction.as_slice())
     }
 
+    /// A point that lies on no proper face.
+    pub fn interior(&self) -> Vec<Int> {
+        let width = self.rays().next().map_or(0, <[Int]>::len);
+        (0..width).map(|column| self.rays().map(|ray| ray[column].clone()).sum()).collect()
+    }
+
     /// Whether `row` is zero throughout.
     pub fn annuls(&self, row: &[Int]) -> bool {
         self.lines().chain(self.rays()).all(|generator| dot(row, generator).is_zero())

@@ -33,12 +33,15 @@ pub(super) struct Relaxation {
     denominator: Int,
     /// Each is sorted by coordinate, has no zero, and starts with a positive entry.
     edges: Vec<Rc<[Term]>>,
+    /// The [`support`] of each edge.
+    supports: Vec<u128>,
 }
 
 impl Relaxation {
     /// The cone at the origin with the given edges.
     pub fn new(n_coordinates: usize, edges: Vec<Rc<[Term]>>) -> Self {
-        Self { apex: vec![Int::ZERO; n_coordinates], denominator: Int::ONE, edges }
+        let supports = edges.iter().map(|edge| support(edge)).collect();
+        Self { apex: vec![Int::ZERO; n_coordinates], denominator: Int::ONE, edges, supports }
     }
 
     /// The apex, times [`Self::denominator`].
@@ -57,36 +60,33 @@ impl Relaxation {
         inequality.terms.iter().fold(start, |sum, (at, factor)| &sum + &(factor * &self.apex[*at]))
     }
 
-    /// Pivots on an inequality that the apex violates. Returns false if the whole cone does.
-    pub fn enforce(&mut self, violated: &Inequality) -> bool {
+    /// Pivots on an inequality that the apex violates, and returns the edge along which the apex
+    /// has moved. With `None`, the whole cone violates the inequality.
+    pub fn enforce(&mut self, violated: &Inequality) -> Option<Rc<[Term]>> {
         let slopes = self.slopes(violated);
         let rising = slopes.iter().filter(|(_, slope)| slope.is_positive());
-        let Some((chosen, rise)) = rising.min_by(|(a, a_slope), (b, b_slope)| {
+        let (chosen, rise) = rising.min_by(|(a, a_slope), (b, b_slope)| {
             compare_scaled(&self.edges[*a], b_slope, &self.edges[*b], a_slope)
-        }) else {
-            return false;
-        };
+        })?;
         let pivot = Rc::clone(&self.edges[*chosen]);
         self.move_apex(&pivot, &-self.slack(violated), rise);
+        let mut scratch = Vec::new();
         for (edge, slope) in slopes.iter().filter(|(edge, _)| edge != chosen) {
-            self.edges[*edge] = combine(&self.edges[*edge], rise, &pivot, &-slope);
+            self.edges[*edge] = combine(&self.edges[*edge], rise, &pivot, &-slope, &mut scratch);
+            self.supports[*edge] = support(&self.edges[*edge]);
         }
-        true
+        Some(pivot)
     }
 
     /// The edges along which the inequality's left side changes, each with its rate.
     fn slopes(&self, inequality: &Inequality) -> Vec<(usize, Int)> {
-        let mut dense: Vec<Option<Int>> = vec![None; self.apex.len()];
-        for (at, factor) in &inequality.terms {
-            dense[*at] =
-                Some(dense[*at].as_ref().map_or_else(|| factor.clone(), |sum| sum + factor));
-        }
-        let mut slopes = Vec::new();
-        for (index, edge) in self.edges.iter().enumerate() {
+        let wanted = support(&inequality.terms);
+        let mut slopes = Vec::with_capacity(16);
+        for (index, _) in self.supports.iter().enumerate().filter(|(_, used)| *used & wanted != 0) {
             let mut slope = Int::ZERO;
-            for (at, entry) in edge.iter() {
-                if let Some(factor) = &dense[*at] {
-                    slope = &slope + &(factor * entry);
+            for (at, entry) in self.edges[index].iter().filter(|(at, _)| bit(*at) & wanted != 0) {
+                for (_, factor) in inequality.terms.iter().filter(|term| term.0 == *at) {
+                    slope += factor * entry;
                 }
             }
             if !slope.is_zero() {
@@ -113,39 +113,61 @@ impl Relaxation {
     }
 }
 
-/// The non-zero entries of `a·left + b·right`, in order.
-fn merged<'a>(
-    mut left: &'a [Term],
-    a: &'a Int,
-    mut right: &'a [Term],
-    b: &'a Int,
-) -> impl Iterator<Item = Term> + 'a {
-    let entries = core::iter::from_fn(move || {
-        let at = left.first().into_iter().chain(right.first()).map(|term| term.0).min()?;
-        let mut sum = Int::ZERO;
-        for (terms, factor) in [(&mut left, a), (&mut right, b)] {
-            if let Some(((_, entry), rest)) = terms.split_first().filter(|(term, _)| term.0 == at) {
-                sum = &sum + &(entry * factor);
-                *terms = rest;
-            }
+fn bit(coordinate: usize) -> u128 {
+    1 << (coordinate % 128)
+}
+
+/// A superset of the coordinates in use.
+fn support(terms: &[Term]) -> u128 {
+    terms.iter().fold(0, |support, term| support | bit(term.0))
+}
+
+/// Removes and returns the first term of `a·left + b·right`, which may be zero.
+#[inline]
+fn next_sum(left: &mut &[Term], a: &Int, right: &mut &[Term], b: &Int) -> Option<Term> {
+    let order = match (left.first(), right.first()) {
+        (Some(left), Some(right)) => left.0.cmp(&right.0),
+        (Some(_), None) => Ordering::Less,
+        (None, _) => Ordering::Greater,
+    };
+    let scaled = |terms: &mut &[Term], factor: &Int| {
+        terms.split_off_first().map(|(at, entry)| (*at, entry * factor))
+    };
+    match order {
+        Ordering::Less => scaled(left, a),
+        Ordering::Greater => scaled(right, b),
+        Ordering::Equal => {
+            scaled(left, a).zip(scaled(right, b)).map(|((at, x), (_, y))| (at, x + y))
         }
-        Some((at, sum))
-    });
-    entries.filter(|(_, entry)| !entry.is_zero())
+    }
 }
 
 /// Compares `a·left` with `b·right` lexicographically.
-fn compare_scaled(left: &[Term], a: &Int, right: &[Term], b: &Int) -> Ordering {
-    merged(left, a, right, &-b).next().map_or(Ordering::Equal, |(_, entry)| entry.cmp(&Int::ZERO))
+fn compare_scaled(mut left: &[Term], a: &Int, mut right: &[Term], b: &Int) -> Ordering {
+    let b = -b;
+    let mut difference = core::iter::from_fn(|| next_sum(&mut left, a, &mut right, &b));
+    difference
+        .find(|(_, entry)| !entry.is_zero())
+        .map_or(Ordering::Equal, |(_, entry)| entry.cmp(&Int::ZERO))
 }
 
 /// The primitive vector along `a·left + b·right`.
-fn combine(left: &[Term], a: &Int, right: &[Term], b: &Int) -> Rc<[Term]> {
-    let mut terms = Vec::with_capacity(left.len() + right.len());
-    terms.extend(merged(left, a, right, b));
+fn combine(
+    mut left: &[Term],
+    a: &Int,
+    mut right: &[Term],
+    b: &Int,
+    terms: &mut Vec<Term>,
+) -> Rc<[Term]> {
+    terms.reserve(left.len() + right.len());
+    while let Some(term) = next_sum(&mut left, a, &mut right, b) {
+        if !term.1.is_zero() {
+            terms.push(term);
+        }
+    }
     let divisor = content(terms.iter().map(|(_, entry)| entry));
     if divisor > Int::ONE {
         terms.iter_mut().for_each(|(_, entry)| *entry = entry.div_floor(&divisor));
     }
-    terms.into()
+    terms.drain(..).collect()
 }
