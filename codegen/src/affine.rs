@@ -8,6 +8,7 @@
 mod context;
 mod form;
 mod import;
+mod proof;
 
 pub(crate) use context::Context;
 pub(crate) use form::{Form, Level, Var};

@@ -57,7 +57,7 @@ pub(crate) struct Row {
 }
 
 /// The counter of `level` is congruent to `offset`, a form in outer variables.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Stride {
     pub level: Level,
     pub modulus: Int,
@@ -84,6 +84,11 @@ pub(crate) fn forms<'a>(
     rows: impl IntoIterator<Item = &'a Row, IntoIter: Clone>,
 ) -> impl Iterator<Item = &'a Form> + Clone {
     rows.into_iter().map(|row| &row.form)
+}
+
+/// The forms of the required ones of `rows`.
+pub(crate) fn required(rows: &[Row]) -> impl Iterator<Item = &Form> + Clone {
+    forms(rows.iter().filter(|row| row.is_required()))
 }
 
 impl Piece {
@@ -115,10 +120,21 @@ impl Piece {
     }
 
     /// The piece with `value` in place of the current counter, unless that leaves it plainly empty.
-    pub fn substituted(mut self, level: Level, value: &Form) -> Option<Self> {
-        let counter = Var::counter(level);
+    pub fn substituted(self, level: Level, value: &Form) -> Option<Self> {
+        self.rewritten(level, |form| form.substitute(&Var::counter(level), value))
+    }
+
+    /// The piece with its value for each division up to `level` that `context` fixes.
+    pub fn simplified(self, level: Level, context: &Context) -> Option<Self> {
+        self.rewritten(level, |form| context.simplify(form, level))
+    }
+
+    /// Applies `change`, which tells whether it did anything, from the current `level` inward.
+    fn rewritten(mut self, level: Level, change: impl Fn(&mut Form) -> bool) -> Option<Self> {
+        let mut is_changed = false;
         for row in self.own.iter_mut().chain(&mut self.inner) {
-            if row.form.substitute(&counter, value) {
+            if change(&mut row.form) {
+                is_changed = true;
                 row.form = core::mem::take(&mut row.form).tightened();
                 if row.form.is_constant() && row.form.constant.is_negative() {
                     return None;
@@ -127,17 +143,30 @@ impl Piece {
         }
         let offsets = self.strides.iter_mut().map(|stride| &mut stride.offset);
         for form in self.values.iter_mut().chain(offsets) {
-            form.substitute(&counter, value);
+            change(form);
         }
-        self.inner.sort_by_key(|row| core::cmp::Reverse(row.form.level()));
-        self.enter(level);
-        self.own.retain(|row| !row.form.is_constant());
+        if is_changed {
+            self.inner.sort_by_key(|row| core::cmp::Reverse(row.form.level()));
+            self.enter(level);
+            self.own.retain(|row| !row.form.is_constant());
+        }
         Some(self)
+    }
+
+    /// Whether the two pieces have the same code from the current level inward.
+    pub fn is_twin(&self, other: &Self) -> bool {
+        let (a, b) = (&self.origin, &other.origin);
+        (&a.statement, a.leaf, a.last_level, &a.floors)
+            == (&b.statement, b.leaf, b.last_level, &b.floors)
+            && (&self.values, &self.strides) == (&other.values, &other.strides)
+            && required(&self.own).eq(required(&other.own))
+            && required(&self.inner).count() == required(&other.inner).count()
+            && required(&self.inner).all(|row| required(&other.inner).any(|twin| twin == row))
     }
 
     /// The part that satisfies `cut`, a row of `level` or an outer one, unless it is found empty.
     pub fn restricted(&self, cut: &Form, level: Level, context: &Context) -> Option<Self> {
-        if context.refutes(self.known().chain([cut]).cloned()) {
+        if context.excludes(&[cut].into_iter().chain(self.known()).cloned().collect::<Vec<_>>()) {
             return None;
         }
         let mut part = self.clone();

@@ -82,12 +82,14 @@ impl Renderer<'_> {
 
     /// Whether all rows of one of the `cases` hold, without what the context decides.
     pub fn any(&self, cases: Vec<Vec<Form>>) -> Expr {
-        let mut tests = Vec::new();
+        let (mut tests, mut failed) = (Vec::new(), Vec::new());
         for mut rows in cases {
-            if !self.context.refutes(rows.iter().cloned()) {
-                self.context.prune(&mut rows);
-                if rows.is_empty() {
-                    return Expr::Bool(true);
+            if !self.context.excludes(&[&rows[..], &failed].concat()) {
+                self.context.prune(&mut rows, &failed);
+                match &rows[..] {
+                    [] => return Expr::Bool(true),
+                    [row] => failed.push(row.complement()),
+                    _ => {}
                 }
                 tests.push(self.all(&rows));
             }
@@ -144,6 +146,10 @@ impl Renderer<'_> {
             rest.terms().iter().rfind(|(var, _)| var.as_floor().is_some()).cloned()
         {
             rest = rest.without(&var);
+            if let Some(multiple) = self.as_multiple(&var, &a) {
+                rest = rest.add_scaled(&Int::ONE, &multiple);
+                continue;
+            }
             divisions.push(match self.as_remainder(&var, &a, &mut rest) {
                 Some(term) => term,
                 None => (a.clone(), self.absorbing_division(&var, &a, &mut rest)),
@@ -152,6 +158,13 @@ impl Renderer<'_> {
         let mut sum = self.affine(&rest);
         sum.terms.extend(divisions.into_iter().rev());
         sum
+    }
+
+    /// `a·⌊e/d⌋` without the division, if `d` divides `a` and the remainder is known.
+    fn as_multiple(&self, var: &Var, a: &Int) -> Option<Form> {
+        let floor = var.as_floor().filter(|floor| a.is_multiple_of(&floor.denominator))?;
+        let remainder = self.context.fixed_value(&var.remainder()?)?;
+        Some(floor.numerator.clone().plus(&-remainder).scaled(&(a / &floor.denominator)))
     }
 
     /// Rewrites `a·⌊e/d⌋ + rest` with `e % d`, if that leaves fewer terms in `rest`.

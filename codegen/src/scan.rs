@@ -22,7 +22,7 @@ use motzkin_presburger::{Budget, Name, parallel};
 
 use crate::Result;
 use crate::affine::{Context, Form, Level, Var};
-use crate::ast::{Expr, Node};
+use crate::ast::Node;
 use crate::hooks::{Hooks, Site};
 use crate::piece::Piece;
 use crate::plan::{Cases, MIN_PARALLEL_PIECES, Plan, Step};
@@ -178,21 +178,19 @@ impl Scan<'_> {
     fn guard(&mut self, cases: &Cases, child: &Step, pieces: Vec<Piece>) -> Result<Vec<Fragment>> {
         let condition = self.renderer().any(self.bound_cases(cases));
         let fragments = self.assume(cases, None, child, pieces)?;
-        if fragments.is_empty() || condition == Expr::Bool(true) {
-            return Ok(fragments);
-        }
-        let then = Box::new(self.assemble(fragments));
-        Ok(alloc::vec![Node::If { condition, then, otherwise: None }.into()])
+        Ok(self.branch(condition, fragments))
     }
 
     /// Moves past a level that has no loop, and drops the pieces that cannot run in the context.
     fn pass_level(&mut self, level: Level, pieces: &mut Vec<Piece>) {
         self.position.level = level;
-        pieces.retain_mut(|piece| {
+        let passed = |mut piece: Piece| {
             piece.enter(level);
+            let mut piece = piece.simplified(level, &self.context)?;
             piece.settle(&self.context);
-            !self.context.refutes(piece.known().cloned())
-        });
+            (!self.context.refutes(piece.known().cloned())).then_some(piece)
+        };
+        *pieces = pieces.drain(..).filter_map(passed).collect();
     }
 
     /// A form of the plan, in the variables that the pieces use here.

@@ -1,25 +1,23 @@
-//! What is known at a point of the generated code, and proofs from it.
+//! What is known at a point of the generated code.
 //!
 //! The facts form a triangular system that is closed under Fourier–Motzkin elimination: what a
 //! lower and an upper bound on one variable imply is already implied by the facts on outer
-//! variables. To refute further inequalities it is thus enough to eliminate variables from *those*,
-//! innermost first, against each other and against the facts: resolution with a set of support.
-//! Each consequence is rounded as integers allow.
-//!
-//! A proof that is found is right. One that is missed costs a redundant bound or guard, never a
-//! wrong program, so the search is cut short where it would grow. It charges the budget, and leaves
-//! it to the caller's next charge to report that the budget is spent.
+//! variables. [`proof`](super::proof) relies on that to be quick, though not to be right.
 
 use alloc::vec::Vec;
 
 use motzkin_presburger::{Budget, Int};
 
+use super::proof::{self, Contradiction};
 use super::{Form, Level, Var};
 
-/// The number of inequalities that a proof keeps at a time.
-const MAX_WIDTH: usize = 64;
+/// The number of facts on one level beyond which no consequences are added to it.
+const MAX_FACTS: usize = 64;
 
 /// Inequalities that hold, as a stack.
+///
+/// A proof that is missed costs a redundant bound or guard, never a wrong program. So proofs never
+/// fail: they charge the budget, and leave it to the caller's next charge to report that it is spent.
 pub(crate) struct Context<'b> {
     /// By level.
     facts: Vec<Vec<Form>>,
@@ -31,9 +29,6 @@ pub(crate) struct Context<'b> {
 /// A state of a [`Context`] to return to.
 #[derive(Clone, Copy)]
 pub(crate) struct Snapshot(usize);
-
-/// The inequalities have no integer solution.
-struct Contradiction;
 
 impl<'b> Context<'b> {
     pub fn new(budget: &'b Budget) -> Self {
@@ -58,14 +53,14 @@ impl<'b> Context<'b> {
 
     /// Adds a fact and its consequences.
     pub fn assume(&mut self, fact: &Form) {
-        let Some(var) = fact.last_var() else { return };
-        if self.states(fact) {
-            return;
-        }
+        let Some(var) = fact.last_var().filter(|_| !self.states(fact)) else { return };
         let definition = var.definition();
-        let consequences: Vec<Form> = (self.facts_on(var).chain(definition.iter().flatten()))
+        let is_plain = |row: &Form| var.as_floor().is_some() || !row.is_huge();
+        let consequences: Vec<Form> = (self.facts_at(var.level()).iter())
+            .filter(|other| other.last_var() == Some(var))
+            .chain(definition.iter().flatten())
             .filter(|other| {
-                is_worth_resolving(fact, other) && (!fact.is_huge() || var.as_floor().is_some())
+                other.is_lower() != fact.is_lower() && is_plain(fact) && is_plain(other)
             })
             .map(|other| fact.resolve(other))
             .collect();
@@ -76,7 +71,7 @@ impl<'b> Context<'b> {
         self.facts[level].push(fact.clone());
         self.trail.push(var.level());
         for consequence in &consequences {
-            if self.facts_at(consequence.level()).len() < MAX_WIDTH && !self.implies(consequence) {
+            if self.facts_at(consequence.level()).len() < MAX_FACTS && !self.implies(consequence) {
                 self.assume(consequence);
             }
         }
@@ -109,12 +104,24 @@ impl<'b> Context<'b> {
 
     /// Whether `row` provably holds where `given` do.
     pub fn implies_given<'a>(&self, given: impl IntoIterator<Item = &'a Form>, row: &Form) -> bool {
-        self.states(row) || self.refutes(given.into_iter().cloned().chain([row.complement()]))
+        self.states(row)
+            || self.refutes([row.complement()].into_iter().chain(given.into_iter().cloned()))
     }
 
     /// Whether `rows` provably cannot all hold.
     pub fn refutes(&self, rows: impl IntoIterator<Item = Form>) -> bool {
-        self.eliminate(rows).is_err()
+        proof::eliminate(self, rows).is_err()
+    }
+
+    /// Like [`Self::refutes`], with an exact search where a row has a division, since elimination
+    /// sees little of remainders.
+    pub fn excludes(&self, rows: &[Form]) -> bool {
+        self.refutes(rows.iter().cloned())
+            || rows.iter().any(Form::has_floor)
+                && proof::is_empty(
+                    self.facts.iter().flatten().filter(|fact| !fact.is_huge()).chain(rows),
+                    self.budget,
+                )
     }
 
     /// A constant that `objective` does not exceed where `given` hold, if one is found. Any
@@ -125,77 +132,44 @@ impl<'b> Context<'b> {
         objective: &Form,
     ) -> Option<Int> {
         let reached = objective.clone().plus_term(&Var::OBJECTIVE, Int::MINUS_ONE);
-        match self.eliminate(given.into_iter().chain([reached])) {
-            Ok(left) => left.first().map(|bound| bound.constant.clone()),
-            Err(Contradiction) => Some(Int::ZERO),
-        }
+        proof::eliminate(self, [reached].into_iter().chain(given))
+            .unwrap_or_else(|Contradiction| Some(Int::ZERO))
     }
 
-    /// Drops from `rows` each that the others imply, trying the last first.
-    pub fn prune(&self, rows: &mut Vec<Form>) {
+    /// The value of `form`, if it provably has only one.
+    pub fn fixed_value(&self, form: &Form) -> Option<Int> {
+        let highest = self.upper_bound([], form)?;
+        self.implies(&form.clone().plus(&-&highest)).then_some(highest)
+    }
+
+    /// Replaces in `form` each division up to `level` that has only one value; tells if there was one.
+    pub fn simplify(&self, form: &mut Form, level: Level) -> bool {
+        if !form.has_floor() {
+            return false;
+        }
+        let mut is_changed = false;
+        *form = form.replaced(&mut |var| {
+            var.as_floor().filter(|_| var.level() <= level)?;
+            let value = self.fixed_value(&var.clone().into())?;
+            is_changed = true;
+            Some(value.into())
+        });
+        is_changed
+    }
+
+    /// Drops from `rows` each that the others and `given` imply, trying the last first.
+    pub fn prune(&self, rows: &mut Vec<Form>, given: &[Form]) {
         for i in (0..rows.len()).rev() {
             let row = rows.remove(i);
-            if !self.implies_given(&*rows, &row) {
+            if !self.states(&row)
+                && !self.excludes(&[&[row.complement()], &rows[..], given].concat())
+            {
                 rows.insert(i, row);
             }
         }
     }
 
-    fn facts_at(&self, level: Level) -> &[Form] {
+    pub(super) fn facts_at(&self, level: Level) -> &[Form] {
         self.facts.get(usize::from(level)).map_or(&[], Vec::as_slice)
     }
-
-    fn facts_on<'a>(&'a self, var: &'a Var) -> impl Iterator<Item = &'a Form> {
-        self.facts_at(var.level()).iter().filter(move |fact| fact.last_var() == Some(var))
-    }
-
-    /// Eliminates every variable but the objective, and returns what is left.
-    fn eliminate(&self, rows: impl IntoIterator<Item = Form>) -> Result<Vec<Form>, Contradiction> {
-        let mut work = Vec::new();
-        for row in rows {
-            admit(&mut work, row.reduced())?;
-        }
-        let mut current = Vec::new();
-        while let Some(var) = work.iter().filter_map(Form::last_var).max().cloned() {
-            if var == Var::OBJECTIVE {
-                return Ok(work);
-            }
-            current.clear();
-            current.extend(work.extract_if(.., |row| row.last_var() == Some(&var)));
-            if self.budget.charge((current.len() * (current.len() + 4)) as u64).is_err() {
-                break;
-            }
-            let definition = var.definition();
-            for (i, row) in current.iter().enumerate() {
-                let known = self.facts_on(&var).filter(|fact| is_worth_resolving(row, fact));
-                for other in known.chain(definition.iter().flatten()).chain(&current[..i]) {
-                    if row.is_lower() != other.is_lower() {
-                        admit(&mut work, row.resolve(other))?;
-                    }
-                }
-            }
-        }
-        Ok(Vec::new())
-    }
-}
-
-/// Whether the two bound a variable from opposite sides. The bounds of machine types help only to
-/// prove others of their kind.
-fn is_worth_resolving(row: &Form, fact: &Form) -> bool {
-    row.is_lower() != fact.is_lower() && (!fact.is_huge() || row.is_huge())
-}
-
-/// Adds `row` to `work`, keeping only the tightest of parallel inequalities.
-fn admit(work: &mut Vec<Form>, row: Form) -> Result<(), Contradiction> {
-    if row.is_constant() {
-        return if row.constant.is_negative() { Err(Contradiction) } else { Ok(()) };
-    }
-    if let Some(twin) = work.iter_mut().find(|other| other.is_parallel(&row)) {
-        if row.constant < twin.constant {
-            twin.constant = row.constant;
-        }
-    } else if work.len() < MAX_WIDTH {
-        work.push(row);
-    }
-    Ok(())
 }

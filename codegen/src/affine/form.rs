@@ -3,7 +3,7 @@
 //! A floor division is a variable that carries its own definition, in a normal form, so forms need
 //! no table beside them, and equal divisions from different sources are one variable.
 
-use alloc::sync::Arc;
+use alloc::{collections::BTreeSet, sync::Arc, vec::Vec};
 use core::cmp::Ordering;
 
 use motzkin_presburger::Int;
@@ -139,6 +139,14 @@ impl Form {
         self.terms.iter().find(|(own, _)| own == var).map(|(_, coefficient)| coefficient)
     }
 
+    /// The coefficient of each of `columns`, which include all variables of the form.
+    pub fn dense(&self, columns: &BTreeSet<Var>) -> Vec<Int> {
+        let mut terms = self.terms.iter().peekable();
+        let entry =
+            |column| terms.next_if(|(var, _)| var == column).map_or(Int::ZERO, |(_, a)| a.clone());
+        columns.iter().map(entry).collect()
+    }
+
     pub fn has_floor(&self) -> bool {
         self.terms.iter().any(|(var, _)| var.floor.is_some())
     }
@@ -153,7 +161,11 @@ impl Form {
     /// Whether the two differ by a constant.
     pub fn is_parallel(&self, other: &Self) -> bool {
         self.terms.len() == other.terms.len()
-            && self.terms.iter().rev().eq(other.terms.iter().rev())
+            && self
+                .terms
+                .iter()
+                .zip(&other.terms)
+                .all(|(a, b)| a.0.rank == b.0.rank && a.1 == b.1 && a.0 == b.0)
     }
 
     /// Whether the sum of the two is a constant.

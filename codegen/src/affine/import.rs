@@ -148,20 +148,13 @@ impl Importer {
     }
 
     /// `form` with its value for each division of the parameters that the facts fix.
-    fn simplified(&self, form: Form, budget: &Budget) -> Form {
-        let is_fixable = |var: &Var| var.level() == 0 && var.as_floor().is_some();
-        if self.facts.iter().all(Vec::is_empty)
-            || !form.terms().iter().any(|(var, _)| is_fixable(var))
-        {
-            return form;
+    fn simplified(&self, mut form: Form, budget: &Budget) -> Form {
+        if form.terms().iter().any(|(var, _)| var.level() == 0 && var.as_floor().is_some()) {
+            let mut context = Context::new(budget);
+            context.assume_one_of(&self.facts);
+            context.simplify(&mut form, 0);
         }
-        let mut context = Context::new(budget);
-        context.assume_one_of(&self.facts);
-        form.replaced(&mut |var| {
-            let division = is_fixable(var).then(|| Form::from(var.clone()))?;
-            let highest = context.upper_bound([], &division)?;
-            (highest == -context.upper_bound([], &division.negated())?).then(|| highest.into())
-        })
+        form
     }
 
     /// Makes `recent` list the parameters of `space`.

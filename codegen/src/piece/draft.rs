@@ -203,7 +203,7 @@ impl System {
         if !scale.is_one() {
             self.congruences.push(Congruence { form: numerator.clone(), modulus: scale.clone() });
         }
-        if scale.is_one() || !var.is_counter() {
+        if !var.is_counter() {
             let value = numerator.floor(&scale);
             for form in &mut self.values {
                 form.substitute(var, &value);

@@ -6,7 +6,7 @@
 
 use alloc::{collections::BTreeSet, vec::Vec};
 
-use motzkin_presburger::{Budget, Int, Simplex};
+use motzkin_presburger::{Budget, Simplex};
 
 use super::Row;
 use crate::Result;
@@ -115,12 +115,7 @@ fn bit(position: usize) -> Option<u64> {
 fn drop_redundant(buckets: &mut [Vec<Derived>], budget: &Budget) -> Result<bool> {
     let terms = buckets.iter().flatten().flat_map(|bound| bound.row.form.terms());
     let columns: BTreeSet<Var> = terms.map(|(var, _)| var.clone()).collect();
-    let dense = |form: &Form| -> Vec<Int> {
-        let mut terms = form.terms().iter().peekable();
-        let entry =
-            |column| terms.next_if(|(var, _)| var == column).map_or(Int::ZERO, |(_, a)| a.clone());
-        columns.iter().map(entry).collect()
-    };
+
     let mut outer = Simplex::new(columns.len());
     for bucket in buckets.iter_mut().rev().filter(|bucket| !bucket.is_empty()) {
         bucket.sort_by_key(|bound| (!bound.row.is_required(), bound.row.form.terms().len()));
@@ -131,7 +126,7 @@ fn drop_redundant(buckets: &mut [Vec<Derived>], budget: &Budget) -> Result<bool>
                 bucket.reverse();
             }
             for bound in core::mem::take(bucket) {
-                let (row, constant) = (dense(&bound.row.form), &bound.row.form.constant);
+                let (row, constant) = (bound.row.form.dense(&columns), &bound.row.form.constant);
                 if bound.row.is_required() || !outer.implies(&row, constant, budget)? {
                     outer.add_inequality(&row, constant, budget)?;
                     bucket.push(bound);

@@ -5,8 +5,8 @@ use alloc::{boxed::Box, vec::Vec};
 use super::Scan;
 use crate::Result;
 use crate::affine::{Form, Level};
-use crate::ast::Node;
-use crate::piece::{Piece, forms};
+use crate::ast::{Expr, Node};
+use crate::piece::{Piece, forms, required};
 
 /// Code that must run only where `guard` holds. The guard is kept apart so that it can still move
 /// outward, or be shared with neighbours.
@@ -31,26 +31,58 @@ impl Scan<'_> {
     ) -> Result<Vec<Fragment>> {
         let mut guard = self.take_guard(level, &mut pieces);
         if guard.is_empty() {
-            return generate(self, pieces);
+            return self.merged(level, pieces, generate);
         }
-        if self.context.refutes(guard.iter().cloned()) {
+        if self.context.excludes(&guard) {
             return Ok(Vec::new());
         }
-        if guard.len() > 1 {
+        if guard.len() > 1 || guard[0].has_floor() {
             guard.sort_by_key(|row| (row.is_huge(), row.length()));
-            self.context.prune(&mut guard);
+            self.context.prune(&mut guard, &[]);
         }
         let snapshot = self.context.snapshot();
         guard.iter().for_each(|row| self.context.assume(row));
         pieces
             .iter_mut()
             .for_each(|piece| piece.pending.retain(|row| !self.context.states(&row.form)));
-        let mut fragments = generate(self, pieces)?;
+        let mut fragments = self.merged(level, pieces, generate)?;
         self.context.rollback(snapshot);
         for fragment in &mut fragments {
             fragment.guard.splice(0..0, guard.iter().cloned());
         }
         Ok(fragments)
+    }
+
+    /// Runs `generate`. If the pieces differ only in their pending rows, it gets one of them, under
+    /// a test that the rows of one hold.
+    fn merged(
+        &mut self,
+        level: Level,
+        mut pieces: Vec<Piece>,
+        generate: impl FnOnce(&mut Self, Vec<Piece>) -> Result<Vec<Fragment>>,
+    ) -> Result<Vec<Fragment>> {
+        if pieces.len() < 2 || !pieces[1..].iter().all(|piece| piece.is_twin(&pieces[0])) {
+            return generate(self, pieces);
+        }
+        pieces.iter_mut().for_each(|piece| self.drop_enforced(level, piece));
+        let cases = pieces.iter().map(|piece| required(&piece.pending).cloned().collect());
+        let condition = self.renderer().any(cases.collect());
+        pieces.truncate(1);
+        pieces[0].pending.clear();
+        let fragments = generate(self, pieces)?;
+        Ok(self.branch(condition, fragments))
+    }
+
+    /// The fragments under a condition that is not a conjunction of rows.
+    pub(super) fn branch(&self, condition: Expr, fragments: Vec<Fragment>) -> Vec<Fragment> {
+        match condition {
+            Expr::Bool(true) => fragments,
+            _ if fragments.is_empty() || condition == Expr::Bool(false) => Vec::new(),
+            _ => {
+                let then = Box::new(self.assemble(fragments));
+                alloc::vec![Node::If { condition, then, otherwise: None }.into()]
+            }
+        }
     }
 
     /// Drops the required pending rows that the context implies, or that the loops from `level` on
@@ -70,8 +102,7 @@ impl Scan<'_> {
     fn take_guard(&self, level: Level, pieces: &mut [Piece]) -> Vec<Form> {
         let mut shared: Vec<Form> = Vec::new();
         let mut rejected: Vec<&Form> = Vec::new();
-        for row in pieces.iter().flat_map(|piece| &piece.pending).filter(|row| row.is_required()) {
-            let row = &row.form;
+        for row in pieces.iter().flat_map(|piece| required(&piece.pending)) {
             if shared.iter().any(|known| known.subsumes(row))
                 || rejected.iter().any(|known| row.subsumes(known))
             {

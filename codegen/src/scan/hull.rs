@@ -8,6 +8,9 @@ use super::Scan;
 use crate::affine::{Form, Level};
 use crate::piece::{Piece, Row, forms};
 
+/// How many pairs of bounds are tried for a proof that a loop has one iteration.
+const MAX_PINNING_PAIRS: usize = 4;
+
 /// Pieces with the same bounds on the current counter.
 pub(super) struct Class<'p> {
     /// Positions in the list of pieces.
@@ -137,9 +140,9 @@ impl Scan<'_> {
             || self.context.implies_given(class.bounds.iter().chain(&class.given).copied(), row)
     }
 
-    /// Drops redundant bounds. One that no piece requires need only be redundant where some piece
+    /// Removes and returns redundant bounds. One that no piece requires need only be redundant where some piece
     /// has instances.
-    pub(super) fn prune_hull(&self, hull: &mut Hull, pieces: &[Piece], level: Level) {
+    pub(super) fn prune_hull(&self, hull: &mut Hull, pieces: &[Piece], level: Level) -> Vec<Form> {
         let shared = |is_usable: &dyn Fn(&Row) -> bool| -> Vec<&Form> {
             let is_shared = |form: &&Form| {
                 pieces.iter().all(|piece| states(&piece.pending, form).is_some_and(is_usable))
@@ -155,19 +158,21 @@ impl Scan<'_> {
                 shared(&|_| true)
             }
         };
-        self.prune_side(&mut hull.lower.rows, given);
-        self.prune_side(&mut hull.upper.rows, given);
+        let mut redundant = self.prune_side(&mut hull.lower.rows, given);
+        redundant.extend(self.prune_side(&mut hull.upper.rows, given));
+        redundant
     }
 
-    /// Drops each of some bounds on one side that the others imply, where what is `given` for it
+    /// Removes and returns each of some bounds on one side that the others imply, where what is `given` for it
     /// holds. The longest go first, and one always stays.
     pub(super) fn prune_side<'g>(
         &self,
         rows: &mut Vec<Form>,
         given: impl Fn(&Form) -> Vec<&'g Form>,
-    ) {
+    ) -> Vec<Form> {
+        let mut redundant = Vec::new();
         if rows.len() < 2 {
-            return;
+            return redundant;
         }
         rows.sort_by_cached_key(|row| (row.is_huge(), row.length()));
         for i in (0..rows.len()).rev() {
@@ -177,9 +182,10 @@ impl Scan<'_> {
             if rows.len() > 1
                 && self.context.refutes(others.chain(given(&rows[i]).into_iter().cloned()))
             {
-                rows.remove(i);
+                redundant.push(rows.remove(i));
             }
         }
+        redundant
     }
 
     /// A bound of a pruned hull whose limit is the only value that the counter can take.
@@ -191,7 +197,7 @@ impl Scan<'_> {
             };
             !has_successor.is_constant() && pieces.iter().all(is_refuted)
         };
-        hull.pairs().find(is_single).map(simpler)
+        hull.pairs().take(MAX_PINNING_PAIRS).find(is_single).map(simpler)
     }
 }
 

@@ -11,7 +11,7 @@ use super::stride::Lattice;
 use super::{Fragment, Scan};
 use crate::affine::{Form, Level, Var};
 use crate::ast::{Expr, For, Node, Op};
-use crate::piece::{Piece, Stride, forms};
+use crate::piece::{Piece, Stride, required};
 use crate::plan::Loop;
 use crate::render::Counter;
 use crate::{Error, Result};
@@ -27,7 +27,7 @@ impl Scan<'_> {
         loop_type: LoopType,
         pieces: Vec<Piece>,
     ) -> Result<Vec<Fragment>> {
-        let lattice = Lattice::new(pieces, nest.level, &self.context);
+        let mut lattice = Lattice::new(pieces, nest.level, &self.context);
         if lattice.pieces.is_empty() {
             return Ok(Vec::new());
         }
@@ -50,11 +50,14 @@ impl Scan<'_> {
             }
             return Ok(fragments);
         }
-        self.prune_hull(&mut hull, &lattice.pieces, nest.level);
-        match self.pinning_bound(&hull, &lattice.pieces) {
-            Some(bound) => self.single(nest, lattice, bound),
-            None => self.for_loop(nest, lattice, hull),
+        let redundant = self.prune_hull(&mut hull, &lattice.pieces, nest.level);
+        if let Some(bound) = self.pinning_bound(&hull, &lattice.pieces) {
+            return self.single(nest, lattice, bound);
         }
+        for piece in &mut lattice.pieces {
+            piece.own.retain(|row| row.is_required() || !redundant.contains(&row.form));
+        }
+        self.for_loop(nest, lattice, hull)
     }
 
     /// The code for a counter that can only have the limit of `bound` as its value.
@@ -164,17 +167,20 @@ impl Scan<'_> {
     fn phase(
         &mut self,
         nest: &Loop,
-        mut pieces: Vec<Piece>,
+        pieces: Vec<Piece>,
         value: Option<&Form>,
         binding: Option<Form>,
     ) -> Result<Vec<Fragment>> {
-        if let Some(value) = value {
-            pieces = pieces
-                .into_iter()
-                .filter_map(|piece| piece.substituted(nest.level, value))
-                .collect();
-        }
-        pieces.iter_mut().for_each(|piece| piece.settle(&self.context));
+        let settled = |piece: Piece| {
+            let piece = match value {
+                Some(value) => piece.substituted(nest.level, value)?,
+                None => piece,
+            };
+            let mut piece = piece.simplified(nest.level, &self.context)?;
+            piece.settle(&self.context);
+            Some(piece)
+        };
+        let pieces = pieces.into_iter().filter_map(settled).collect();
         let n_bindings = self.position.bindings.len();
         self.position.bindings.extend(binding.map(|form| (Var::counter(nest.level), form)));
         let fragments = self.step(&nest.child, pieces)?;
@@ -233,7 +239,7 @@ fn is_worth_naming(value: &Form, pieces: &[Piece], level: Level) -> bool {
     let counter = Var::counter(level);
     let (mut named, mut inlined) = (value.length() + 4, 0);
     for piece in pieces {
-        let rows = forms(piece.own.iter().chain(&piece.inner).filter(|row| row.is_required()));
+        let rows = required(&piece.own).chain(required(&piece.inner));
         let arguments = &piece.values[..piece.origin.statement.n_dims()];
         for form in rows.chain(arguments).filter(|form| form.mentions(&counter)) {
             let mut replaced = form.clone();

@@ -11,7 +11,7 @@ use super::stride::Lattice;
 use super::{Fragment, Scan};
 use crate::Result;
 use crate::affine::{Form, Level};
-use crate::piece::{Piece, forms};
+use crate::piece::{Piece, required};
 use crate::plan::Loop;
 
 /// Pieces, with the region that they lie in.
@@ -133,12 +133,11 @@ impl Scan<'_> {
             let is_binding = |row: &Form| {
                 !self.context.implies_given(piece.bounds(level).filter(|other| *other != row), row)
             };
-            let mut required = forms(piece.own.iter().filter(|row| row.is_required()));
-            required.find(|row| row.bounds_counter(level) && separates(row) && is_binding(row))
+            required(&piece.own)
+                .find(|row| row.bounds_counter(level) && separates(row) && is_binding(row))
         });
-        let pending =
-            pieces.iter().flat_map(|piece| &piece.pending).filter(|row| row.is_required());
-        own.or_else(|| forms(pending).find(|row| separates(row))).cloned()
+        let mut pending = pieces.iter().flat_map(|piece| required(&piece.pending));
+        own.or_else(|| pending.find(|row| separates(row))).cloned()
     }
 
     fn piece_implies(&self, piece: &Piece, row: &Form) -> bool {
