@@ -9,6 +9,7 @@
 //! ```
 
 mod case;
+mod closures;
 mod dataflow;
 mod generation;
 mod relations;
@@ -22,7 +23,7 @@ use timing::Outcome;
 
 /// Each family of operations answers the cases that it knows, and returns `None` for the others.
 const FAMILIES: &[fn(&Case) -> Option<Outcome>] =
-    &[relations::run, dataflow::run, scheduling::run, generation::run];
+    &[relations::run, closures::run, dataflow::run, scheduling::run, generation::run];
 
 /// The response to one line of the protocol.
 pub fn respond(line: &str) -> Value {

@@ -31,6 +31,7 @@ extern crate alloc;
 extern crate std;
 
 mod budget;
+mod closure;
 mod conjunction;
 mod error;
 mod function;
@@ -38,6 +39,7 @@ mod int;
 mod lexopt;
 mod notation;
 pub mod parallel;
+mod polytope;
 mod relation;
 mod row;
 mod simplify;
@@ -47,6 +49,7 @@ mod tuple;
 mod union;
 
 pub use budget::Budget;
+pub use closure::Closure;
 pub use error::{Error, Result};
 pub use function::{
     Aff, Function, MultiAff, MultiUnionPwAff, Piecewise, PwAff, PwMultiAff, Scalar, UnionPwAff,
