@@ -26,6 +26,8 @@ pub(crate) struct Declaration {
     /// Whether it is the target of an assignment, other than its initialiser.
     pub assigned: bool,
     pub addressed: bool,
+    /// Whether it is named in an operand that a constant condition drops.
+    pub overlooked: bool,
     /// What the name meant just before.
     hides: Option<DeclId>,
     /// The declaration of the same name that precedes it in the text.
@@ -102,6 +104,7 @@ impl Names {
             identity: id,
             assigned: false,
             addressed: false,
+            overlooked: false,
             hides: None,
             previous: self.latest[slot(name, meaning)].replace(id),
         });

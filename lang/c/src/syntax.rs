@@ -4,6 +4,7 @@ use index_vec::IndexVec;
 use motzkin_ir::{Binary, Compare, Unary};
 
 use crate::{
+    error::Fault,
     scope::{DeclId, Names},
     token::{Symbol, Tokens},
     types::{CType, LengthId},
@@ -17,7 +18,7 @@ pub(crate) struct Tree {
     /// The names of all functions that the file defines, understood or not.
     pub defined: hashbrown::HashSet<Symbol>,
     /// The functions and declarations that were passed over.
-    pub unread: Vec<crate::error::Fault>,
+    pub unread: Vec<Fault>,
 }
 
 pub(crate) struct Function {

@@ -94,6 +94,10 @@ impl Token {
         self.symbol.word()
     }
 
+    pub fn is_jump(&self) -> bool {
+        matches!(self.word(), "goto" | "break" | "continue" | "return")
+    }
+
     /// Whether it is a name that is not a keyword.
     pub fn is_identifier(&self) -> bool {
         self.class == Class::Name && self.word().is_empty()

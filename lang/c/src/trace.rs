@@ -20,6 +20,8 @@ pub(crate) struct Trace {
     /// Names that may stand for something else than the reader saw: functions that skipped text
     /// declares, and variables that OpenMP makes private to a thread.
     pub doubtful: HashSet<Symbol>,
+    /// Where `#pragma pack` is in force.
+    pub packed: Vec<Tokens>,
     /// Whether the main file uses `__LINE__`.
     pub uses_line: bool,
 }
@@ -89,7 +91,7 @@ pub(crate) struct Group {
     pub span: Span,
 }
 
-/// An identifier that the parser never sees: in skipped text, or in an argument that is dropped.
+/// An identifier or jump that the parser never sees: in skipped text, or in an argument that is dropped.
 #[derive(Debug)]
 pub(crate) struct Mention {
     pub at: usize,
@@ -106,7 +108,7 @@ pub(crate) struct Definition {
     /// The number of definitions before it in the text.
     pub n_earlier: usize,
     pub effect: Effect,
-    /// The identifiers in the body of a user's macro, less its parameters.
+    /// The identifiers and jumps in the body of a user's macro, less its parameters.
     pub body: Vec<Symbol>,
 }
 
@@ -156,6 +158,11 @@ impl Trace {
         let mut earlier = self.definitions_of(name).iter().rev();
         let last = earlier.find(|it| it.at <= position && it.effect != Effect::Skipped);
         last.is_some_and(|it| it.effect == Effect::Defines)
+    }
+
+    /// Whether skipped text defines `name`.
+    pub fn has_alternative(&self, name: Symbol) -> bool {
+        self.definitions_of(name).iter().any(|it| it.effect == Effect::Skipped)
     }
 
     /// Whether, under any options, `name` may be defined differently for the tokens at `a` and `b`.

@@ -1,6 +1,6 @@
 //! A file that has been read.
 
-use std::{borrow::Cow, path::Path};
+use std::{borrow::Cow, fmt, path::Path};
 
 use motzkin_ir::{Program, Span};
 
@@ -15,7 +15,6 @@ use crate::{
 };
 
 /// A C file with all that it includes: its loop program, and the text to splice new code into.
-#[derive(Debug)]
 pub struct Unit {
     pub(crate) options: Options,
     /// The main file is first.
@@ -48,6 +47,16 @@ pub fn read(path: &Path, bytes: &[u8], options: &Options) -> Result<Unit, Error>
     let unread = tree.unread.into_iter().map(locate).collect();
     let prefix = text.symbols.unused_prefix();
     Ok(Unit { options: options.clone(), sources, text, names: tree.names, lowered, prefix, unread })
+}
+
+impl fmt::Debug for Unit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Unit");
+        fields
+            .field("path", &self.sources[0].path)
+            .field("unread", &self.unread)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Unit {

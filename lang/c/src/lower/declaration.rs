@@ -2,7 +2,7 @@
 
 use motzkin_ir::{self as ir, Block, Place, Scalar, StmtKind, VarId, VarKind, Variable};
 
-use super::{Lowering, Result, Spelling, place::displaced, unsupported};
+use super::{Lowering, Result, Spelling, observed::Observed, place::displaced, unsupported};
 use crate::{
     scope::{DeclId, Meaning},
     syntax::{Expr, ExprKind, Function, Initialiser},
@@ -69,9 +69,14 @@ impl Lowering<'_> {
             (Meaning::Automatic, _) => (VarKind::Local { bytes }, Scalar::Pointer),
             _ => (VarKind::Global { identity: declaration.identity.raw(), bytes }, Scalar::Pointer),
         };
+        let observed = declaration.meaning == Meaning::Automatic && {
+            let (scope, names) = (&declaration.scope, &self.tree.names);
+            let block = self.observed.entry(scope.end);
+            block.or_insert_with(|| Observed::in_scope(scope, self.text, names)).contains(id, names)
+        };
         let variable = self.variables.push(Variable {
             kind,
-            observed: self.hidden.contains(&name),
+            observed,
             ..Variable::register(self.text.symbols.text(name), scalar)
         });
         self.by_declaration.insert(declaration.identity, variable);

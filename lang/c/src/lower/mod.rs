@@ -5,6 +5,7 @@
 
 mod declaration;
 mod expression;
+mod observed;
 mod place;
 mod statement;
 
@@ -91,7 +92,7 @@ pub(crate) fn lower(tree: &Tree, text: &Text, options: &Options) -> Lowered {
             wrapping: options.wrapping,
             fragments: &mut lowered.fragments,
             makes_fragments: text.tokens[function.name_at].span.file == 0,
-            hidden: text.trace.hidden_names(&function.tokens, &text.tokens),
+            observed: HashMap::new(),
             hidden_addresses: mentions.iter().filter(|it| it.addressed).map(|it| it.name).collect(),
             own: FunctionText {
                 tokens: function.tokens.clone(),
@@ -147,8 +148,9 @@ struct Lowering<'a> {
     wrapping: bool,
     fragments: &'a mut IndexVec<FragmentId, FragmentText>,
     makes_fragments: bool,
-    /// The names that text which the parser never saw may use, and may take the address of.
-    hidden: HashSet<Symbol>,
+    /// By the position at which the block ends.
+    observed: HashMap<usize, observed::Observed>,
+    /// The names whose addresses may be taken by text that the parser never saw.
     hidden_addresses: HashSet<Symbol>,
     own: FunctionText,
     variables: Variables,
@@ -233,9 +235,7 @@ impl Lowering<'_> {
     fn may_jump(&self, tokens: &Tokens) -> bool {
         self.text.tokens[tokens.clone()].iter().any(|token| {
             let name = self.text.symbols.bytes(token.symbol);
-            matches!(token.word(), "goto" | "break" | "continue" | "return")
-                || name.ends_with(b"setjmp")
-                || matches!(name, b"vfork" | b"getcontext")
+            token.is_jump() || name.ends_with(b"setjmp") || matches!(name, b"vfork" | b"getcontext")
         })
     }
 }

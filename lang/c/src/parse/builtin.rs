@@ -144,6 +144,7 @@ impl Parser<'_> {
         self.at += 1;
         self.expect("(")?;
         let value = parse(self)?;
+        self.overlook(start);
         self.expect(")")?;
         Ok(value.unwrap_or_else(|| Expr::opaque(UNKNOWN_CHOICE, start..self.at)))
     }

@@ -51,6 +51,10 @@ impl Parser<'_> {
         };
         self.expect(":")?;
         let otherwise = self.conditional()?;
+        let condition = condition.truth();
+        if condition.as_int().is_some() {
+            self.overlook(condition.tokens.end);
+        }
         self.bounded(condition.select(then, otherwise))
     }
 
@@ -62,6 +66,9 @@ impl Parser<'_> {
         {
             self.at += 1;
             let right = self.nested(|this| this.binary(precedence + 1))?;
+            if matches!(operator, Operator::And | Operator::Or) && left.as_int().is_some() {
+                self.overlook(left.tokens.end);
+            }
             left = self.bounded(left.binary(operator, right))?;
         }
         Ok(left)

@@ -18,7 +18,7 @@ use crate::{
     scope::{DeclId, Names, Referent},
     source::Source,
     syntax::Tree,
-    token::{Class, Symbols, Token},
+    token::{Class, Symbol, Symbols, Token, Tokens},
     types::{CType, Number, Shape},
 };
 
@@ -26,6 +26,7 @@ pub(crate) fn parse(text: &Text, sources: &[Source], options: &Options) -> Resul
     let mut parser = Parser {
         tokens: &text.tokens,
         symbols: &text.symbols,
+        packed: &text.trace.packed,
         sources,
         plain_char: Number::plain_char(options),
         closers: match_brackets(text)?,
@@ -53,6 +54,8 @@ pub(crate) fn parse(text: &Text, sources: &[Source], options: &Options) -> Resul
 struct Parser<'a> {
     tokens: &'a [Token],
     symbols: &'a Symbols,
+    /// Where `#pragma pack` is in force.
+    packed: &'a [Tokens],
     sources: &'a [Source],
     plain_char: Number,
     /// For the position of each opening bracket, that of its partner.
@@ -67,9 +70,9 @@ struct Parser<'a> {
     /// The result type of the current function.
     result: CType,
     /// Functions with attributes that inlining would lose.
-    special_functions: hashbrown::HashSet<crate::token::Symbol>,
+    special_functions: hashbrown::HashSet<Symbol>,
     /// The first declaration of each name with linkage.
-    linked: hashbrown::HashMap<crate::token::Symbol, DeclId>,
+    linked: hashbrown::HashMap<Symbol, DeclId>,
     tree: Tree,
 }
 
@@ -107,7 +110,7 @@ impl Parser<'_> {
         let Err(fault) = self.declaration() else { return Ok(()) };
         let trusted = self.is_trusted();
         let is_limit = matches!(fault.problem, Problem::Limit(_));
-        if !(trusted || is_limit || self.doubtful || self.is_unknown(self.at)) {
+        if !(trusted || is_limit || self.doubtful) {
             return Err(fault);
         }
         (self.at, self.depth, self.block_start) = (start, 0, None);
@@ -181,7 +184,8 @@ impl Parser<'_> {
         Err(fault)
     }
 
-    fn expected(&self, what: &str) -> Box<Fault> {
+    fn expected(&mut self, what: &str) -> Box<Fault> {
+        self.doubtful |= self.is_unknown(self.at);
         let found = self.symbols.describe(self.token());
         Problem::Syntax { expected: what.to_owned(), found }.at(self.token().span)
     }
@@ -219,6 +223,13 @@ impl Parser<'_> {
         // A declarator in parentheses is read after the text that follows it.
         let later = references.iter().rev().take_while(|it| it.0 >= self.at).count();
         references.insert(references.len() - later, (self.at - 1, referent));
+    }
+
+    /// Notes that the text from `start` to here may be dropped because of a constant.
+    fn overlook(&mut self, start: usize) {
+        for id in self.tree.names.named_in(&(start..self.at)).collect::<Vec<_>>() {
+            self.tree.names.declarations[id].overlooked = true;
+        }
     }
 
     /// Passes a pair of brackets whose contents may do anything to the variables that they name.

@@ -97,7 +97,8 @@ impl Parser<'_> {
             }
         }
         self.attributes(&mut attributes);
-        let is_regular = !attributes.moves_members && !attributes.exotic;
+        let is_packed = self.packed.iter().any(|packed| packed.contains(&(self.at - 1)));
+        let is_regular = !attributes.moves_members && !attributes.exotic && !is_packed;
         let (offsets, layout) = self.lay_out(if is_regular { &fields } else { &[] }, is_union);
         let punned = is_union && fields.iter().any(|field| field.ty.shape != fields[0].ty.shape);
 

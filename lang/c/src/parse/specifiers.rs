@@ -200,8 +200,11 @@ impl Parser<'_> {
             }
             let start = self.at;
             self.skip();
-            for token in self.tokens[start..self.at].iter().filter(|token| token.is_identifier()) {
-                let name = self.symbols.bytes(token.symbol);
+            for position in (start..self.at).filter(|&at| self.tokens[at].is_identifier()) {
+                let text = |at: usize| {
+                    self.tokens.get(at).map_or(&[][..], |it| self.symbols.bytes(it.symbol))
+                };
+                let name = text(position);
                 let bare = name.strip_prefix(b"__").and_then(|name| name.strip_suffix(b"__"));
                 match bare.unwrap_or(name) {
                     b"vector_size"
@@ -211,6 +214,10 @@ impl Parser<'_> {
                     | b"may_alias"
                     | b"address_space"
                     | b"scalar_storage_order" => found.exotic = true,
+                    // This may lower the alignment of a type.
+                    b"aligned" if matches!(text(position + 2), b"1" | b"2" | b"4") => {
+                        found.exotic = true
+                    }
                     b"aligned" | b"packed" => found.moves_members = true,
                     b"alias" | b"weakref" => (found.exotic, found.special_function) = (true, true),
                     b"weak" | b"ifunc" | b"optimize" | b"target" | b"target_clones" | b"naked"

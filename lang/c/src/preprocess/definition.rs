@@ -72,7 +72,9 @@ impl Preprocessor<'_> {
 
     fn record_definition(&mut self, name: Symbol, effect: Effect, definition: Option<&Macro>) {
         let body = definition.filter(|it| !it.trusted).map_or_else(Vec::new, |it| {
-            let free = |token: &&Token| token.is_identifier() && it.parameter(token).is_none();
+            let free = |token: &&Token| {
+                (token.is_identifier() || token.is_jump()) && it.parameter(token).is_none()
+            };
             it.body.iter().filter(free).map(|token| token.symbol).collect()
         });
         let (at, n_earlier) = (self.output.len(), self.trace.definitions.len());

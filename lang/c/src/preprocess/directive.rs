@@ -89,6 +89,16 @@ impl Preprocessor<'_> {
                 }
                 MarkKind::Pragma
             }
+            ["pack", ref operands @ ..] => {
+                let at = self.output.len();
+                if let Some(open) = self.trace.packed.last_mut() {
+                    open.end = open.end.min(at);
+                }
+                if operands.iter().any(|operand| operand.parse::<u32>().is_ok()) {
+                    self.trace.packed.push(at..usize::MAX);
+                }
+                MarkKind::Pragma
+            }
             ["omp" | "acc", ..] => MarkKind::Parallel,
             ["GCC", "ivdep" | "unroll" | "novector", ..]
             | ["clang", "loop", ..]

@@ -73,9 +73,7 @@ impl Preprocessor<'_> {
             if self.open_files.last().is_some_and(|file| !file.trusted) {
                 self.current.has_trusted |= trusted;
                 self.current.has_untrusted |= !trusted;
-                if !self.current.macros.contains(&token.symbol) {
-                    self.current.macros.push(token.symbol);
-                }
+                self.current.macros.push(token.symbol);
             }
         }
         Ok(None)
@@ -197,6 +195,7 @@ impl Preprocessor<'_> {
         arguments: &mut [Argument],
         span: Span,
     ) -> Result<Vec<Token>> {
+        self.charge(body.len(), span)?;
         let mut result: Vec<Token> = Vec::with_capacity(2 * body.len());
         // Where the operand that `##` would extend begins, and whether a `##` was just read.
         let (mut operand_start, mut pastes, mut spaced) = (0, false, false);
@@ -213,8 +212,11 @@ impl Preprocessor<'_> {
                 if pastes || body.first().is_some_and(|next| next.word() == "##") {
                     // In GNU C, `, ## __VA_ARGS__` drops the comma if there are no arguments.
                     if pastes && is_rest && result.last().is_some_and(|it| it.word() == ",") {
-                        result.pop_if(|_| argument.written.is_empty());
                         pastes = false;
+                        if result.pop_if(|_| argument.written.is_empty()).is_some() {
+                            operand_start = result.len();
+                            continue;
+                        }
                     }
                     result.extend(&argument.written);
                 } else {

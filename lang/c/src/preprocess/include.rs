@@ -76,7 +76,7 @@ impl Preprocessor<'_> {
     fn open(&mut self, found: Found, span: Span) -> Result<()> {
         let source = &self.sources[found.file as usize];
         // Even an empty file takes time to open.
-        self.n_bytes += source.bytes.len() + 64;
+        self.n_bytes += source.bytes.len() + 512;
         Limit::Bytes.check(self.n_bytes, span)?;
         Limit::IncludeDepth.check(self.open_files.len(), span)?;
         let mut lexer = Lexer::new(found.file, source);

@@ -160,7 +160,10 @@ impl Preprocessor<'_> {
             self.emit(token);
         }
         let start = start.min(self.output.len());
-        let current = std::mem::take(&mut self.current);
+        let mut current = std::mem::take(&mut self.current);
+        current.macros.sort_unstable();
+        current.macros.dedup();
+        current.macros.shrink_to_fit();
         let last = current.call.last().map_or(name.span, |token| token.span);
         let span =
             if last.file == name.span.file { Span { end: last.end, ..name.span } } else { last };
@@ -186,7 +189,8 @@ impl Preprocessor<'_> {
         }
         if current.call.len() > 1 {
             let kept: HashSet<_> = self.output[start..].iter().map(|token| token.symbol).collect();
-            let dropped = |name| !kept.contains(&name) && !current.macros.contains(&name);
+            let dropped =
+                |name| !kept.contains(&name) && current.macros.binary_search(&name).is_err();
             self.mention(start, &current.call, dropped);
         }
         let (tokens, call) = (start..self.output.len(), self.symbols.spell(&current.call));
@@ -194,10 +198,10 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    /// Records the identifiers among `tokens` that the parser does not see.
+    /// Records the identifiers and jumps among `tokens` that the parser does not see.
     fn mention(&mut self, at: usize, tokens: &[Token], is_hidden: impl Fn(Symbol) -> bool) {
         for (position, token) in tokens.iter().enumerate() {
-            if token.is_identifier() && is_hidden(token.symbol) {
+            if (token.is_identifier() || token.is_jump()) && is_hidden(token.symbol) {
                 let addressed = matches!(tokens[..position], [.., before, and]
                     if and.word() == "&" && matches!(before.word(), "(" | ")" | "," | "=" | "{"));
                 self.trace.mentions.push(Mention { at, name: token.symbol, addressed });
@@ -236,4 +240,56 @@ fn is_balanced(tokens: &[Token]) -> bool {
 
 fn malformed(message: impl Into<String>, span: Span) -> Box<Fault> {
     Problem::Preprocessor(message.into()).at(span)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The output, spaced as `#` would space it.
+    fn expanded(source: &str) -> String {
+        let mut sources = vec![Source::new("test.c".into(), source.into(), Origin::User)];
+        let text = preprocess(&mut sources, &Options::self_contained()).unwrap();
+        text.symbols.spell(&text.tokens).trim_end().to_owned()
+    }
+
+    #[test]
+    fn a_macro_is_not_replaced_within_itself() {
+        assert_eq!(expanded("#define x (x + y)\n#define y x\nx y"), "(x + x) (x + y)");
+        assert_eq!(expanded("#define f(a) a*g\n#define g(a) f(a)\nf(2)(9)"), "2*9*g");
+        assert_eq!(expanded("#define id(a) a\n#define z z[0]\nid(id(z)) id"), "z[0] id");
+    }
+
+    #[test]
+    fn operands_of_hashes_are_not_expanded() {
+        let macros = "#define N 1\n#define cat(a, b, c) a ## b ## c\n#define str(a) #a\n\
+            #define xstr(a) str(a)\n";
+        let of = |call| expanded(&format!("{macros}{call}"));
+        assert_eq!(of("cat(N, 2, ) cat(, , N) cat(, , ) cat(+, , =)"), "N2 1 +=");
+        assert_eq!(of("str( N  \"a\\n\" ) xstr(N+ N)"), r#""N \"a\\n\"" "1+ 1""#);
+    }
+
+    #[test]
+    fn variadic_macros_take_the_rest() {
+        let gnu = "#define log(format, rest...) f(format, ## rest)\nlog(a) log(a, b, c)";
+        assert_eq!(expanded(gnu), "f(a) f(a, b, c)");
+        let optional = "#define g(...) f(0 __VA_OPT__(, 1,) __VA_ARGS__)\ng() g(a)";
+        assert_eq!(expanded(optional), "f(0 ) f(0 , 1, a)");
+    }
+
+    #[test]
+    fn conditions_are_computed_in_the_widest_types() {
+        let holds = |test| expanded(&format!("#define A\n#if {test}\nyes\n#endif")) == "yes";
+        assert!(holds("-1 > 0u && 0xffffffff > -1 && 1 << 40"));
+        assert!(holds("defined A && !defined(B) && !B && 'a' == 97"));
+        assert!(holds("1 || 1 / 0"));
+        assert!(!holds("0 ? 1 / 0 : -7 / 2 != -3"));
+    }
+
+    #[test]
+    fn a_definition_can_be_saved_and_restored() {
+        let source =
+            "#define A 1\n#pragma push_macro(\"A\")\n#undef A\nA\n#pragma pop_macro(\"A\")\nA";
+        assert_eq!(expanded(source), "A 1");
+    }
 }

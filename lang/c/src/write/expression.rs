@@ -121,6 +121,7 @@ impl Printer<'_> {
             let (name, result) = match op {
                 Binary::Min => ("min", "$a < $b ? $a : $b"),
                 Binary::Max => ("max", "$a > $b ? $a : $b"),
+                _ if !scalar.is_signed() => return self.binary(Binary::Div, a, b),
                 _ => ("floor_div", "$a / $b - ($a % $b < 0)"),
             };
             return Code::call(

@@ -118,15 +118,12 @@ impl Prelude {
                     let select = prelude.select(ty);
                     otherwise = format!("({{ {locals}{select}($a < 0, -({unsigned})$a, $a); }})");
                 }
-                // Of two zeros, clang's inline code yields the first, and glibc's the second.
+                // C leaves open which of two zeros is the result. On x86 clang yields the first,
+                // and so does gcc when it loads an operand from memory.
                 "fmax" | "fmaxf" | "fmin" | "fminf" => {
-                    let (better, worse) =
-                        if name.starts_with("fmax") { ('>', '<') } else { ('<', '>') };
-                    let for_clang =
-                        prelude.picking(ty, &format!("~(($a {worse} $b) | ($a != $a))"));
-                    let for_gcc = prelude.picking(ty, &format!("($a {better} $b) | ($b != $b)"));
-                    cases.push(("defined(__x86_64__) && defined(__clang__)", for_clang));
-                    cases.push(("defined(__x86_64__)", for_gcc));
+                    let better = if name.starts_with("fmax") { '>' } else { '<' };
+                    let test = format!("($a == $a) & ~($b {better} $a)");
+                    cases.push(("defined(__x86_64__)", prelude.picking(ty, &test)));
                 }
                 _ => {}
             }
@@ -190,7 +187,7 @@ impl Prelude {
         let (element, lanes) = (self.memory_type(ty.scalar.into()), ty.lanes);
         format!(
             "{element} *$p = ({element} *)(p); long $first = (first), $end = (end); {declaration} \\\n  \
-            for (int $l = 0; $l < {lanes}; $l++) if ($l >= $first && $l < $end) {action};"
+            for (int $l = 0; $l < {lanes}; $l++) {{ if ($l >= $first && $l < $end) {action}; }}"
         )
     }
 

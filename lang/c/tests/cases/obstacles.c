@@ -1,0 +1,37 @@
+/* Text that cannot be replaced, and replacements that cannot be written. */
+#define OPEN_AND_LOOP { for (int i = 0; i < n; i++)
+#define HINT
+
+void pragmas(int n, float *a) {
+#ifdef _OPENMP
+#pragma omp parallel for collapse(2)
+#endif
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      a[j] = 0;
+  _Pragma("GCC ivdep") while (n--) a[n] = 1;
+  HINT for (;;) break;
+}
+
+void text(int n, float *a) {
+  OPEN_AND_LOOP a[i] = 2; }
+  while (n--) {
+#ifdef TRACE
+    a[n] = 3;
+#endif
+  }
+  while (n--) a[n] = __LINE__;
+}
+
+void hidden(int n, int m, float a[n][m]) {
+  {
+    int m = 1;
+    while (n--) a[n][0] = m;
+  }
+}
+
+int reads_errno(int n) {
+  extern int errno;
+  while (n > 1) n /= 2;
+  return errno;
+}
