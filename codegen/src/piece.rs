@@ -153,12 +153,12 @@ impl Piece {
         Some(self)
     }
 
-    /// Whether the two pieces have the same code from the current level inward.
+    /// Whether the two pieces have the same loops from the current level inward.
     pub fn is_twin(&self, other: &Self) -> bool {
         let (a, b) = (&self.origin, &other.origin);
         (&a.statement, a.leaf, a.last_level, &a.floors)
             == (&b.statement, b.leaf, b.last_level, &b.floors)
-            && (&self.values, &self.strides) == (&other.values, &other.strides)
+            && self.strides == other.strides
             && required(&self.own).eq(required(&other.own))
             && required(&self.inner).count() == required(&other.inner).count()
             && required(&self.inner).all(|row| required(&other.inner).any(|twin| twin == row))

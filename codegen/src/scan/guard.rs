@@ -61,16 +61,33 @@ impl Scan<'_> {
         mut pieces: Vec<Piece>,
         generate: impl FnOnce(&mut Self, Vec<Piece>) -> Result<Vec<Fragment>>,
     ) -> Result<Vec<Fragment>> {
-        if pieces.len() < 2 || !pieces[1..].iter().all(|piece| piece.is_twin(&pieces[0])) {
+        let are_twins =
+            pieces.len() > 1 && pieces[1..].iter().all(|piece| piece.is_twin(&pieces[0]));
+        let Some(values) = are_twins.then(|| self.shared_values(&pieces)).flatten() else {
             return generate(self, pieces);
-        }
+        };
         pieces.iter_mut().for_each(|piece| self.drop_enforced(level, piece));
         let cases = pieces.iter().map(|piece| required(&piece.pending).cloned().collect());
         let condition = self.renderer().any(cases.collect());
         pieces.truncate(1);
-        pieces[0].pending.clear();
+        (pieces[0].pending, pieces[0].values) = (Vec::new(), values);
         let fragments = generate(self, pieces)?;
         Ok(self.branch(condition, fragments))
+    }
+
+    /// For each value of some pieces of one statement, one of their forms that is right for all.
+    fn shared_values(&self, pieces: &[Piece]) -> Option<Vec<Form>> {
+        let shared = |position: usize| {
+            let serves = |form: &Form, piece: &Piece| {
+                let difference = form.minus(&piece.values[position]);
+                [difference.negated(), difference]
+                    .iter()
+                    .all(|row| self.context.implies_given(piece.known(), row))
+            };
+            let mut candidates = pieces.iter().map(|piece| &piece.values[position]);
+            candidates.find(|form| pieces.iter().all(|piece| serves(form, piece))).cloned()
+        };
+        (0..pieces[0].values.len()).map(shared).collect()
     }
 
     /// The fragments under a condition that is not a conjunction of rows.

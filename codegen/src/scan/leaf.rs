@@ -23,8 +23,24 @@ impl Scan<'_> {
             fragments.extend(if twins[0].origin.last_level > level {
                 self.level(&Loop::plain(level + 1, depth, Step::Leaf), twins)?
             } else {
-                self.guarded(level + 1, twins, |scan, pieces| scan.call(&pieces[0]))?
+                self.guarded(level + 1, twins, Self::calls)?
             });
+        }
+        Ok(fragments)
+    }
+
+    /// The calls of pieces whose shared guard has been tested.
+    fn calls(&mut self, pieces: Vec<Piece>) -> Result<Vec<Fragment>> {
+        if let [piece] = &pieces[..] {
+            return self.call(piece);
+        }
+        let mut fragments = Vec::new();
+        for piece in pieces {
+            fragments.extend(self.guarded(
+                self.position.level + 1,
+                alloc::vec![piece],
+                Self::calls,
+            )?);
         }
         Ok(fragments)
     }

@@ -11,7 +11,7 @@ use super::stride::Lattice;
 use super::{Fragment, Scan};
 use crate::Result;
 use crate::affine::{Form, Level};
-use crate::piece::{Piece, required};
+use crate::piece::{Piece, forms, required};
 use crate::plan::Loop;
 
 /// Pieces, with the region that they lie in.
@@ -129,15 +129,15 @@ impl Scan<'_> {
     /// A row that one of `pieces` would have to test inside a loop that it shares with the others.
     fn separating_row(&self, pieces: &[Piece], level: Level) -> Option<Form> {
         let separates = |row: &Form| !pieces.iter().all(|piece| self.piece_implies(piece, row));
-        let own = pieces.iter().find_map(|piece| {
-            let is_binding = |row: &Form| {
-                !self.context.implies_given(piece.bounds(level).filter(|other| *other != row), row)
-            };
-            required(&piece.own)
-                .find(|row| row.bounds_counter(level) && separates(row) && is_binding(row))
-        });
+        let binding = |piece: &Piece| {
+            let mut rows: Vec<Form> =
+                required(&piece.own).filter(|row| row.bounds_counter(level)).cloned().collect();
+            let enforced = piece.own.iter().filter(|row| row.is_enforced_from(level + 1));
+            self.context.prune(&mut rows, &forms(enforced).cloned().collect::<Vec<_>>());
+            rows.into_iter().find(separates)
+        };
         let mut pending = pieces.iter().flat_map(|piece| required(&piece.pending));
-        own.or_else(|| pending.find(|row| separates(row))).cloned()
+        pieces.iter().find_map(binding).or_else(|| pending.find(|row| separates(row)).cloned())
     }
 
     fn piece_implies(&self, piece: &Piece, row: &Form) -> bool {
