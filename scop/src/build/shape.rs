@@ -210,39 +210,49 @@ impl Builder<'_> {
         Ok(None)
     }
 
-    /// Moves subscripts that leave `0 .. size` into the row before or after: wholly, or, in
-    /// pieces, where they do. Returns whether that works for each.
+    /// Moves subscripts that leave `0 .. size` into the row before or after: wholly, or in pieces
+    /// if they overhang by a constant. Returns whether that works for each.
     fn carry(&mut self, split: &mut Split, references: &[Reference]) -> Result<bool> {
         let size = self.linearise(&split.size, Scopes::ROOT);
-        let may_fold = size.as_constant().is_none();
-        'references: for (position, reference) in references.iter().enumerate() {
+        for (position, reference) in references.iter().enumerate() {
             let inner = self.linearise(&split.inner[position], Scopes::ROOT);
-            let below = Formula::NonNegative(&-&inner + -1);
-            let above = Formula::NonNegative(&inner - &size);
-            let moves = [(0, None), (-1, None), (1, None), (-1, Some(below)), (1, Some(above))];
-            for (rows, condition) in moves {
-                let moved = &inner - &(&size * rows);
-                let (rows, moved) = match condition {
-                    None => (rows.into(), moved),
-                    Some(_) if !may_fold || inner.is_dynamic() || !inner.varies() => break,
-                    Some(condition) => (
-                        self.derive(
-                            Derived::Choice(condition.clone(), rows.into(), 0.into()),
-                            Scopes::ROOT,
-                        ),
-                        self.derive(Derived::Choice(condition, moved, inner.clone()), Scopes::ROOT),
-                    ),
-                };
-                let Some(extremes) = self.ranges([(&moved, reference.scope)])? else { break };
-                if self.needs(extremes, &Polynomial::default(), &size, 1)?.is_some() {
-                    split.outer[position] = &split.outer[position] + &rows;
-                    split.inner[position] = moved;
-                    continue 'references;
-                }
-            }
-            return Ok(false);
+            let Some((rows, rest)) = self.rows_to_carry(&inner, &size, reference.scope)? else {
+                return Ok(false);
+            };
+            split.outer[position] = &split.outer[position] + &rows;
+            split.inner[position] = rest;
         }
         Ok(true)
+    }
+
+    /// `(rows, rest)` with `inner = rows · size + rest`, and `rest` plausibly in `0 .. size`.
+    fn rows_to_carry(
+        &mut self,
+        inner: &Polynomial,
+        size: &Polynomial,
+        scope: ScopeId,
+    ) -> Result<Option<(Polynomial, Polynomial)>> {
+        if !self.is_reached(scope)? {
+            return Ok(Some((0.into(), inner.clone())));
+        }
+        let Some(range) = self.range(inner, scope)? else { return Ok(None) };
+        let may_fold = size.degree() > 0 && !inner.is_dynamic();
+        let below = range.low.as_constant().map(|_| &-inner + -1).filter(|_| may_fold);
+        let above = (&range.high - size).as_constant().map(|_| inner - size).filter(|_| may_fold);
+        let folds = [(-1, below), (1, above)].into_iter().filter(|fold| fold.1.is_some());
+        for (rows, overhang) in [(0, None), (-1, None), (1, None)].into_iter().chain(folds) {
+            let (mut rows, mut rest) = (Polynomial::from(rows), inner - &(size * rows));
+            if let Some(condition) = overhang.map(Formula::NonNegative) {
+                rows =
+                    self.derive(Derived::Choice(condition.clone(), rows, 0.into()), Scopes::ROOT);
+                rest = self.derive(Derived::Choice(condition, rest, inner.clone()), Scopes::ROOT);
+            }
+            let Some(extremes) = self.ranges([(&rest, scope)])? else { break };
+            if self.needs(extremes, &Polynomial::default(), size, 1)?.is_some() {
+                return Ok(Some((rows, rest)));
+            }
+        }
+        Ok(None)
     }
 
     /// What keeps elements of `width` units at `subscripts` in one window of `size` units, if

@@ -108,8 +108,8 @@ impl Builder<'_> {
     fn confine(&mut self, value: Value, expr: &Expr, site: Site) -> Option<Polynomial> {
         let Value { polynomial, is_exact } = value;
         let range = Interval::of(expr.ty.scalar);
-        if let Some(constant) = polynomial.as_constant() {
-            return Some(expr.ty.scalar.wrap(constant).into());
+        if let Some(constant) = expr.fold() {
+            return Some(constant.into());
         }
         if !is_exact && !self.symbols.interval(&polynomial).is_within(range) {
             if polynomial.is_dynamic() || polynomial.atoms().any(|it| matches!(it, Atom::Root(_))) {
