@@ -20,7 +20,7 @@ use motzkin_scop::{
 use crate::{
     Dependence, Dependences, Fault, Limit, Reference, Violation,
     legality::{Pairs, Walk},
-    reference::{Site, has_same_form, is_write, statement_tuple},
+    reference::{Site, has_same_form, statement_tuple},
     violation::{forbid, require_subset},
 };
 
@@ -58,7 +58,7 @@ pub fn check<'b>(
         let traced = Reference::all(transformed).filter(|&reference| checker.is_traced(reference));
         let arrays: BTreeSet<ArrayId> =
             traced.map(|reference| reference.of(transformed).array).collect();
-        let sites = Site::all(transformed, timeline, |array| arrays.contains(&array))?;
+        let sites = Site::all(transformed, timeline, &Vec::from_iter(arrays), budget)?;
         checker.check_memory(&sites)?;
         checker.check_values(&sites)
     })
@@ -174,7 +174,7 @@ impl<'a> Checker<'a> {
         let (original, transformed) = (self.original, self.transformed);
         let mut names = BTreeSet::new();
         for write in Reference::all(transformed)
-            .filter(|it| is_write(it.of(transformed)) && self.is_moved(*it))
+            .filter(|it| it.of(transformed).is_write() && self.is_moved(*it))
         {
             names.insert(&transformed.arrays[write.of(transformed).array].name);
             names.extend(
@@ -190,7 +190,7 @@ impl<'a> Checker<'a> {
         let mut tasks: Vec<(&Map, &Statement, &Statement)> = Vec::new();
         for dependence in &self.dependences.list {
             let Dependence { source, sink, relation, .. } = dependence;
-            let orders_may_writes = is_write(source.of(self.original))
+            let orders_may_writes = source.of(self.original).is_write()
                 && sink.of(self.original).kind == AccessKind::MayWrite;
             let kept = |end: Reference| {
                 let is_kept = move |statement| {

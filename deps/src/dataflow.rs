@@ -1,15 +1,18 @@
 //! Dataflow on plain sets and maps, and isl's `.ai` files that pose it.
 
-use alloc::{collections::BTreeMap, vec::Vec};
+use alloc::{borrow::Cow, collections::BTreeSet, vec::Vec};
 use core::{fmt, str::FromStr};
 
 use motzkin_presburger::{Budget, Error, Map, Result, Set, Tuple, UnionMap, parallel};
 use motzkin_scop::{
     Schedule,
-    tree::{Placement, Timeline, yaml::Document},
+    tree::{Step, Timeline, yaml::Document},
 };
 
-use crate::search::{Direction, Found, Sink, Source, sort_sources};
+use crate::{
+    search::{Direction, Found, Sink, Source, sort_sources},
+    tiling::{Timed, drop_tiles},
+};
 
 /// The order of statement instances.
 #[derive(Clone, Debug)]
@@ -63,12 +66,28 @@ pub struct Flow {
     pub may_no_source: UnionMap,
 }
 
-/// What part of a source is reported, where a kill is mixed into it.
-#[derive(Clone, Default)]
-struct Reported {
-    has_kill: bool,
-    must: Option<Map>,
-    may: Option<Map>,
+/// What part of a source is reported.
+#[derive(Clone, Copy)]
+enum Reported<'a> {
+    All,
+    /// It has a kill mixed into it, and only these accesses are true sources.
+    Only {
+        must: Option<&'a Map>,
+        may: Option<&'a Map>,
+    },
+}
+
+#[derive(Clone, Copy)]
+enum Role<'a> {
+    Sink,
+    Source { is_certain: bool, reported: Reported<'a> },
+}
+
+/// An access within one placement.
+struct Placed<'a> {
+    relation: Map,
+    steps: Cow<'a, [Step<'a>]>,
+    role: Role<'a>,
 }
 
 /// The members of a [`Flow`], in the order of its fields.
@@ -83,110 +102,130 @@ impl AccessInfo {
 
     /// Finds the sources of each sink access.
     pub fn compute_flow<'b>(&self, budget: impl Into<Option<&'b Budget>>) -> Result<Flow> {
-        Budget::with(budget, |budget| {
-            let timeline = self.order.timeline(budget)?;
-            let sources = self.sources(&timeline, budget)?;
-            let mut sinks = Vec::new();
-            for access in &self.sink {
-                for placement in timeline.placements_of(access.domain_tuple()) {
-                    sinks.push((access, placement));
-                }
-            }
-            let answers = parallel::map(&sinks, budget, |&(access, placement), budget| {
-                let mut parts = Parts::default();
-                for relation in &placed_disjuncts(access, placement)? {
-                    let sink = Sink {
-                        relation,
-                        steps: &placement.steps,
-                        direction: Direction::Backward,
-                        scope: 0,
-                    };
-                    report(
-                        sink.search(&sources[access.range_tuple()], budget)?,
-                        &mut parts,
-                        budget,
-                    )?;
-                }
-                Ok::<_, Error>(parts)
-            })?;
-            let [must_dependence, may_dependence, must_no_source, may_no_source] =
-                core::array::from_fn(|k| {
-                    answers.iter().flat_map(|parts| &parts[k]).cloned().collect()
-                });
-            Ok(Flow { must_dependence, may_dependence, must_no_source, may_no_source })
-        })
+        let answers = Budget::with(budget, |budget| {
+            self.search(&self.sink, Direction::Backward, budget, report)
+        })?;
+        let [must_dependence, may_dependence, must_no_source, may_no_source] =
+            core::array::from_fn(|k| answers.iter().flat_map(|parts| &parts[k]).cloned().collect());
+        Ok(Flow { must_dependence, may_dependence, must_no_source, may_no_source })
     }
 
     /// The writes that may be the last to their element: the source accesses with no must-source or
     /// kill after them.
     pub fn live_out<'b>(&self, budget: impl Into<Option<&'b Budget>>) -> Result<UnionMap> {
-        Budget::with(budget, |budget| {
-            let timeline = self.order.timeline(budget)?;
-            let writes = self.must_source.union(&self.may_source)?;
-            let hiding =
-                Self { sink: writes.clone(), may_source: UnionMap::default(), ..self.clone() };
-            let sources = hiding.sources(&timeline, budget)?;
-            let mut live = Vec::new();
-            for access in &writes {
-                for placement in timeline.placements_of(access.domain_tuple()) {
-                    let relation = &access.intersect_domain(&placement.domain)?;
-                    let sink = Sink {
-                        relation,
-                        steps: &placement.steps,
-                        direction: Direction::Forward,
-                        scope: 0,
-                    };
-                    live.push(sink.search(&sources[access.range_tuple()], budget)?.open.unwrap()?);
-                }
-            }
-            Ok(live.into_iter().collect())
-        })
+        let writes = self.must_source.union(&self.may_source)?;
+        let hiding = Self { may_source: UnionMap::default(), ..self.clone() };
+        let last = |found: Found<Reported>, _: &Budget| found.open.unwrap();
+        Ok(Budget::with(budget, |budget| hiding.search(&writes, Direction::Forward, budget, last))?
+            .into_iter()
+            .collect())
     }
 
-    /// The sources of each array that a sink touches.
-    fn sources<'a>(
-        &'a self,
-        timeline: &'a Timeline,
+    /// Searches the sources from each disjunct of `sinks` alone, which keeps the sets small.
+    fn search<R: Send>(
+        &self,
+        sinks: &UnionMap,
+        direction: Direction,
         budget: &Budget,
-    ) -> Result<BTreeMap<&'a Tuple, Vec<Source<'a, Reported>>>> {
-        let mut sources: BTreeMap<_, _> =
-            self.sink.iter().map(|sink| (sink.range_tuple(), Vec::new())).collect();
-        let certain = self.must_source.union(&self.kill)?;
-        for (accesses, is_certain) in [(&certain, true), (&self.may_source, false)] {
-            for access in accesses {
-                let Some(list) = sources.get_mut(access.range_tuple()) else { continue };
-                let space = access.space();
-                let mut reported = Reported::default();
-                if is_certain && self.kill.get(space).is_some() {
-                    let (must, may) =
-                        (self.must_source.get(space).cloned(), self.may_source.get(space).cloned());
-                    reported = Reported { has_kill: true, must, may };
-                }
-                let access = match certain.get(space).filter(|_| !is_certain) {
-                    Some(certain) if certain == access => continue,
-                    Some(certain) => &access.subtract(certain, budget)?,
-                    None => access,
-                };
-                for placement in timeline.placements_of(access.domain_tuple()) {
-                    let relation = access.intersect_domain(&placement.domain)?;
-                    if !relation.is_obviously_empty() {
-                        list.push(Source::new(reported.clone(), &relation, placement, is_certain));
+        conclude: impl Fn(Found<Reported>, &Budget) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let timeline = self.order.timeline(budget)?;
+        let mut accesses = Vec::new();
+        for sink in sinks {
+            for disjunct in sink.basic_maps() {
+                place(&mut accesses, &disjunct, Role::Sink, &timeline)?;
+            }
+        }
+        let arrays: BTreeSet<&Tuple> = sinks.iter().map(Map::range_tuple).collect();
+        self.place_sources(&mut accesses, &arrays, &timeline, budget)?;
+        accesses.sort_by(|a, b| a.relation.range_tuple().cmp(b.relation.range_tuple()));
+        let is_same_array =
+            |a: &Placed, b: &Placed| a.relation.range_tuple() == b.relation.range_tuple();
+        for group in accesses.chunk_by_mut(is_same_array) {
+            let timed = group.iter_mut().map(|Placed { relation, steps, role }| Timed {
+                relation,
+                steps,
+                is_source: !matches!(role, Role::Sink),
+                scope: 0,
+            });
+            drop_tiles(&mut timed.collect::<Vec<_>>(), budget)?;
+        }
+        let (mut sources, mut tasks) = (Vec::new(), Vec::new());
+        for group in accesses.chunk_by(is_same_array) {
+            let mut list = Vec::new();
+            for Placed { relation, steps, role } in group {
+                match role {
+                    Role::Sink => {
+                        tasks.push((Sink { relation, steps, direction, scope: 0 }, sources.len()))
+                    }
+                    Role::Source { is_certain, reported } => {
+                        list.push(Source::new(*reported, relation, steps, *is_certain))
                     }
                 }
             }
+            sort_sources(&mut list);
+            sources.push(list);
         }
-        sources.values_mut().for_each(|list| sort_sources(list));
-        Ok(sources)
+        parallel::map(&tasks, budget, |(sink, array), budget| {
+            conclude(sink.search(&sources[*array], budget)?, budget)
+        })
+    }
+
+    fn place_sources<'a>(
+        &'a self,
+        accesses: &mut Vec<Placed<'a>>,
+        arrays: &BTreeSet<&Tuple>,
+        timeline: &'a Timeline,
+        budget: &Budget,
+    ) -> Result<()> {
+        let is_wanted = |access: &&Map| arrays.contains(access.range_tuple());
+        let certain = self.must_source.union(&self.kill)?;
+        for access in certain.iter().filter(is_wanted) {
+            let space = access.space();
+            let reported = match self.kill.get(space) {
+                Some(_) => Reported::Only {
+                    must: self.must_source.get(space),
+                    may: self.may_source.get(space),
+                },
+                None => Reported::All,
+            };
+            place(accesses, access, Role::Source { is_certain: true, reported }, timeline)?;
+        }
+        for access in self.may_source.iter().filter(is_wanted) {
+            let access = match certain.get(access.space()) {
+                Some(certain) => &access.subtract(certain, budget)?,
+                None => access,
+            };
+            place(
+                accesses,
+                access,
+                Role::Source { is_certain: false, reported: Reported::All },
+                timeline,
+            )?;
+        }
+        Ok(())
     }
 }
 
-/// Each disjunct of an access, within a placement. Searching from each alone keeps the sets small.
-fn placed_disjuncts(access: &Map, placement: &Placement) -> Result<Vec<Map>> {
-    Ok(access.intersect_domain(&placement.domain)?.basic_maps().map(Map::from).collect())
+/// Adds the part of `access` in each placement of its statement.
+fn place<'a>(
+    accesses: &mut Vec<Placed<'a>>,
+    access: &Map,
+    role: Role<'a>,
+    timeline: &'a Timeline,
+) -> Result<()> {
+    for placement in timeline.placements_of(access.domain_tuple()) {
+        let relation = access.intersect_domain(&placement.domain)?;
+        if !relation.is_obviously_empty() {
+            accesses.push(Placed { relation, steps: Cow::Borrowed(&placement.steps), role });
+        }
+    }
+    Ok(())
 }
 
-fn report(found: Found<Reported>, parts: &mut Parts, budget: &Budget) -> Result<()> {
-    let [must_dependence, may_dependence, must_no_source, may_no_source] = parts;
+fn report(found: Found<Reported>, budget: &Budget) -> Result<Parts> {
+    let mut parts = Parts::default();
+    let [must_dependence, may_dependence, must_no_source, may_no_source] = &mut parts;
     // The points that find a source that may share them with another.
     let shares = |index: usize| found.has_ties || !found.links[index].source.is_certain;
     let shared: Vec<(usize, Set)> = (0..found.links.len())
@@ -194,17 +233,19 @@ fn report(found: Found<Reported>, parts: &mut Parts, budget: &Budget) -> Result<
         .map(|k| (k, found.links[k].relation.domain()))
         .collect();
     for (index, link) in found.links.iter().enumerate() {
-        let Reported { has_kill, must, may } = &link.source.tag;
-        if *has_kill && must.is_none() && may.is_none() {
-            continue;
-        }
-        let dependence = link.relation.reverse();
-        let restricted = |accesses: &Option<Map>| match accesses {
-            Some(accesses) => through(&dependence, accesses, budget),
-            None => Ok(Map::empty(dependence.space().clone())),
+        let (mut sole, possible) = match link.source.tag {
+            Reported::All => {
+                let dependence = link.relation.reverse();
+                (dependence.clone(), dependence)
+            }
+            Reported::Only { must: None, may: None } => continue,
+            Reported::Only { must, may } => {
+                let dependence = link.relation.reverse();
+                let from_must = through(&dependence, must, budget)?;
+                (from_must.clone(), from_must.union(&through(&dependence, may, budget)?)?)
+            }
         };
-        let mut sole = if *has_kill { restricted(must)? } else { dependence.clone() };
-        may_dependence.push(if *has_kill { sole.union(&restricted(may)?)? } else { dependence });
+        may_dependence.push(possible);
         if link.source.is_certain {
             for (_, points) in shared.iter().filter(|(other, _)| *other != index) {
                 sole = sole.subtract_range(points, budget)?;
@@ -220,11 +261,12 @@ fn report(found: Found<Reported>, parts: &mut Parts, budget: &Budget) -> Result<
         must_no_source.push(unsupplied.unwrap()?);
         may_no_source.push(found.open.unwrap()?);
     }
-    Ok(())
+    Ok(parts)
 }
 
 /// The triples `source -> [sink -> element]` whose source touches the element by `accesses`.
-fn through(dependence: &Map, accesses: &Map, budget: &Budget) -> Result<Map> {
+fn through(dependence: &Map, accesses: Option<&Map>, budget: &Budget) -> Result<Map> {
+    let Some(accesses) = accesses else { return Ok(Map::empty(dependence.space().clone())) };
     let (sink, _) = dependence.range_tuple().as_pair().expect("a sink point is a pair");
     let any_sink =
         Map::universe(accesses.space().map_space(accesses.domain_tuple().clone(), sink.clone()));

@@ -13,8 +13,8 @@ use motzkin_scop::{ArrayId, Scop, tree::Timeline};
 
 use crate::{
     Reference,
-    reference::{Site, has_same_subscripts, is_certain_write, is_write},
-    search::{Direction, Sink, Source},
+    reference::{Site, has_same_subscripts, is_certain_write},
+    search::{Direction, Source},
 };
 
 /// The pairs of instances that a new schedule has to keep in order, which is also enough.
@@ -119,9 +119,8 @@ impl Dependences {
     ) -> Result<Self> {
         Budget::with(budget, |budget| {
             let timeline = Timeline::of_tree(&scop.schedule, budget)?;
-            let sites = Site::all(scop, &timeline, |array| arrays.contains(&array))?;
-            let writers =
-                Site::writers(&sites, scop.arrays.len(), analysis == Analysis::ValueBased);
+            let sites = Site::all(scop, &timeline, arrays, budget)?;
+            let writers = Site::writers(&sites, scop.arrays.len(), analysis);
             let is_overwritten = |site: &Site| {
                 analysis == Analysis::ValueBased
                     && scop.statements[site.reference.statement].accesses.iter().any(|write| {
@@ -133,7 +132,7 @@ impl Dependences {
             let mut tasks = Vec::new();
             for kind in DependenceKind::ALL.into_iter().filter(|kind| kinds.contains(kind)) {
                 for sites in sites.chunk_by(|a, b| a.reference == b.reference) {
-                    if is_write(sites[0].access) == (kind == DependenceKind::Waw)
+                    if sites[0].access.is_write() == (kind == DependenceKind::Waw)
                         && !(kind == DependenceKind::War && is_overwritten(&sites[0]))
                     {
                         tasks.push((kind, sites));
@@ -212,9 +211,7 @@ fn from_reference(
     let mut relations: BTreeMap<Reference, Map> = BTreeMap::new();
     let mut open = Set::empty(sites[0].placement.domain.space().clone());
     for site in sites {
-        let sink =
-            Sink { relation: &site.relation, steps: &site.placement.steps, direction, scope: 0 };
-        let found = sink.search(writers, budget)?;
+        let found = site.sink(direction).search(writers, budget)?;
         for link in found.links {
             let mut relation = link.relation.domain_factor_domain()?;
             if let Some(earlier) = relations.get(&link.source.tag) {

@@ -11,12 +11,13 @@
 use alloc::vec::Vec;
 use core::cmp::Ordering::{Equal, Greater, Less};
 
-use motzkin_presburger::{Aff, Budget, Error, Map, Set, Space, UnionMap};
+use motzkin_presburger::{Budget, Error, Map, Set, Space, UnionMap};
 use motzkin_scop::tree::{Annotation, Placement, Step, Timeline};
 
 use crate::{
     Fault, Violation,
     order::{Gap, gaps},
+    tiling::untiled,
     violation::{forbid, require_subset},
 };
 
@@ -220,21 +221,4 @@ fn annotation(step: &Step) -> Annotation {
         Step::Value(_, Some((band, position))) => band.members[*position].annotation,
         _ => Annotation::Sequential,
     }
-}
-
-/// For a gap between `k·⌊f⌋` and `k·⌊g⌋` with `k > 0`, the rational functions `f` and `g`.
-fn untiled(gap: Gap) -> Option<(Aff, Aff)> {
-    let Gap::Varying(first, second) = gap else { return None };
-    let argument = |value: &Aff| {
-        let factor = (value.n_divs() == 1)
-            .then(|| value.div_coefficient(0))
-            .filter(|it| it.is_positive())?;
-        let argument = value.divs().pop()?;
-        // The engine keeps whole multiples outside the floor, and they go back in.
-        let outside = value.sub(&argument.floor().scale(&factor)).ok()?.scale_down(&factor);
-        (outside.n_divs() == 0 && outside.denominator().is_one())
-            .then_some((factor, argument.add(&outside).ok()?))
-    };
-    let ((first_factor, first), (second_factor, second)) = (argument(first)?, argument(second)?);
-    (first_factor == second_factor).then_some((first, second))
 }

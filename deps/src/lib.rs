@@ -30,6 +30,7 @@ mod order;
 mod reductions;
 mod reference;
 mod search;
+mod tiling;
 mod violation;
 
 pub use check::check;

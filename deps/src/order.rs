@@ -17,7 +17,7 @@ pub(crate) enum Gap<'a> {
 }
 
 impl<'a> Gap<'a> {
-    fn between(first: &'a Step, second: &'a Step) -> Self {
+    pub fn between(first: &'a Step, second: &'a Step) -> Self {
         match (first, second) {
             (Step::Sequence(a), Step::Sequence(b)) => Self::Fixed(a.cmp(b)),
             (Step::Set(a), Step::Set(b)) if a != b => Self::Unordered,

@@ -1,14 +1,18 @@
 //! The array references of a model, as relations with a place in its schedule.
 
-use alloc::vec::Vec;
+use alloc::{borrow::Cow, vec::Vec};
 
-use motzkin_presburger::{Dim, Map, Result, Set, Space, Tuple};
+use motzkin_presburger::{Budget, Dim, Map, Result, Set, Space, Tuple};
 use motzkin_scop::{
-    Access, AccessKind, ArrayId, Index, Scop, Statement, StatementId,
-    tree::{Placement, Timeline},
+    Access, AccessKind, ArrayId, Index, Scop, Statement, StatementId, Storage,
+    tree::{Placement, Step, Timeline},
 };
 
-use crate::search::{Source, sort_sources};
+use crate::{
+    Analysis,
+    search::{Direction, Sink, Source, sort_sources},
+    tiling::{Timed, drop_tiles},
+};
 
 /// One access of one statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,24 +51,16 @@ impl Reference {
                 Index::Dynamic(_) => relation.insert_dims(Dim::Out(relation.space().n_out()), 1),
             };
         }
-        relation.with_range_tuple(array_tuple(scop, access.array))
+        relation.with_range_tuple(scop.arrays[access.array].tuple())
     }
 }
 
-pub(crate) fn array_tuple(scop: &Scop, array: ArrayId) -> Tuple {
-    Tuple::named(&scop.arrays[array].name, scop.arrays[array].n_dims)
-}
-
 pub(crate) fn array_space(scop: &Scop, array: ArrayId) -> Space {
-    scop.context.space().set_space(array_tuple(scop, array))
+    scop.context.space().set_space(scop.arrays[array].tuple())
 }
 
 pub(crate) fn statement_tuple(statement: &Statement) -> Tuple {
     Tuple::named(&statement.name, statement.domain.n_dims())
-}
-
-pub(crate) fn is_write(access: &Access) -> bool {
-    matches!(access.kind, AccessKind::MustWrite | AccessKind::MayWrite)
 }
 
 /// Whether the subscripts name one element.
@@ -110,39 +106,72 @@ pub(crate) struct Site<'a> {
     pub placement: &'a Placement<'a>,
     /// From the placement's instances to elements.
     pub relation: Map,
+    /// For a private array, the number of leading levels that select the copy; `None` outside its
+    /// mark. For any other array, zero.
+    pub scope: Option<usize>,
+    /// A way that orders the accesses to each element as that of the placement does.
+    steps: Cow<'a, [Step<'a>]>,
 }
 
 impl<'a> Site<'a> {
-    /// The sites of the arrays that pass the test, in the order of their references.
+    /// The sites of the given arrays, in the order of their references.
     pub fn all(
         scop: &'a Scop,
         timeline: &'a Timeline,
-        is_wanted: impl Fn(ArrayId) -> bool,
+        arrays: &[ArrayId],
+        budget: &Budget,
     ) -> Result<Vec<Self>> {
         let mut sites = Vec::new();
-        for reference in
-            Reference::all(scop).filter(|reference| is_wanted(reference.of(scop).array))
-        {
+        for reference in Reference::all(scop).filter(|it| arrays.contains(&it.of(scop).array)) {
+            let access = reference.of(scop);
             for placement in
                 timeline.placements_of(&statement_tuple(&scop.statements[reference.statement]))
             {
                 let relation = reference.relation_on(scop, &placement.domain)?;
-                sites.push(Self { reference, access: reference.of(scop), placement, relation });
+                let scope = match &scop.arrays[access.array].storage {
+                    Storage::Temporary { private_to: Some(label), .. } => {
+                        let is_mark = |step: &Step| matches!(step, Step::Mark(it) if it == label);
+                        placement.steps.iter().rposition(is_mark).map(|level| level + 1)
+                    }
+                    _ => Some(0),
+                };
+                let steps = Cow::Borrowed(&placement.steps[..]);
+                sites.push(Self { reference, access, placement, relation, scope, steps });
             }
+        }
+        for &array in arrays {
+            let timed =
+                sites.iter_mut().filter(|site| site.access.array == array).map(|site| Timed {
+                    relation: &site.relation,
+                    steps: &mut site.steps,
+                    is_source: site.access.is_write(),
+                    scope: site.scope.unwrap_or(0),
+                });
+            drop_tiles(&mut timed.collect::<Vec<_>>(), budget)?;
         }
         Ok(sites)
     }
 
-    /// For each array, its writes as sources. With `may_hide` false, none of them is certain.
+    /// The site as the start of a search.
+    pub fn sink(&self, direction: Direction) -> Sink<'_> {
+        Sink {
+            relation: &self.relation,
+            steps: &self.steps,
+            direction,
+            scope: self.scope.unwrap_or(0),
+        }
+    }
+
+    /// For each array, its writes as sources.
     pub fn writers(
         sites: &[Self],
         n_arrays: usize,
-        may_hide: bool,
-    ) -> Vec<Vec<Source<'a, Reference>>> {
+        analysis: Analysis,
+    ) -> Vec<Vec<Source<'_, Reference>>> {
         let mut writers: Vec<Vec<_>> = (0..n_arrays).map(|_| Vec::new()).collect();
-        for site in sites.iter().filter(|site| is_write(site.access)) {
-            let is_certain = may_hide && is_certain_write(site.access);
-            let source = Source::new(site.reference, &site.relation, site.placement, is_certain);
+        for site in sites.iter().filter(|site| site.access.is_write()) {
+            let is_certain = analysis == Analysis::ValueBased && is_certain_write(site.access);
+            let source = Source::new(site.reference, &site.relation, &site.steps, is_certain);
             writers[site.access.array.index()].push(source);
         }
         writers.iter_mut().for_each(|sources| sort_sources(sources));

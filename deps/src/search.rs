@@ -36,7 +36,7 @@ pub(crate) struct Source<'a, T> {
     pub tag: T,
     /// Whether it hides all that lies beyond it.
     pub is_certain: bool,
-    placement: &'a Placement<'a>,
+    steps: &'a [Step<'a>],
     /// From elements to instances.
     accessors: Map,
     /// Whether time orders its instances as their coordinates do.
@@ -44,10 +44,10 @@ pub(crate) struct Source<'a, T> {
 }
 
 impl<'a, T> Source<'a, T> {
-    /// `relation` maps instances of the placement to elements.
-    pub fn new(tag: T, relation: &Map, placement: &'a Placement<'a>, is_certain: bool) -> Self {
-        let is_lexical = is_certain && is_lexical(placement);
-        Self { tag, is_certain, placement, accessors: relation.reverse(), is_lexical }
+    /// `relation` maps instances to elements, and `steps` is the way to those instances.
+    pub fn new(tag: T, relation: &Map, steps: &'a [Step<'a>], is_certain: bool) -> Self {
+        let is_lexical = is_certain && is_lexical(steps, relation.space().n_in());
+        Self { tag, is_certain, steps, accessors: relation.reverse(), is_lexical }
     }
 }
 
@@ -58,9 +58,7 @@ pub(crate) fn sort_sources<T>(sources: &mut [Source<T>]) {
         Step::Value(value, _) => value.as_constant(),
         Step::Mark(_) => None,
     };
-    sources.sort_by(|a, b| {
-        a.placement.steps.iter().map(position).cmp(b.placement.steps.iter().map(position))
-    });
+    sources.sort_by(|a, b| a.steps.iter().map(position).cmp(b.steps.iter().map(position)));
 }
 
 /// The sources that a sink finds. Here a sink point is a pair `[instance -> element]`.
@@ -105,7 +103,7 @@ impl<'s> Sink<'s> {
     ) -> Result<Found<'s, 'a, T>> {
         let candidate = |source: &'s Source<'a, T>| Candidate {
             source,
-            gaps: gaps(self.steps, &source.placement.steps).collect(),
+            gaps: gaps(self.steps, &source.steps).collect(),
             tied: Vec::new(),
         };
         let mut candidates: Vec<_> = sources.iter().map(candidate).collect();
@@ -180,9 +178,8 @@ impl<'s, 'a, T> Search<'s, 'a, '_, T> {
     }
 
     fn may_rival(&self, link: &Link<T>, source: &Source<T>, level: usize) -> bool {
-        let first_gap =
-            gaps(&link.source.placement.steps[level..], &source.placement.steps[level..])
-                .find(|gap| !matches!(gap, Gap::Fixed(Ordering::Equal)));
+        let first_gap = gaps(&link.source.steps[level..], &source.steps[level..])
+            .find(|gap| !matches!(gap, Gap::Fixed(Ordering::Equal)));
         link.source.is_certain
             && !matches!(first_gap, Some(Gap::Fixed(order)) if order == self.direction.order())
     }
@@ -210,8 +207,7 @@ impl<'s, 'a, T> Search<'s, 'a, '_, T> {
             }
             // [instance of the rival -> point] -> instance of the source
             let triples = link.relation.reverse().range_map().apply_range(beyond)?;
-            let gaps =
-                gaps(&link.source.placement.steps[level..], &source.placement.steps[level..]);
+            let gaps = gaps(&link.source.steps[level..], &source.steps[level..]);
             let (nearer, tied) = split(triples, gaps, self.direction.order().reverse())?;
             let (nearer, tied) =
                 (nearer.remove_empty_disjuncts(budget)?, tied.remove_empty_disjuncts(budget)?);
@@ -269,10 +265,10 @@ impl<'s, 'a, T> Search<'s, 'a, '_, T> {
         if source.is_lexical {
             return extreme(instances);
         }
-        let space = source.placement.domain.space();
+        let space = source.accessors.space().range();
         let below = Placement {
             domain: Set::universe(space.clone()),
-            steps: source.placement.steps[level..].to_vec(),
+            steps: source.steps[level..].to_vec(),
         };
         let mut time: Vec<Aff> =
             below.values().filter(|value| !value.is_constant()).cloned().collect();
@@ -287,10 +283,9 @@ impl<'s, 'a, T> Search<'s, 'a, '_, T> {
 
 /// Whether each value on the way depends on at most one further dimension, the next, and rises
 /// with it.
-fn is_lexical(placement: &Placement) -> bool {
-    let n_dims = placement.domain.n_dims();
+fn is_lexical(steps: &[Step], n_dims: usize) -> bool {
     let mut n_fixed = 0;
-    placement.values().all(|value| {
+    steps.iter().filter_map(Step::value).all(|value| {
         if !value.involves_dims(Dim::Out(n_fixed), n_dims - n_fixed) {
             return true;
         }

@@ -11,7 +11,7 @@ use crate::{
     Fault, Limit, Reference, Violation,
     legality::Pairs,
     order::gaps,
-    reference::{Site, array_space, is_certain_write, is_exact, is_write},
+    reference::{Site, array_space, is_certain_write, is_exact},
 };
 
 impl Checker<'_> {
@@ -22,7 +22,7 @@ impl Checker<'_> {
                 self.check_elements(site)?;
             }
             for other in sites.iter().filter(|other| other.access.array == site.access.array) {
-                if (is_write(site.access) || is_write(other.access))
+                if (site.access.is_write() || other.access.is_write())
                     && (is_traced || self.is_traced(other.reference))
                 {
                     self.check_conflicts(site, other)?;
@@ -32,23 +32,11 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// The number of leading levels that select the site's copy of its array.
-    pub(super) fn scope(&self, site: &Site) -> Result<usize, Violation> {
-        let array = &self.transformed.arrays[site.access.array];
-        let Storage::Temporary { private_to: Some(label), .. } = &array.storage else {
-            return Ok(0);
-        };
-        let mark = site
-            .placement
-            .steps
-            .iter()
-            .rposition(|step| matches!(step, Step::Mark(it) if it == label));
-        mark.map(|level| level + 1)
-            .ok_or_else(|| Violation::Unsupported(Limit::OutsideMark, array.name.clone()))
-    }
-
     fn check_elements(&self, site: &Site) -> Result<(), Violation> {
         let array = &self.transformed.arrays[site.access.array];
+        if site.scope.is_none() {
+            return Err(Violation::Unsupported(Limit::OutsideMark, array.name.clone()));
+        }
         let origin = self.origin(site.reference);
         if !is_exact(site.access)
             || origin.is_some_and(|origin| !is_exact(origin.of(self.original)))
@@ -70,7 +58,7 @@ impl Checker<'_> {
             Storage::Memory { .. } if self.is_moved(site.reference) => {
                 let is_there = |access: &Access| {
                     is_certain_write(access)
-                        || !is_write(site.access)
+                        || !site.access.is_write()
                             && access.kind == AccessKind::Read
                             && is_exact(access)
                 };
@@ -104,7 +92,7 @@ impl Checker<'_> {
     /// Tests the claims of the tree on all pairs of instances that touch one element. A loop that
     /// carries such a pair also carries a value-based dependence, so nothing legal is refused.
     fn check_conflicts(&self, first: &Site, second: &Site) -> Result<(), Violation> {
-        let scope = self.scope(first)?.min(self.scope(second)?);
+        let scope = first.scope.min(second.scope).unwrap_or(0);
         let n_shared = gaps(&first.placement.steps, &second.placement.steps).count();
         if first.placement.steps[..n_shared].iter().skip(scope).any(makes_claim) {
             let pairs = first.relation.apply_range(&second.relation.reverse())?;

@@ -8,9 +8,9 @@ use motzkin_scop::{AccessKind, ArrayId, StatementId, Storage};
 
 use super::Checker;
 use crate::{
-    DependenceKind, Fault, Limit, Reference, Violation,
-    reference::{Site, is_certain_write, is_write, statement_tuple},
-    search::{Direction, Sink, Source},
+    Analysis, DependenceKind, Fault, Limit, Reference, Violation,
+    reference::{Site, is_certain_write, statement_tuple},
+    search::{Direction, Source},
 };
 
 /// The longest chain of copies that a value is followed through.
@@ -52,9 +52,9 @@ impl Values {
     }
 }
 
-struct Tracer<'a> {
+struct Tracer<'a, 's> {
     checker: &'a Checker<'a>,
-    sites: &'a [Site<'a>],
+    sites: &'a [Site<'s>],
     writers: &'a [Vec<Source<'a, Reference>>],
     /// What each copy reads, once that is known.
     copied: BTreeMap<StatementId, Values>,
@@ -64,13 +64,13 @@ struct Tracer<'a> {
 
 impl Checker<'_> {
     pub(super) fn check_values(&self, sites: &[Site]) -> Result<(), Violation> {
-        let writers = &Site::writers(sites, self.transformed.arrays.len(), true);
+        let writers = &Site::writers(sites, self.transformed.arrays.len(), Analysis::ValueBased);
         let mut tracer =
             Tracer { checker: self, sites, writers, copied: BTreeMap::new(), chain: Vec::new() };
         for site in sites.iter().filter(|site| self.is_traced(site.reference)) {
             let Some(origin) = self.origin(site.reference) else { continue };
             self.check_inner_flow(site, origin)?;
-            if !is_write(site.access) {
+            if !site.access.is_write() {
                 let consumers = site.placement.domain.identity();
                 let tuple = statement_tuple(&self.original.statements[origin.statement]);
                 let mut expected = Values::default();
@@ -162,7 +162,7 @@ impl Checker<'_> {
             return Ok(());
         }
         for (access, other) in statement.accesses.iter().enumerate() {
-            if access != origin.access && (is_write(other) || is_write(site.access)) {
+            if access != origin.access && (other.is_write() || site.access.is_write()) {
                 let meeting = |scop, one: Reference| -> Result<_, Error> {
                     let (first, second) =
                         (one.relation(scop)?, Reference { access, ..one }.relation(scop)?);
@@ -184,13 +184,12 @@ impl Checker<'_> {
     }
 }
 
-impl Tracer<'_> {
+impl Tracer<'_, '_> {
     /// The values that the instances of a transformed read get.
     fn values_read(&mut self, site: &Site) -> Result<Values, Violation> {
         let (checker, array) = (self.checker, site.access.array);
-        let (steps, scope) = (&site.placement.steps, checker.scope(site)?);
-        let sink = Sink { relation: &site.relation, steps, direction: Direction::Backward, scope };
-        let found = sink.search(&self.writers[array.index()], checker.budget)?;
+        let found =
+            site.sink(Direction::Backward).search(&self.writers[array.index()], checker.budget)?;
         let mut values = Values::default();
         for link in &found.links {
             self.add_written(&mut values, link.source.tag, &link.relation.domain_factor_domain()?)?;
@@ -204,18 +203,11 @@ impl Tracer<'_> {
     /// The values that the written elements of an original array end with.
     fn values_left_in(&mut self, array: ArrayId) -> Result<Values, Violation> {
         let (checker, mut values) = (self.checker, Values::default());
-        for site in self
-            .sites
-            .iter()
-            .filter(|it| is_write(it.access) && checker.counterpart(it.access.array) == Some(array))
-        {
-            let sink = Sink {
-                relation: &site.relation,
-                steps: &site.placement.steps,
-                direction: Direction::Forward,
-                scope: 0,
-            };
-            let last = sink
+        for site in self.sites.iter().filter(|it| {
+            it.access.is_write() && checker.counterpart(it.access.array) == Some(array)
+        }) {
+            let last = site
+                .sink(Direction::Forward)
                 .search(&self.writers[site.access.array.index()], checker.budget)?
                 .open
                 .unwrap()?;

@@ -187,7 +187,7 @@ fn faults_in_packing_and_privatisation_are_caught() {
         ("w C[i, j]", "w C[j, i]", Fault::WrongResult),
         ("Init[i, j] : 0 <= i", "Init[i, j] : 1 <= i", Fault::Missing),
         ("Init[i, j] : 0 <= i", "Init[i, j] : -1 <= i", Fault::Extra),
-        ("{ Store[i, j] }", "{ Store[i, j]; Init[0, 0] }", Fault::Missing),
+        ("{ Store[i, j] }", "{ Store[i, j] : i > 0 }", Fault::Missing),
         ("Add[i, j, k] -> [(k)]", "Add[i, j, k] -> [(-k)]", Fault::WrongValue),
         ("Store[i, j] -> [(j)]", "Store[i, j] -> [(0)]", Fault::Unordered),
         ("Pack[k, j] -> [(floor(j/4))]", "Pack[k, j] -> [(floor(j/4) - 1)]", Fault::Undefined),

@@ -11,7 +11,7 @@ use motzkin_scop::{
 };
 
 use crate::{
-    model::{Model, band},
+    model::{Model, band, sequence},
     programs::{for_all, program, to_scop},
     run::{Event, events, holds},
 };
@@ -92,6 +92,38 @@ fn dependences_are_those_of_a_run() {
         });
         assert!(n_pairs.get() > 10 * cases as usize, "the programs have few dependences");
     }
+}
+
+#[test]
+fn dependences_under_tiling_are_those_of_a_run_whether_it_is_legal_or_not() {
+    let n_pairs = Cell::new(0);
+    for_all(
+        60,
+        (0..3_i64, -2..3_i64, 0..3_i64, proptest::bool::ANY),
+        |(rows, columns, skew, has_offsets)| {
+            let across = format!("j + {skew}i");
+            let points = if has_offsets {
+                ["i mod 2".into(), format!("({across}) mod 3")]
+            } else {
+                ["i".into(), across.clone()]
+            };
+            let body = sequence(&[("S[i, j]", "leaf"), ("T[i, j]", "leaf")]);
+            let both = ["S[i, j]", "T[i, j]"];
+            let scop = (Model::new("").memory("A", 2).memory("V", 1))
+                .statement(
+                    "S[i, j] : 0 <= i, j < n",
+                    &[&format!("r A[i - {rows}, j + {columns}]"), "r V[i]", "w V[i]"],
+                )
+                .statement("T[i, j] : 0 <= i, j < n", &["r V[i]", "w A[i, j]"])
+                .scheduled(&band(
+                    &both,
+                    &["floor(i/2)", &format!("floor(({across})/3)"), &points[0], &points[1]],
+                    &body,
+                ));
+            n_pairs.set(n_pairs.get() + compare(&scop, Analysis::ValueBased, 5));
+        },
+    );
+    assert!(n_pairs.get() > 5000);
 }
 
 fn stencil() -> Scop {

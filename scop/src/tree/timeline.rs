@@ -137,12 +137,17 @@ impl<'a> Timeline<'a> {
     }
 }
 
+impl Step<'_> {
+    /// The value, if the step is past a schedule dimension.
+    pub fn value(&self) -> Option<&Aff> {
+        if let Self::Value(value, _) = self { Some(value) } else { None }
+    }
+}
+
 impl Placement<'_> {
     /// The values of the schedule dimensions on the way.
     pub fn values(&self) -> impl Iterator<Item = &Aff> {
-        self.steps
-            .iter()
-            .filter_map(|step| if let Step::Value(value, _) = step { Some(value) } else { None })
+        self.steps.iter().filter_map(Step::value)
     }
 
     /// The map from the instances to the given functions of them.
