@@ -4,6 +4,9 @@ use alloc::vec::Vec;
 
 use crate::{Budget, Error};
 
+/// The number of disjuncts from which a search on each is worth the thread pool.
+pub(crate) const MANY_DISJUNCTS: usize = 48;
+
 /// Applies `task` to every item, on several threads if there are any.
 ///
 /// Each task gets a copy of what remains of `budget`. Costs are charged and errors are reported in

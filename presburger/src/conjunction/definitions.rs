@@ -14,7 +14,7 @@ use crate::function::{Div, Divs, Expr};
 use crate::row::Row;
 
 /// The fact `0 ≤ row ≤ width`.
-pub(super) struct Window<'a> {
+pub(crate) struct Window<'a> {
     pub row: &'a Row,
     pub width: Int,
 }
@@ -41,6 +41,11 @@ impl Definitions {
 
     pub fn get(&self, column: usize) -> Option<&Div> {
         self.iter().find(|known| known.0 == column).map(|known| known.1)
+    }
+
+    /// The column that is defined as `div`.
+    pub fn find(&self, div: &Div) -> Option<usize> {
+        self.iter().find(|known| known.1 == div).map(|known| known.0)
     }
 
     pub fn push(&mut self, column: usize, div: Div) {
@@ -176,12 +181,8 @@ impl Conjunction {
         }
     }
 
-    /// The windows that mention a local.
-    pub(super) fn windows(&self) -> SmallVec<[Window<'_>; 8]> {
-        self.windows_from(self.n_vars)
-    }
-
-    fn windows_from(&self, first: usize) -> SmallVec<[Window<'_>; 8]> {
+    /// The windows that mention a column from `first` on.
+    pub fn windows_from(&self, first: usize) -> SmallVec<[Window<'_>; 8]> {
         let is_relevant = |row: &&Row| row.last_column() >= Some(first);
         let equalities = self.equalities.iter().filter(is_relevant);
         let mut windows: SmallVec<_> =

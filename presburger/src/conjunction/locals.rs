@@ -196,7 +196,7 @@ impl Conjunction {
     /// its coefficients have a factor so large that only one multiple is in that range, the form
     /// is constant.
     fn merge_twins(&mut self) -> Option<bool> {
-        let windows = self.windows();
+        let windows = self.windows_from(self.n_vars);
         for (index, first) in windows.iter().enumerate() {
             for second in &windows[..index] {
                 let (Some(a), Some(b)) = (first.row.last_column(), second.row.last_column()) else {

@@ -19,7 +19,7 @@ use core::ops::Range;
 
 pub(crate) use definitions::Definitions;
 pub(crate) use normal_form::{Verdict, merge_parallel};
-pub(crate) use placement::{Placement, join, push_unless_covered};
+pub(crate) use placement::{Placement, join, without_covered};
 use smallvec::SmallVec;
 
 use crate::Int;

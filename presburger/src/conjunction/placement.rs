@@ -14,7 +14,7 @@ use crate::row::Row;
 use crate::space::Params;
 
 /// How many earlier disjuncts a new one is compared with.
-const N_COMPARED: usize = 32;
+const N_COMPARED: usize = 64;
 
 /// A new column for each visible column of a conjunction.
 pub(crate) struct Placement {
@@ -99,14 +99,9 @@ impl Placement {
                 false if keeps_order || placed.equalities.is_empty() => Some(placed),
                 false => placed.normalised(),
             };
-            match normal {
-                Some(shadow) if is_projection => {
-                    push_unless_covered(&mut results, Arc::new(shadow))
-                }
-                _ => results.extend(normal.map(Arc::new)),
-            }
+            results.extend(normal.map(Arc::new));
         }
-        results
+        if is_projection && results.len() > 1 { without_covered(results) } else { results }
     }
 
     fn is_identity(&self, n_vars: usize) -> bool {
@@ -171,15 +166,18 @@ pub(crate) fn join(
     results
 }
 
-/// Adds `part` unless one of the last few obviously holds it, and drops those that it holds.
-pub(crate) fn push_unless_covered(parts: &mut Parts, part: Part) {
-    let first = parts.len().saturating_sub(N_COMPARED);
-    if parts[first..].iter().any(|other| part.is_obviously_within(other)) {
-        return;
+/// The disjuncts without those that one of their neighbours in the list obviously holds.
+pub(crate) fn without_covered(parts: impl IntoIterator<Item = Part>) -> Parts {
+    let mut kept = Parts::new();
+    for part in parts {
+        let first = kept.len().saturating_sub(N_COMPARED);
+        if !kept[first..].iter().any(|other| part.is_obviously_within(other)) {
+            let mut indices = 0..;
+            kept.retain(|other| indices.next() < Some(first) || !other.is_obviously_within(&part));
+            kept.push(part);
+        }
     }
-    let mut indices = 0..;
-    parts.retain(|other| indices.next() < Some(first) || !other.is_obviously_within(&part));
-    parts.push(part);
+    kept
 }
 
 /// Adds `part` unless it is empty or one of the last few has the very same rows.

@@ -9,6 +9,7 @@ use alloc::vec::Vec;
 
 use smallvec::SmallVec;
 
+use super::Conjunction;
 use crate::Int;
 use crate::row::Row;
 
@@ -64,4 +65,15 @@ pub(crate) fn round_off(rows: &mut [Row], n_columns: usize) -> bool {
         }
     }
     has_changed
+}
+
+impl Conjunction {
+    /// The same points with fewer locals, if rounding shows some to be constant or needless.
+    pub fn without_fixed_locals(&self) -> Option<Self> {
+        let mut rounded = (self.n_locals > 0).then(|| self.clone())?;
+        round_off(&mut rounded.inequalities, self.n_columns()).then_some(())?;
+        rounded
+            .simplified()
+            .filter(|rounded| rounded.n_locals < self.n_locals && rounded.has_known_locals())
+    }
 }

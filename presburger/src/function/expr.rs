@@ -27,6 +27,19 @@ impl Div {
         [remainder, slack]
     }
 
+    /// Like `split`, but the division has a positive last coefficient and comes with a sign, by
+    /// `⌊f/d⌋ = −⌊(d − 1 − f)/d⌋`. Rounding up and rounding down then share their divisions.
+    pub fn split_upright(numerator: Row, denominator: Int) -> (Row, Option<(Int, Self)>) {
+        let (mut whole, div) = Self::split(numerator, denominator);
+        let Some(Self { numerator, denominator }) = div else { return (whole, None) };
+        if numerator.last_column().is_some_and(|last| numerator.sign(last) > 0) {
+            return (whole, Some((Int::ONE, Self { numerator, denominator })));
+        }
+        let mut numerator = numerator.complement().plus_constant(&denominator);
+        whole.add_multiple(&Int::MINUS_ONE, &numerator.take_quotient(&denominator));
+        (whole, Some((Int::MINUS_ONE, Self { numerator, denominator })))
+    }
+
     /// Writes `⌊numerator / denominator⌋` as an affine part and a reduced division, if one is left.
     pub fn split(mut numerator: Row, mut denominator: Int) -> (Row, Option<Self>) {
         if denominator.is_one() {

@@ -19,14 +19,13 @@ pub(super) struct Context {
 impl Context {
     /// A row for `⌊numerator / denominator⌋`.
     pub fn floor(&mut self, numerator: Row, denominator: Int) -> Row {
-        let (mut value, div) = Div::split(numerator, denominator);
-        if let Some(div) = div {
-            let known = self.definitions.iter().find(|known| *known.1 == div).map(|known| known.0);
-            let column = known.unwrap_or_else(|| self.set.local_for(&div));
+        let (mut value, div) = Div::split_upright(numerator, denominator);
+        if let Some((sign, div)) = div {
+            let column = self.definitions.find(&div).unwrap_or_else(|| self.set.local_for(&div));
             if self.definitions.get(column).is_none() {
                 self.definitions.push(column, div);
             }
-            value.add_term(column, &Int::ONE);
+            value.add_term(column, &sign);
         }
         value
     }

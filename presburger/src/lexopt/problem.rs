@@ -1,6 +1,6 @@
 //! A lexicographic minimum over inequalities alone.
 //!
-//! The columns are laid out as: the inputs and parameters, the locals that are functions of those,
+//! The columns are laid out as: the inputs and parameters, divisions of those,
 //! the *unknowns* (the outputs and then the other locals), one spare column, and the divisions that
 //! the search adds. Replacing an unknown by a positive multiple of a new one plus earlier columns
 //! keeps the lexicographic order, and so the equalities can be substituted.
@@ -31,30 +31,32 @@ pub(super) struct Problem {
 impl Problem {
     /// `None` if there is obviously no solution.
     pub fn new(part: &Conjunction, n_out: usize, direction: Direction) -> Option<Self> {
-        let (mut system, definitions) = arrange(part, n_out);
-        let first = part.n_vars - n_out + definitions.len();
-        let span = first..part.n_columns();
-        let mut outputs: Vec<Row> = (first..first + n_out).map(Row::unit).collect();
+        let n_in = part.n_vars - n_out;
+        let mut draft = Draft {
+            system: part.clone(),
+            first: n_in,
+            outputs: (n_in..part.n_vars).map(Row::unit).collect(),
+            definitions: Definitions::new(n_in),
+            facts: Vec::new(),
+        };
         if direction == Direction::Max {
-            for row in system.rows_mut().chain(&mut outputs) {
-                (first..first + n_out).for_each(|column| row.flip(column));
+            for row in draft.system.rows_mut().chain(&mut draft.outputs) {
+                (n_in..part.n_vars).for_each(|column| row.flip(column));
             }
+            draft.system.make_echelon()?;
         }
-        system.make_echelon()?;
-        while dissolve_congruence(&mut system, first, &mut outputs) {
-            system.make_echelon()?;
+        while draft.improve() {
+            draft.system.normalise()?;
         }
-        let mut set = Conjunction::universe(part.n_vars - n_out);
-        set.n_locals = span.end + 1 - set.n_vars;
+        let Draft { system, first, outputs, definitions, facts } = draft;
+        let span = first..system.n_columns();
+        let mut set = Conjunction::universe(n_in);
+        set.n_locals = span.end + 1 - n_in;
+        set.equalities = facts;
         set.inequalities.extend(definitions.rows());
         let context = Context { set, definitions };
-        let mut problem = Self {
-            context,
-            unknowns: span.clone().collect(),
-            span,
-            rows: system.inequalities,
-            outputs,
-        };
+        let unknowns = span.clone().collect();
+        let mut problem = Self { context, unknowns, span, rows: system.inequalities, outputs };
         system.equalities.into_iter().for_each(|equality| problem.absorb(equality));
         problem.context.set.normalise()?;
         Some(problem)
@@ -124,70 +126,109 @@ impl Problem {
 
     /// Takes in an equality whose pivot is in no other row.
     fn absorb(&mut self, mut equality: Row) {
-        let Some(pivot) = equality.last_column().filter(|pivot| self.span.contains(pivot)) else {
-            return self.context.set.equalities.push(equality);
-        };
-        if !equality.is_unit(pivot) && equality.involves_any(self.span.start..pivot) {
+        let pivot = equality.last_column().expect("the equality mentions an unknown");
+        if !equality.is_unit(pivot) {
             return self.rows.extend([equality.negated(), equality]);
         }
-        let factor = equality.take(pivot);
-        let value = self.context.floor(equality.negated(), factor.clone());
-        if !factor.is_one() {
-            equality.add_multiple(&factor, &value);
-            self.context.set.inequalities.extend([equality.negated(), equality]);
-        }
-        self.outputs.iter_mut().for_each(|output| output.substitute(pivot, &value));
+        equality.take(pivot);
+        equality.negate();
+        self.outputs.iter_mut().for_each(|output| output.substitute(pivot, &equality));
         self.unknowns.retain(|&column| column != pivot);
     }
 }
 
-/// `part` with the locals that do not depend on its last `n_out` visible columns moved before
-/// those, and their definitions.
-fn arrange(part: &Conjunction, n_out: usize) -> (Conjunction, Definitions) {
-    let n_in = part.n_vars - n_out;
-    let (mut system, mut moved) = (part.clone(), Definitions::new(n_in));
-    if part.n_locals == 0 {
-        return (system, moved);
-    }
-    let definitions = part.definitions();
-    let dependent = part.dependent_locals(&definitions, n_in..part.n_vars);
-    let independent = || definitions.iter().filter(|(column, _)| !dependent[column - part.n_vars]);
-    let order = (0..n_in)
-        .chain(independent().map(|(column, _)| column))
-        .chain(n_in..part.n_vars)
-        .chain(part.locals().filter(|column| dependent[column - part.n_vars]));
-    let mut target = alloc::vec![0; part.n_columns()];
-    order.enumerate().for_each(|(place, column)| target[column] = place);
-    system.rows_mut().for_each(|row| *row = row.remapped(|column| target[column]));
-    for (column, div) in independent() {
-        let numerator = div.numerator.remapped(|column| target[column]);
-        moved.push(target[column], Div { numerator, denominator: div.denominator.clone() });
-    }
-    (system, moved)
+/// A problem whose equalities are still being brought into a form that can be substituted.
+struct Draft {
+    system: Conjunction,
+    /// The column of the first unknown.
+    first: usize,
+    outputs: Vec<Row>,
+    /// The columns between the inputs and the unknowns.
+    definitions: Definitions,
+    /// The equalities without unknowns. Kept in the system, they would scale the others.
+    facts: Vec<Row>,
 }
 
-/// Simplifies an equality `d·z + a·y + f = 0` between unknowns, with `y` the last one before `z`.
-///
-/// If `d` divides `a`, then `z` absorbs `y`. If the two are coprime, `y = d·y′ − f/a (mod d)` makes
-/// the pivot a unit. Tells whether there was such an equality.
-fn dissolve_congruence(system: &mut Conjunction, first: usize, outputs: &mut [Row]) -> bool {
-    let change = system.equalities.iter().find_map(|equality| {
-        let z = equality.last_column().filter(|&pivot| !equality.is_unit(pivot))?;
-        let y = equality.columns().filter(|column| (first..z).contains(column)).last()?;
-        let mut rest = equality.clone();
-        let (d, a) = (rest.take(z), rest.take(y));
-        if a.is_multiple_of(&d) {
-            return Some((z, Row::from_terms([(y, -(a / d)), (z, Int::ONE)], Int::ZERO)));
+impl Draft {
+    /// Takes one step towards unit pivots, and tells whether there was one to take.
+    fn improve(&mut self) -> bool {
+        let first = Some(self.first);
+        self.facts.extend(self.system.equalities.extract_if(.., |row| row.last_column() < first));
+        self.pin_window() || self.dissolve_congruence()
+    }
+
+    /// Turns a window `0 ≤ g·u + f ≤ k`, where `u` is a form in the unknowns, `f` one in the
+    /// context and `k < g`, into the equality `u + ⌊f/g⌋ = 0`. Tells whether there was one.
+    fn pin_window(&mut self) -> bool {
+        let first = self.first;
+        let pin = self.system.windows_from(first).into_iter().find_map(|window| {
+            let terms = || window.row.terms().filter(|term| term.0 >= first);
+            let common = terms().fold(Int::ZERO, |common, term| common.gcd(&term.1));
+            (common > window.width && !common.is_one()).then(|| {
+                let unknowns = Row::from_terms(terms(), Int::ZERO);
+                (window.row.minus(&unknowns), unknowns, common)
+            })
+        });
+        let Some((mut remainder, unknowns, common)) = pin else { return false };
+        let (mut quotient, div) = Div::split_upright(remainder.clone(), common.clone());
+        let mut window = remainder.clone();
+        window.add_multiple(&Int::ONE, &unknowns);
+        let was_equality = self.system.equalities.extract_if(.., |row| *row == window).count() > 0;
+        let last = self.system.equalities.len();
+        self.system.equalities.push(unknowns);
+        if let Some((sign, div)) = div {
+            let column = self.definitions.find(&div).unwrap_or_else(|| self.insert(div));
+            quotient.add_term(column, &sign);
         }
-        let bezout = a.extended_gcd(&d);
-        bezout.gcd.is_one().then(|| {
-            rest.scale(&-bezout.x);
-            rest.take_quotient(&d);
-            rest.set(y, &d);
-            (y, rest)
-        })
-    });
-    let Some((column, value)) = change else { return false };
-    system.rows_mut().chain(outputs).for_each(|row| row.substitute(column, &value));
-    true
+        self.system.equalities[last].divide(&common);
+        self.system.equalities[last].add_multiple(&Int::ONE, &quotient);
+        if was_equality {
+            remainder.add_multiple(&-common, &quotient);
+            self.facts.push(remainder);
+        }
+        true
+    }
+
+    /// Makes a column for `div` before the unknowns.
+    fn insert(&mut self, div: Div) -> usize {
+        let column = self.first;
+        for row in self.system.rows_mut().chain(&mut self.outputs) {
+            if row.last_column() >= Some(column) {
+                *row = row.remapped(|other| other + usize::from(other >= column));
+            }
+        }
+        self.system.add_local();
+        self.definitions.push(column, div);
+        self.first += 1;
+        column
+    }
+
+    /// Simplifies an equality `d·z + a·y + f = 0`, with `y` the last unknown before the pivot `z`.
+    ///
+    /// If `d` divides `a`, then `z` absorbs `y`. If the two are coprime, `y = d·y′ − f/a (mod d)`
+    /// makes the pivot a unit. Tells whether there was such an equality.
+    fn dissolve_congruence(&mut self) -> bool {
+        let change = self.system.equalities.iter().find_map(|equality| {
+            let z = equality.last_column().filter(|&pivot| !equality.is_unit(pivot))?;
+            let y = equality.columns().filter(|column| (self.first..z).contains(column)).last()?;
+            let mut rest = equality.clone();
+            let (d, a) = (rest.take(z), rest.take(y));
+            if a.is_multiple_of(&d) {
+                return Some((z, Row::from_terms([(y, -(a / d)), (z, Int::ONE)], Int::ZERO)));
+            }
+            let bezout = a.extended_gcd(&d);
+            bezout.gcd.is_one().then(|| {
+                rest.scale(&-bezout.x);
+                rest.take_quotient(&d);
+                rest.set(y, &d);
+                (y, rest)
+            })
+        });
+        let Some((column, value)) = change else { return false };
+        self.system
+            .rows_mut()
+            .chain(&mut self.outputs)
+            .for_each(|row| row.substitute(column, &value));
+        true
+    }
 }

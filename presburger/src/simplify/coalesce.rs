@@ -13,22 +13,29 @@ use alloc::vec::Vec;
 use super::piece::Piece;
 use crate::conjunction::{Conjunction, Part, Parts};
 use crate::row::Row;
+use crate::solve::Tableau;
 use crate::{Budget, Result};
 
 pub(crate) fn coalesce(parts: &[Part], budget: &Budget) -> Result<Parts> {
     if parts.len() <= 1 {
         return Ok(parts.into());
     }
+    let mut pieces = Vec::with_capacity(parts.len());
+    for part in parts {
+        let part = part.without_fixed_locals().map_or_else(|| part.clone(), Arc::new);
+        pieces.extend(Piece::new(part, budget)?);
+    }
+    // Neighbours then come one after the other, and a grid fills up row by row.
+    pieces.sort_by(|a, b| a.visible_point().cmp(b.visible_point()));
     // No two of these merge.
-    let mut settled: Vec<Piece> = Vec::with_capacity(parts.len());
-    'parts: for part in parts {
-        let Some(mut piece) = Piece::new(part.clone(), budget)? else { continue };
+    let mut settled: Vec<Piece> = Vec::with_capacity(pieces.len());
+    'pieces: for mut piece in pieces {
         let mut index = settled.len();
         while index > 0 {
             index -= 1;
             match merge(&mut settled[index], &mut piece, budget)? {
                 Merge::Apart => {}
-                Merge::First => continue 'parts,
+                Merge::First => continue 'pieces,
                 Merge::Second => drop(settled.remove(index)),
                 Merge::Fused(union) => {
                     settled.remove(index);
@@ -125,9 +132,16 @@ fn is_union(hull: &mut Conjunction, cuts: &[Vec<Row>; 2], budget: &Budget) -> Re
     if pairs().any(|rows| hull.obviously_admits(&rows)) {
         return Ok(false);
     }
-    for rows in pairs() {
-        if hull.may_admit(&rows, budget)? {
-            return Ok(false);
+    let tableau = Tableau::from_inequalities(hull.n_columns(), &hull.inequalities, budget)?;
+    for first in &open[0] {
+        let mut outside = tableau.clone();
+        outside.add_inequality(first, budget)?;
+        for second in &open[1] {
+            if outside.admits(second, budget)?
+                && hull.may_admit(&[first.clone(), second.clone()], budget)?
+            {
+                return Ok(false);
+            }
         }
     }
     Ok(true)

@@ -8,7 +8,9 @@ use alloc::vec::Vec;
 use core::slice::from_ref;
 
 use super::prune::{Setting, needed, selected};
-use crate::conjunction::{Conjunction, Definitions, Part, Parts, Placement, Verdict, join};
+use crate::conjunction::{
+    Conjunction, Definitions, Part, Parts, Placement, Verdict, join, without_covered,
+};
 use crate::lexopt::{Explicit, explicit};
 use crate::row::Row;
 use crate::{Budget, Int, Result};
@@ -54,7 +56,12 @@ pub(crate) fn are_disjoint(left: &[Part], right: &[Part], budget: &Budget) -> Re
 }
 
 pub(crate) fn subtract(left: &[Part], right: &[Part], budget: &Budget) -> Result<Parts> {
-    let mut pieces: Parts = left.iter().filter(|part| !right.contains(part)).cloned().collect();
+    if right.is_empty() {
+        return Ok(left.into());
+    }
+    let mut pieces = without_covered(left.iter().filter(|part| !right.contains(part)).cloned());
+    // The pieces of one disjunct are disjoint, but those of two may repeat each other.
+    let (n_overlapping, mut is_cut) = (pieces.len(), false);
     for removed in right {
         if pieces.iter().all(|piece| piece.obviously_misses(removed)) {
             continue;
@@ -65,11 +72,13 @@ pub(crate) fn subtract(left: &[Part], right: &[Part], budget: &Budget) -> Result
                     || !cut(&piece, &part, &definitions, &mut pieces, budget)?
                 {
                     pieces.push(piece);
+                } else {
+                    is_cut = true;
                 }
             }
         }
     }
-    Ok(pieces)
+    Ok(if is_cut && n_overlapping > 1 { without_covered(pieces) } else { pieces })
 }
 
 pub(crate) fn make_disjoint(parts: &[Part], budget: &Budget) -> Result<Parts> {
@@ -196,10 +205,22 @@ impl Conjunction {
 
     /// Whether each constraint of `other` is obviously implied, locals being matched by position.
     pub fn is_obviously_within(&self, other: &Self) -> bool {
+        let is_known = |row: &Row| {
+            // A combination of the equalities ends in a pivot, and is the equality there if that is parallel.
+            let own = self.equalities.iter().find(|own| own.last_column() == row.last_column());
+            own.is_some_and(|own| {
+                if own.is_parallel(row) {
+                    own.compare_constants(row).is_eq()
+                } else {
+                    self.reduce(row).is_zero()
+                }
+            })
+        };
+        // The last rows are the likeliest to differ.
         other.n_locals <= self.n_locals
             && other.equalities.len() <= self.equalities.len()
-            && other.equalities.iter().all(|row| self.reduce(row).is_zero())
-            && other.inequalities.iter().all(|row| self.verdict(row) == Verdict::Always)
+            && other.equalities.iter().rev().all(is_known)
+            && other.inequalities.iter().rev().all(|row| self.verdict(row) == Verdict::Always)
     }
 
     /// Whether windows give each of the last `n_out` visible columns as a function of the others.

@@ -7,20 +7,18 @@
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use super::rewrite_each;
 use crate::conjunction::{Conjunction, Part, Parts};
 use crate::row::{Mask, Row, SHARED_BIT, bits, mask_of};
 use crate::{Budget, Int, Result};
 
 pub(crate) fn detect_equalities(parts: &[Part], budget: &Budget) -> Result<Parts> {
-    let mut results = Parts::new();
-    for part in parts {
-        match part.implicit_equalities(budget)? {
-            None => {}
-            Some(found) if found.is_empty() => results.push(part.clone()),
-            Some(found) => results.extend(part.with_rows(&found, &[]).simplified().map(Arc::new)),
-        }
-    }
-    Ok(results)
+    rewrite_each(parts, budget, |part, budget| {
+        Ok(part.implicit_equalities(budget)?.and_then(|found| match &found[..] {
+            [] => Some(part.clone()),
+            found => part.with_rows(found, &[]).simplified().map(Arc::new),
+        }))
+    })
 }
 
 /// No disjunct if there is no point, and otherwise one, with equalities only.

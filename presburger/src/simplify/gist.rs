@@ -3,9 +3,10 @@
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::difference::{is_subset, without_empty};
-use super::prune::{Setting, needed, needed_inequalities, selected};
-use crate::conjunction::{Conjunction, Definitions, Part, Parts, composed, push_unless_covered};
+use super::difference::is_subset;
+use super::prune::{Proof, Setting, needed, needed_inequalities, selected};
+use super::rewrite_each;
+use crate::conjunction::{Conjunction, Definitions, Part, Parts, composed, without_covered};
 use crate::function::{Divs, Expr};
 use crate::row::Row;
 use crate::{Budget, Int, Result};
@@ -31,10 +32,11 @@ pub(crate) fn gist(parts: &[Part], context: &[Part], budget: &Budget) -> Result<
         };
         match gist_part(&part, context, budget)? {
             Some(simple) if simple.is_universe() => return universe(),
-            Some(simple) => push_unless_covered(&mut results, Arc::new(simple)),
+            Some(simple) => results.push(Arc::new(simple)),
             None => {}
         }
     }
+    let results = without_covered(results);
     if results.len() > 1 && is_subset(context, &results, budget)? {
         return universe();
     }
@@ -43,11 +45,9 @@ pub(crate) fn gist(parts: &[Part], context: &[Part], budget: &Budget) -> Result<
 
 /// The disjuncts that have a point, without the inequalities that their other constraints imply.
 pub(crate) fn remove_redundancies(parts: &[Part], budget: &Budget) -> Result<Parts> {
-    let mut results = Parts::new();
-    for part in without_empty(parts, budget)? {
-        results.extend(part.irredundant(budget)?.map(Arc::new));
-    }
-    Ok(results)
+    rewrite_each(parts, budget, |part, budget| {
+        Ok(if part.is_empty(budget)? { None } else { part.irredundant(budget)?.map(Arc::new) })
+    })
 }
 
 /// Expressions with the same values on `context`, in which its equalities have been used.
@@ -70,7 +70,7 @@ impl Conjunction {
         let mut context = self.without_rows();
         context.inequalities.extend(self.definitions().rows());
         let settings = [Setting { context, rows: self.clone() }];
-        let is_needed = needed_inequalities(&settings, budget)?;
+        let is_needed = needed_inequalities(&settings, Proof::Rational, budget)?;
         let [Setting { mut context, rows }] = settings;
         context.inequalities.extend(selected(&rows.inequalities, &is_needed).cloned());
         context.equalities = rows.equalities;

@@ -10,7 +10,7 @@ use crate::{Budget, Int, Result};
 pub(super) struct Piece {
     pub part: Part,
     pub definitions: Definitions,
-    /// The largest magnitude of a coefficient.
+    /// The largest magnitude of a coefficient in a row without locals.
     pub height: Int,
     point: Point,
     /// The visible columns that can rise without end, and those that can fall, while all else stays.
@@ -28,8 +28,13 @@ impl Piece {
         for row in &part.inequalities {
             rays = [rays[0] & !row.negative(), rays[1] & !row.positive()];
         }
-        let height = part.rows().map(Row::height).max().unwrap_or_default();
+        let plain = part.rows().filter(|row| !row.involves_any(part.locals()));
+        let height = plain.map(Row::height).max().unwrap_or(Int::ONE);
         Ok(Some(Self { definitions: part.definitions(), height, point, rays, tableau: None, part }))
+    }
+
+    pub fn visible_point(&self) -> &[Int] {
+        &self.point[..self.part.n_vars]
     }
 
     /// Whether a local is in an equality, so that neighbouring points can be far apart.

@@ -4,9 +4,13 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::conjunction::{Conjunction, Verdict};
+use crate::conjunction::{Conjunction, Definitions};
 use crate::row::{Mask, Row, SHARED_BIT, mask_of};
+use crate::solve::Tableau;
 use crate::{Budget, Result};
+
+/// The number of rows in doubt from which one tableau is cheaper than a search for each.
+const TABLEAU_QUESTIONS: usize = 3;
 
 /// One flag for each of a list of rows.
 pub(super) type Flags = SmallVec<[bool; 48]>;
@@ -19,11 +23,7 @@ pub(super) struct Setting {
 
 impl Setting {
     /// Brings `part` into `context`.
-    pub fn new(
-        context: &Conjunction,
-        part: &Conjunction,
-        definitions: &crate::conjunction::Definitions,
-    ) -> Self {
+    pub fn new(context: &Conjunction, part: &Conjunction, definitions: &Definitions) -> Self {
         let mut context = context.clone();
         let rows = context.import(part, definitions);
         Self { context, rows }
@@ -43,42 +43,45 @@ pub(super) struct Needed {
     pub inequalities: Flags,
 }
 
+/// How hard to look for a proof that a row is implied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Proof {
+    /// The simplex alone, which is enough for all but the effects of rounding.
+    Rational,
+    Integer,
+}
+
 /// A subset of the constraints that says the same in each of `settings`, which hold the same
 /// constraints in different contexts. No member of it is easily seen to follow from the others in
 /// all of them.
 pub(super) fn needed(settings: &[Setting], budget: &Budget) -> Result<Needed> {
-    let inequalities = needed_inequalities(settings, budget)?;
-    if settings[0].rows.equalities.is_empty() {
-        return Ok(Needed { halves: Flags::new(), inequalities });
-    }
+    let inequalities = needed_inequalities(settings, Proof::Integer, budget)?;
+    let n_halves = 2 * settings[0].rows.equalities.len();
     let trial = |Setting { context, rows }: &Setting| {
         let mut system = context.clone();
         system.inequalities.extend(selected(&rows.inequalities, &inequalities).cloned());
         let first = system.inequalities.len();
-        system.inequalities.extend(rows.half_spaces().take(2 * rows.equalities.len()));
-        Trial::new(system, first)
+        system.inequalities.extend(rows.half_spaces().take(n_halves));
+        Trial::new(system, first, Proof::Integer)
     };
-    let halves = prune(
-        settings.iter().filter_map(trial).collect(),
-        2 * settings[0].rows.equalities.len(),
-        budget,
-    )?;
+    let halves = prune(settings.iter().filter_map(trial), n_halves, budget)?;
     Ok(Needed { halves, inequalities })
 }
 
 /// Which inequalities are needed, given all the equalities.
-pub(super) fn needed_inequalities(settings: &[Setting], budget: &Budget) -> Result<Flags> {
-    let n_rows = settings[0].rows.inequalities.len();
-    if n_rows == 0 {
-        return Ok(Flags::new());
-    }
+pub(super) fn needed_inequalities(
+    settings: &[Setting],
+    proof: Proof,
+    budget: &Budget,
+) -> Result<Flags> {
     let trial = |Setting { context, rows }: &Setting| {
         Trial::new(
             context.with_rows(&rows.equalities, &rows.inequalities),
             context.inequalities.len(),
+            proof,
         )
     };
-    prune(settings.iter().filter_map(trial).collect(), n_rows, budget)
+    prune(settings.iter().filter_map(trial), settings[0].rows.inequalities.len(), budget)
 }
 
 /// The rows whose flag is set.
@@ -86,29 +89,34 @@ pub(super) fn selected<'a>(rows: &'a [Row], flags: &'a [bool]) -> impl Iterator<
     rows.iter().zip(flags).filter_map(|(row, &is_set)| is_set.then_some(row))
 }
 
-fn prune(mut trials: SmallVec<[Trial; 1]>, n_rows: usize, budget: &Budget) -> Result<Flags> {
+fn prune(trials: impl Iterator<Item = Trial>, n_rows: usize, budget: &Budget) -> Result<Flags> {
     let mut is_needed: Flags = smallvec![true; n_rows];
+    if n_rows == 0 {
+        return Ok(is_needed);
+    }
+    let mut trials: SmallVec<[Trial; 1]> = trials.collect();
     let mut open: SmallVec<[usize; 32]> = SmallVec::new();
-    for index in 0..n_rows {
-        if trials.iter().all(|trial| trial.is_obviously_implied(index)) {
-            is_needed[index] = false;
-            trials.iter_mut().for_each(|trial| trial.remove(index));
-        } else {
+    for (index, is_needed) in is_needed.iter_mut().enumerate() {
+        *is_needed = !trials.iter().all(|trial| trial.is_obviously_implied(index));
+        if *is_needed {
             open.push(index);
+        } else {
+            trials.iter_mut().try_for_each(|trial| trial.remove(index, budget))?;
         }
     }
+    trials.iter_mut().for_each(Trial::count_bounds);
+    open.retain(|&mut index| !trials.iter_mut().any(|trial| trial.is_obviously_needed(index)));
     // Of two rows that imply each other, the simpler one should stay.
-    if let Some(trial) = trials.first() {
-        open.sort_by_key(|&index| core::cmp::Reverse(trial.candidate(index).support()));
-    }
+    open.sort_by_key(|&index| core::cmp::Reverse(trials[0].candidate(index).support()));
+    let wants_tableau = open.len() >= TABLEAU_QUESTIONS;
     'rows: for index in open {
         for trial in &mut trials {
-            if !trial.is_implied(index, budget)? {
+            if !trial.is_implied(index, wants_tableau, budget)? {
                 continue 'rows;
             }
         }
         is_needed[index] = false;
-        trials.iter_mut().for_each(|trial| trial.remove(index));
+        trials.iter_mut().try_for_each(|trial| trial.remove(index, budget))?;
     }
     Ok(is_needed)
 }
@@ -117,20 +125,19 @@ fn prune(mut trials: SmallVec<[Trial; 1]>, n_rows: usize, budget: &Budget) -> Re
 struct Trial {
     system: Conjunction,
     first: usize,
+    proof: Proof,
     /// The columns that have two or more lower bounds, and two or more upper bounds.
     crowded: [Mask; 2],
+    /// The inequalities, in order, if there are enough questions to pay for it.
+    tableau: Option<Tableau>,
 }
 
 impl Trial {
     /// `None` if the equalities have no solution, so that everything is implied.
-    fn new(mut system: Conjunction, first: usize) -> Option<Self> {
-        if !system.equalities.is_empty() {
-            system.make_echelon()?;
-        }
+    fn new(mut system: Conjunction, first: usize, proof: Proof) -> Option<Self> {
+        system.make_echelon()?;
         system.inequalities.iter_mut().for_each(Row::tighten);
-        let mut trial = Self { system, first, crowded: [0; 2] };
-        trial.count_bounds();
-        Some(trial)
+        Some(Self { system, first, proof, crowded: [0; 2], tableau: None })
     }
 
     fn candidate(&self, index: usize) -> &Row {
@@ -140,33 +147,56 @@ impl Trial {
     fn is_obviously_implied(&self, index: usize) -> bool {
         let row = self.candidate(index);
         if row.is_constant() {
-            return self.system.verdict_on_reduced(row) == Verdict::Always;
+            return row.constant_sign() >= 0;
         }
         let earlier = &self.system.inequalities[..self.first + index];
         earlier.iter().any(|other| other.is_parallel(row) && other.compare_constants(row).is_le())
     }
 
-    fn is_implied(&mut self, index: usize, budget: &Budget) -> Result<bool> {
+    fn is_obviously_needed(&mut self, index: usize) -> bool {
         let row = self.candidate(index);
         // A row that is the only bound of a column on its side is all that stops that column.
-        if row.positive() & !self.crowded[0] != 0 || row.negative() & !self.crowded[1] != 0 {
-            return Ok(false);
-        }
-        let violation = row.complement();
-        let row = core::mem::replace(&mut self.system.inequalities[self.first + index], violation);
-        let is_implied = self.system.is_refuted(budget);
-        self.system.inequalities[self.first + index] = row;
-        is_implied
+        row.positive() & !self.crowded[0] != 0
+            || row.negative() & !self.crowded[1] != 0
+            || self.violating(index, |system| system.obviously_admits(&[]))
     }
 
-    fn remove(&mut self, index: usize) {
+    fn is_implied(&mut self, index: usize, wants_tableau: bool, budget: &Budget) -> Result<bool> {
+        if wants_tableau && self.tableau.is_none() {
+            let system = &self.system;
+            self.tableau =
+                Some(Tableau::from_inequalities(system.n_columns(), &system.inequalities, budget)?);
+        }
+        if let Some(tableau) = self.tableau.as_mut().filter(|tableau| !tableau.is_empty()) {
+            let is_redundant = tableau.is_redundant(self.first + index, budget)?;
+            if is_redundant || self.proof == Proof::Rational {
+                return Ok(is_redundant);
+            }
+        }
+        self.violating(index, |system| system.is_refuted(budget))
+    }
+
+    /// Asks `question` of the system with the candidate `index` negated.
+    fn violating<R>(&mut self, index: usize, question: impl FnOnce(&Conjunction) -> R) -> R {
+        let violation = self.candidate(index).complement();
+        let row = core::mem::replace(&mut self.system.inequalities[self.first + index], violation);
+        let answer = question(&self.system);
+        self.system.inequalities[self.first + index] = row;
+        answer
+    }
+
+    fn remove(&mut self, index: usize, budget: &Budget) -> Result<()> {
         self.system.inequalities[self.first + index] = Row::ZERO;
-        self.count_bounds();
+        if let Some(tableau) = &mut self.tableau
+            && (tableau.is_empty() || !tableau.remove(self.first + index, budget)?)
+        {
+            self.tableau = None;
+        }
+        Ok(())
     }
 
     fn count_bounds(&mut self) {
         let mut seen = [mask_of(SHARED_BIT); 2];
-        self.crowded = [0; 2];
         for row in &self.system.inequalities {
             for (side, columns) in [row.positive(), row.negative()].into_iter().enumerate() {
                 self.crowded[side] |= seen[side] & columns;

@@ -69,6 +69,8 @@ impl From<Row> for Line {
 enum Unknown {
     Variable(u32),
     Slack(u32),
+    /// An inequality that is being tested for redundancy.
+    Relaxed,
 }
 
 impl Unknown {
@@ -193,6 +195,43 @@ impl Tableau {
         Ok(!self.is_empty && self.climb(row, is_met, budget)?.is_none_or(|line| is_met(&line)))
     }
 
+    /// Whether the inequality that was added as number `slack` is above −1 wherever the others hold.
+    pub fn is_redundant(&mut self, slack: usize, budget: &Budget) -> Result<bool> {
+        let slack = Unknown::Slack(slack as u32);
+        let Some(index) = self.lowered_into_line(slack, budget)? else { return Ok(false) };
+        // The line is free to fall below zero for the time of the test.
+        self.lines[index].0 = Unknown::Relaxed;
+        let is_redundant = loop {
+            let line = &self.lines[index].1;
+            if (line.numerator.constant() + &line.denominator).signum() <= 0 {
+                break false;
+            }
+            let Some((column, sign)) = self.moving_column(&line.numerator, -1) else { break true };
+            let Some(blocker) = self.blocking_line(column, sign) else { break false };
+            self.pivot(blocker, column, budget)?;
+        };
+        self.lines[index].0 = slack;
+        self.restore(index, budget)?;
+        Ok(is_redundant)
+    }
+
+    /// Drops the inequality that was added as number `slack`, and tells whether that was possible:
+    /// it is not if nothing else bounds its value below.
+    pub fn remove(&mut self, slack: usize, budget: &Budget) -> Result<bool> {
+        let slack = Unknown::Slack(slack as u32);
+        let index = self.lowered_into_line(slack, budget)?;
+        Ok(index.map(|index| self.lines[index].1 = Row::ZERO.into()).is_some())
+    }
+
+    /// The line of `slack`. If it is a column, it falls until another inequality stops it, if any.
+    fn lowered_into_line(&mut self, slack: Unknown, budget: &Budget) -> Result<Option<usize>> {
+        let Some(column) = self.columns.iter().position(|&unknown| unknown == slack) else {
+            return Ok(self.lines.iter().position(|line| line.0 == slack));
+        };
+        let blocker = self.blocking_line(column, -1);
+        blocker.map(|blocker| self.pivot(blocker, column, budget).map(|()| blocker)).transpose()
+    }
+
     /// The least `λ ≥ 0` for which `form + λ·ridge` is nowhere negative, if there is one. The ridge
     /// must be positive throughout.
     ///
@@ -217,7 +256,7 @@ impl Tableau {
             let (depth, height) = if gain.constant_sign() > 0 {
                 (form.numerator.constant(), ridge.numerator.constant())
             } else {
-                let Some((column, sign)) = self.rising_column(&gain) else {
+                let Some((column, sign)) = self.moving_column(&gain, 1) else {
                     return Ok(Some(Rational::new(multiple, weight)));
                 };
                 if let Some(blocker) = self.blocking_line(column, sign) {
@@ -284,7 +323,7 @@ impl Tableau {
     fn restore(&mut self, index: usize, budget: &Budget) -> Result<bool> {
         while self.lines[index].1.numerator.constant_sign() < 0 {
             let row = &self.lines[index].1.numerator;
-            let Some((column, sign)) = self.rising_column(row) else { return Ok(false) };
+            let Some((column, sign)) = self.moving_column(row, 1) else { return Ok(false) };
             let reaches_zero = |&blocker: &usize| {
                 let other = &self.lines[blocker].1.numerator;
                 -row.constant() * other.get(column).abs()
@@ -310,7 +349,7 @@ impl Tableau {
     ) -> Result<Option<Line>> {
         let mut objective = self.express(row);
         while !is_enough(&objective) {
-            let Some((column, sign)) = self.rising_column(&objective.numerator) else { break };
+            let Some((column, sign)) = self.moving_column(&objective.numerator, 1) else { break };
             let Some(blocker) = self.blocking_line(column, sign) else { return Ok(None) };
             self.pivot(blocker, column, budget)?;
             objective.substitute(column, &self.lines[blocker].1);
@@ -318,12 +357,13 @@ impl Tableau {
         Ok(Some(objective))
     }
 
-    /// A column that can move so that `row` grows, with the sign of the move.
-    fn rising_column(&self, row: &Row) -> Option<(usize, i32)> {
-        let can_move =
-            |&column: &usize| row.sign(column) > 0 || !self.columns[column].is_restricted();
+    /// A column that can move so that `row` changes in `direction`, with the sign of the move.
+    fn moving_column(&self, row: &Row, direction: i32) -> Option<(usize, i32)> {
+        let can_move = |&column: &usize| {
+            row.sign(column) == direction || !self.columns[column].is_restricted()
+        };
         let column = row.columns().filter(can_move).min_by_key(|&column| self.columns[column])?;
-        Some((column, row.sign(column)))
+        Some((column, row.sign(column) * direction))
     }
 
     /// The restricted line that first reaches zero as `column` moves in the direction `sign`.

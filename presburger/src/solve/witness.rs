@@ -12,7 +12,7 @@ use crate::row::{Mask, Row, SHARED_BIT, bits, mask_of};
 
 /// The passes over the inequalities after which a search gives up.
 const HASTY_ROUNDS: usize = 4;
-const CAREFUL_ROUNDS: usize = 8;
+const CAREFUL_ROUNDS: usize = 12;
 
 /// Moves `point` from the origin to where no row of the two lists is negative, by always raising
 /// the first column that helps. The early columns are the parameters, which mostly bound the others.

@@ -20,9 +20,6 @@ pub type UnionSet = Union<Set>;
 /// Maps in several spaces.
 pub type UnionMap = Union<Map>;
 
-/// The number of disjuncts from which a search over all members is worth the thread pool.
-const PARALLEL_DISJUNCTS: usize = 48;
-
 /// What a [`Union`] needs of its members.
 pub trait Member: Clone + Send + Sync {
     /// The space that tells the member from the others.
@@ -186,7 +183,7 @@ impl<T: Member> Union<T> {
         budget: impl Into<Option<&'b Budget>>,
         search: impl Fn(&T, &Budget) -> Result<T> + Sync,
     ) -> Result<Self> {
-        let is_large = self.n_disjuncts() >= PARALLEL_DISJUNCTS;
+        let is_large = self.n_disjuncts() >= parallel::MANY_DISJUNCTS;
         let members = Budget::with(budget, |budget| {
             parallel::map_if(is_large, &self.members, budget, search)
         })?;
@@ -219,7 +216,7 @@ impl<T: Member> Union<T> {
         }
         // Combining two disjuncts costs about a tenth of a search on one.
         let work: usize = pairs.iter().map(|(a, b)| a.n_disjuncts() * b.n_disjuncts()).sum();
-        let is_large = work >= 10 * PARALLEL_DISJUNCTS;
+        let is_large = work >= 10 * parallel::MANY_DISJUNCTS;
         let members =
             parallel::map_if(is_large, &pairs, &Budget::unlimited(), |(a, b), _| combine(a, b))?;
         Ok(Union::from_members(&left.space, members))

@@ -1,7 +1,7 @@
 //! Operations that unions of sets and unions of maps share. Each works space by space.
 
 use super::Union;
-use crate::conjunction::push_unless_covered;
+use crate::conjunction::without_covered;
 use crate::{Basic, Budget, Relation, Result, Set, Space};
 
 /// Lifts searches that rewrite one relation to unions.
@@ -47,11 +47,10 @@ impl<K> Union<Relation<K>> {
 
     /// The parameter values for which there is a point.
     pub fn params(&self) -> Set {
-        let mut values = Set::empty(self.space.clone());
-        for part in self.iter().flat_map(|member| member.params().parts) {
-            push_unless_covered(&mut values.parts, part);
-        }
-        values
+        Set::new(
+            self.space.clone(),
+            without_covered(self.iter().flat_map(|member| member.params().parts)),
+        )
     }
 
     /// The points that are not in `other`.
