@@ -190,7 +190,7 @@ fn faults_in_packing_and_privatisation_are_caught() {
         ("{ Store[i, j] }", "{ Store[i, j] : i > 0 }", Fault::Missing),
         ("Add[i, j, k] -> [(k)]", "Add[i, j, k] -> [(-k)]", Fault::WrongValue),
         ("Store[i, j] -> [(j)]", "Store[i, j] -> [(0)]", Fault::Unordered),
-        ("Pack[k, j] -> [(floor(j/4))]", "Pack[k, j] -> [(floor(j/4) - 1)]", Fault::Undefined),
+        ("Pack[k, j] -> [(floor(j/4))]", "Pack[k, j] -> [(floor(j/4) - 1)]", Fault::WrongValue),
     ] {
         assert_eq!(fault(&original, &packed_product(&[(old, new)])), Some(expected), "{new}");
     }

@@ -102,7 +102,6 @@ fn accumulate(block: &mut [Item]) {
 }
 
 #[test]
-#[ignore]
 fn groups_are_the_undisturbed_runs_of_updates() {
     let (n, n_pairs) = (3, Cell::new(0));
     for_all(60, program(false), |mut program| {
