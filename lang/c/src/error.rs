@@ -67,7 +67,7 @@ impl Limit {
     pub const fn value(self) -> usize {
         match self {
             Self::Bytes => 1 << 26,
-            Self::Tokens => 1 << 22,
+            Self::Tokens => 1 << 21,
             Self::IncludeDepth => 200,
             Self::Expansion => 1 << 24,
             Self::Nesting => 128,

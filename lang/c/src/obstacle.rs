@@ -39,15 +39,19 @@ impl Text {
         })
     }
 
+    /// The use of a macro that yields some of `tokens` and some others.
+    pub fn shared_macro(&self, tokens: &Tokens) -> Option<Span> {
+        let uses = self.trace.uses_in(tokens);
+        let mut outer = uses.first().into_iter().chain(uses.last());
+        let shared = outer.find(|it| it.tokens.start < tokens.start || it.tokens.end > tokens.end);
+        shared.map(|it| it.span)
+    }
+
     /// What keeps a statement from being put in braces.
     pub fn obstacle_at_ends(&self, tokens: &Tokens) -> Option<Obstacle> {
         let (first, last) = (self.tokens[tokens.start].span, self.tokens[tokens.end - 1].span);
-        let uses = self.trace.uses_in(tokens);
-        let mut outer = uses.first().into_iter().chain(uses.last());
-        if let Some(shared) =
-            outer.find(|it| it.tokens.start < tokens.start || it.tokens.end > tokens.end)
-        {
-            return Some(("a macro that holds both part of it and other code", shared.span));
+        if let Some(shared) = self.shared_macro(tokens) {
+            return Some(("a macro that holds both part of it and other code", shared));
         } else if first.file != 0 || last.file != 0 {
             return Some(("text in another file", first));
         }

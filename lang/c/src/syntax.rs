@@ -46,9 +46,9 @@ pub(crate) enum StmtKind {
     Expression(Option<Expr>),
     Compound(Vec<Stmt>),
     /// A branch is a list, since labels are statements of their own.
-    If(Expr, Vec<Stmt>, Vec<Stmt>),
+    If(Box<Expr>, Vec<Stmt>, Vec<Stmt>),
     Loop(Box<Loop>),
-    Switch(Expr, Vec<Stmt>),
+    Switch(Box<Expr>, Vec<Stmt>),
     /// `case` or `default`.
     Case,
     Label,
@@ -122,7 +122,7 @@ pub(crate) enum ExprKind {
     /// A direct call.
     Call(Symbol, Vec<Expr>),
     /// The size of a variable-length array.
-    SizeOf(CType),
+    SizeOf(Box<CType>),
     /// GNU C's `({ statements; value; })`.
     Statements(Vec<Stmt>, Box<Expr>),
     /// What the loop program cannot express, as a noun phrase. It keeps no operands: the names

@@ -42,8 +42,8 @@ pub fn read(path: &Path, bytes: &[u8], options: &Options) -> Result<Unit, Error>
         location: sources[span.file as usize].locate(span),
         problem,
     };
-    let (tree, text) = parsed.map_err(|fault| locate(*fault))?;
-    let lowered = lower(&tree, &text, options);
+    let (mut tree, text) = parsed.map_err(|fault| locate(*fault))?;
+    let lowered = lower(&mut tree, &text, options);
     let unread = tree.unread.into_iter().map(locate).collect();
     let prefix = text.symbols.unused_prefix();
     Ok(Unit { options: options.clone(), sources, text, names: tree.names, lowered, prefix, unread })

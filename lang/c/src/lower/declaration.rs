@@ -5,7 +5,7 @@ use motzkin_ir::{self as ir, Block, Place, Scalar, StmtKind, VarId, VarKind, Var
 use super::{Lowering, Result, Spelling, observed::Observed, place::displaced, unsupported};
 use crate::{
     scope::{DeclId, Meaning},
-    syntax::{Expr, ExprKind, Function, Initialiser},
+    syntax::{Expr, ExprKind, Function, Initialiser, Stmt},
     token::Tokens,
     types::{CType, Length, LengthId, Number, Shape},
 };
@@ -15,7 +15,11 @@ const MAX_INITIALISED_BYTES: u64 = 2048;
 
 impl Lowering<'_> {
     /// The parameters and the body.
-    pub(super) fn function(&mut self, function: &Function) -> (Vec<VarId>, Block) {
+    pub(super) fn function(
+        &mut self,
+        function: &Function,
+        statements: &[Stmt],
+    ) -> (Vec<VarId>, Block) {
         let (mut parameters, mut body) = (Vec::new(), Block::new());
         for &id in &function.parameters {
             let declaration = &self.tree.names.declarations[id];
@@ -37,7 +41,7 @@ impl Lowering<'_> {
                 Ok(())
             });
         }
-        self.statements(&function.body, &mut body);
+        self.statements(statements, &mut body);
         // The promise of `restrict` holds in the pointer's block, so only the outermost counts.
         for statement in &body {
             if let StmtKind::Declare(variable) = statement.kind

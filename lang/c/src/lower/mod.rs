@@ -66,7 +66,10 @@ fn unsupported<T>(what: impl Into<String>, tokens: &Tokens) -> Result<T> {
     Err(Box::new((what.into(), tokens.clone())))
 }
 
-pub(crate) fn lower(tree: &Tree, text: &Text, options: &Options) -> Lowered {
+/// Takes the bodies out of `tree`, so that the memory of each serves for the next one's program.
+pub(crate) fn lower(tree: &mut Tree, text: &Text, options: &Options) -> Lowered {
+    let bodies: Vec<_> = tree.functions.iter_mut().map(|it| std::mem::take(&mut it.body)).collect();
+    let tree = &*tree;
     let declarations = &tree.names.declarations;
     let is_callable = |function: &&Function| {
         let takes_scalars =
@@ -82,7 +85,7 @@ pub(crate) fn lower(tree: &Tree, text: &Text, options: &Options) -> Lowered {
     let environment = floating_environment(tree, text);
 
     let mut lowered = Lowered::default();
-    for function in &tree.functions {
+    for (function, statements) in tree.functions.iter().zip(bodies) {
         let mentions = within(&text.trace.mentions, function.tokens.clone(), |it| it.at);
         let obstacle = environment.or_else(|| errno(function, text));
         let mut lowering = Lowering {
@@ -103,12 +106,13 @@ pub(crate) fn lower(tree: &Tree, text: &Text, options: &Options) -> Lowered {
             by_declaration: HashMap::new(),
             targets: Vec::new(),
             obstacle,
+            in_source_statement: false,
             break_leaves_switch: false,
             inside_switch: false,
             switch_start: 0,
             entered_from: usize::MAX,
         };
-        let (parameters, body) = lowering.function(function);
+        let (parameters, body) = lowering.function(function, &statements);
         lowered.program.functions.push(ir::Function {
             name: text.symbols.text(declarations[function.declaration].name).into(),
             parameters,
@@ -160,6 +164,8 @@ struct Lowering<'a> {
     targets: Vec<ir::Expr>,
     /// What keeps every statement here from being replaced.
     obstacle: Option<Obstacle>,
+    /// Whether this is within a fragment that shares no macro with other code.
+    in_source_statement: bool,
     break_leaves_switch: bool,
     /// Whether a `switch` lies between here and the innermost loop.
     inside_switch: bool,

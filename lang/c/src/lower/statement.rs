@@ -13,23 +13,27 @@ use crate::{
 
 impl Lowering<'_> {
     pub(super) fn statements(&mut self, statements: &[Stmt], out: &mut Block) {
-        let mut previous: Option<&Stmt> = None;
+        out.reserve_exact(statements.len().saturating_sub(out.len()));
+        let mut follows_fragment = false;
         for statement in statements {
             let is_whole = !matches!(
                 statement.kind,
                 StmtKind::Declaration(_) | StmtKind::Case | StmtKind::Label
             );
-            if is_whole && self.makes_fragments {
-                self.fragment(statement, previous.replace(statement).is_some(), out);
+            // What a macro has within a statement of the source is no statement of the source.
+            let is_macro_part =
+                self.in_source_statement && self.text.shared_macro(&statement.tokens).is_some();
+            if is_whole && self.makes_fragments && !is_macro_part {
+                self.fragment(statement, replace(&mut follows_fragment, true), out);
             } else {
-                previous = None;
+                follows_fragment = false;
                 self.statement(statement, out);
             }
         }
     }
 
     fn block(&mut self, statements: &[Stmt]) -> Block {
-        let mut block = Block::new();
+        let mut block = Block::with_capacity(statements.len());
         self.statements(statements, &mut block);
         block
     }
@@ -40,8 +44,12 @@ impl Lowering<'_> {
         let (outer_obstacle, outer_entry) =
             (self.obstacle, replace(&mut self.entered_from, usize::MAX));
         self.obstacle = outer_obstacle.or_else(|| self.text.obstacle_over(tokens));
-        let mut body = Block::new();
+        let outer_is_source = self.in_source_statement;
+        self.in_source_statement |= self.text.shared_macro(tokens).is_none();
+        // Most bodies are one statement, and statements are large.
+        let mut body = Block::with_capacity(1);
         self.statement(statement, &mut body);
+        self.in_source_statement = outer_is_source;
 
         let is_entered = self.entered_from < tokens.start;
         self.entered_from = self.entered_from.min(outer_entry);

@@ -106,7 +106,9 @@ impl Parser<'_> {
         Ok(match ty.layout(&self.tree.names.records) {
             Some(layout) if is_size => Expr::int(layout.size.into(), Number::ULong, tokens),
             // The operand is evaluated if it is a variable-length array.
-            None if is_size && only_reads => Expr::new(ExprKind::SizeOf(ty), Number::ULong, tokens),
+            None if is_size && only_reads => {
+                Expr::new(ExprKind::SizeOf(Box::new(ty)), Number::ULong, tokens)
+            }
             // An attribute may raise the alignment of anything that has a name.
             Some(layout) if self.tokens[tokens.clone()].iter().all(|it| !it.is_identifier()) => {
                 Expr::int(layout.align.into(), Number::ULong, tokens)

@@ -20,7 +20,7 @@ impl Parser<'_> {
 
     /// Parses the statement that another controls, with its labels.
     fn branch(&mut self) -> Result<Vec<Stmt>> {
-        let mut items = Vec::new();
+        let mut items = Vec::with_capacity(1);
         loop {
             let start = self.at;
             let item = self.item()?;
@@ -46,7 +46,7 @@ impl Parser<'_> {
             "for" | "while" | "do" => this.scoped(Self::loop_statement),
             "switch" => {
                 this.at += 1;
-                Ok(StmtKind::Switch(this.parenthesised()?, this.branch()?))
+                Ok(StmtKind::Switch(Box::new(this.parenthesised()?), this.branch()?))
             }
             _ => this.simple_item(),
         })?;
@@ -57,7 +57,7 @@ impl Parser<'_> {
         self.at += 1;
         let (condition, then) = (self.parenthesised()?.truth(), self.branch()?);
         let otherwise = if self.eat("else") { self.branch()? } else { Vec::new() };
-        Ok(StmtKind::If(condition, then, otherwise))
+        Ok(StmtKind::If(Box::new(condition), then, otherwise))
     }
 
     fn loop_statement(&mut self) -> Result<StmtKind> {

@@ -191,6 +191,11 @@ impl Prelude {
         )
     }
 
+    /// A function that limits a value to the range from 0 to its second argument, with no branch.
+    fn clamp(&mut self) -> String {
+        self.scalar_function("clamp", Scalar::I64, "$a = $a < 0 ? 0 : $a, $a > $b ? $b : $a")
+    }
+
     /// The vector type that x86's builtins declare.
     fn carrier(&mut self, element: &str, bytes: u32) -> String {
         let name = format!("{}_{bytes}_bytes", element.replace(' ', "_"));
@@ -206,9 +211,11 @@ impl Prelude {
             4 => ("ups", "float"),
             _ => ("upd", "double"),
         };
+        let clamp = self.clamp();
         let below = self.define("lanes_below", |_| {
-            let result = "$a <= 0 ? 0 : $a >= $b ? ~0UL >> (64 - $b) : (1UL << $a) - 1";
-            format!("{INLINE}\nunsigned long @(long $a, long $b) {{ return {result}; }}")
+            let body =
+                format!("$a = {clamp}($a, $b); return ((1UL << ($a & 63)) - 1) | -($a >> 6);");
+            format!("{INLINE}\nunsigned long @(long $a, long $b) {{ {body} }}")
         });
         Some(Masked {
             name: format!("{name}{}", 8 * bytes),
@@ -226,7 +233,7 @@ impl Prelude {
             (8, 16 | 32) => ("pd", "double", "long long"),
             _ => return None,
         };
-        let clamp = self.scalar_function("clamp", Scalar::I64, "$a < 0 ? 0 : $a > $b ? $b : $a");
+        let clamp = self.clamp();
         let (mask, lanes) = (self.carrier(integer, bytes), ty.lanes);
         let positions = format!("({mask}){{{}}}", list(lanes, |lane| lane.to_string()));
         let bound = |name| format!("({integer}){clamp}({name}, {lanes})");

@@ -1,5 +1,6 @@
 /* Text that cannot be replaced, and replacements that cannot be written. */
-#define OPEN_AND_LOOP { for (int i = 0; i < n; i++)
+#define CLEAR_AND_LOOP a[0] = 0; for (int i = 0; i < n; i++)
+#define SWAP(x, y) { float t = x; x = y; y = t; }
 #define HINT
 
 void pragmas(int n, float *a) {
@@ -14,13 +15,17 @@ void pragmas(int n, float *a) {
 }
 
 void text(int n, float *a) {
-  OPEN_AND_LOOP a[i] = 2; }
+  CLEAR_AND_LOOP a[i] = 2;
   while (n--) {
 #ifdef TRACE
     a[n] = 3;
 #endif
   }
   while (n--) a[n] = __LINE__;
+}
+
+void no_obstacle(int n, float *a) {
+  for (; n; n--) SWAP(a[n], a[0])
 }
 
 void hidden(int n, int m, float a[n][m]) {
