@@ -21,7 +21,10 @@ use motzkin_ir::{
     Binary, Block, Compare, Expr, Scalar, Stmt, StmtKind, VarId, Variable, Variables,
 };
 use motzkin_presburger::{Budget, PwAff};
-use motzkin_scop::{Index, Scop, Statement, Threshold, Thresholds};
+use motzkin_scop::{
+    Index, Scop, Statement, Threshold, Thresholds,
+    tree::{Annotation, Node},
+};
 
 use self::{buffers::Buffers, linear::Linear, lockstep::Lockstep};
 use crate::{Error, Generator, Hooks, Result, Site, ast};
@@ -39,6 +42,9 @@ pub fn lower<'b>(
 ) -> Result<Block> {
     let default = Budget::default();
     let budget = budget.into().unwrap_or(&default);
+    if has_deep_jam(&scop.schedule.root, None) {
+        return Err(Error::Inexpressible("several loops inside a jam that carries dependences"));
+    }
     let generator = Generator { hooks: Some(&Subscripts(scop)) };
     let tree = generator.tree(&scop.schedule, &scop.context, budget)?;
     magnitude::confirm_no_overflow(&tree)?;
@@ -58,6 +64,19 @@ pub fn lower<'b>(
     body.extend(lowering.with_buffers(&tree, finish)?);
     head.extend(guarded(worthwhile, body));
     Ok(head)
+}
+
+/// Whether a jammed member that is not coincident has more than one member below it; `room` is how
+/// many more there may be.
+fn has_deep_jam(node: &Node, mut room: Option<i32>) -> bool {
+    if let Node::Band(band, _) = node {
+        for member in &band.members {
+            let carrying = matches!(member.annotation, Annotation::Jam(_)) && !member.coincident;
+            room = room.map(|room| room - 1).or(carrying.then_some(1));
+        }
+    }
+    room.is_some_and(|room| room < 0)
+        || node.children().into_iter().any(|child| has_deep_jam(child, room))
 }
 
 /// Appends the affine subscripts of all its accesses to the arguments of each call.

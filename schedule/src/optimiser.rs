@@ -29,6 +29,7 @@ mod search;
 mod source;
 mod threads;
 mod thresholds;
+mod traffic;
 mod view;
 
 use alloc::vec::Vec;
@@ -152,6 +153,9 @@ fn find_plan(
     options: &Options,
     budget: &Budget,
 ) -> Planned<Option<Optimised>> {
+    if original.statements.is_empty() {
+        return Ok(None);
+    }
     let (mut scop, dependences) = expand::expand(original, dependences, budget)?;
     let source = Source::of(&scop)?;
     let whole = Group::whole(&scop, &source, &dependences, budget)?;
@@ -162,7 +166,7 @@ fn find_plan(
     if options.parallel {
         threads::mark_parallel_loops(&mut plan);
     }
-    let mut after = cost::of(&plan, &[], &options.machine);
+    let after = cost::of(&plan, &[], &options.machine);
     if !options.always && after > REQUIRED_SHARE * before {
         return Ok(None);
     }
@@ -175,12 +179,8 @@ fn find_plan(
     };
     let mut steps = steps_of(&plan);
     steps.extend((scop.arrays.len() > original.arrays.len()).then_some(Step::Expansion));
-    let storage = localise::localise(&mut plan, &mut scop, options, budget)?;
-    steps.extend(storage.packs.then_some(Step::Packing));
-    after += storage.cost;
-    if !options.always && after > REQUIRED_SHARE * before {
-        return Ok(None);
-    }
+    let packs = localise::localise(&mut plan, &mut scop, options, budget)?;
+    steps.extend(packs.then_some(Step::Packing));
     steps.sort_unstable();
     steps.dedup();
     let scop = emit::emit(&plan, &scop)?;

@@ -58,7 +58,9 @@ impl Lowering<'_> {
             Annotation::Vector { lanes, copies } if team.lanes == 1 => {
                 Some(Shape { lanes, copies })
             }
-            Annotation::Jam(copies) => Some(Shape { lanes: 1, copies }),
+            Annotation::Jam(copies) if header.coincident || keeps_schedule_shape(header) => {
+                Some(Shape { lanes: 1, copies })
+            }
             _ => None,
         };
         if let Some(shape) = blocked {
@@ -246,4 +248,21 @@ fn is_uneven(header: &ast::For) -> bool {
         }
     });
     uneven
+}
+
+/// Whether lockstep through the loop's body is the order that its jam claims to be legal.
+///
+/// The claim is about the schedule tree, which has at most one member below a jam that carries
+/// dependences. The generator may have split or removed that member's loop, which is right within
+/// one iteration but not across several.
+fn keeps_schedule_shape(header: &ast::For) -> bool {
+    let mut node = &*header.body;
+    loop {
+        match (node, node.children().as_slice()) {
+            (ast::Node::Call(_), _) => return true,
+            (ast::Node::For(inner), _) => return !holds_loop(&inner.body),
+            (_, [only]) => node = only,
+            _ => return false,
+        }
+    }
 }

@@ -15,8 +15,12 @@ use super::{
 use crate::scheduler::Row;
 
 /// The steps of a factorisation that one block takes.
-const BLOCK: i64 = 64;
-/// The same under `always`.
+const LEADING_BLOCK: i64 = 64;
+/// The columns of a factorisation that one block finishes.
+const FOLLOWING_BLOCK: i64 = 32;
+/// The rows of a table that are filled together.
+const STRIP: i64 = 16;
+/// The size of blocks under `always`.
 const TINY_BLOCK: i64 = 4;
 /// The rows of a tile that one thread takes.
 const SLAB_ROWS: i64 = 64;
@@ -34,6 +38,11 @@ impl Search<'_> {
         if stage == Stage::Lockstep {
             return Ok(candidates.remove(0));
         }
+        if !is_skewed(group, levels) && !is_vectorised(&candidates[0], group) {
+            for &level in &levels[1..] {
+                candidates.push(self.inside(group, &[level], Stage::Registers)?.under(&[level]));
+            }
+        }
         let most_rank = group.pieces.iter().map(|piece| View::free_rank(piece, &group.path)).max();
         if let [outer, inner] = *levels
             && most_rank == Some(2)
@@ -42,17 +51,27 @@ impl Search<'_> {
         }
         if stage == Stage::Caches {
             if let [outer, inner, ..] = *levels {
-                let leader =
-                    if is_skewed(group, levels) { None } else { self.leader(group, levels)? };
-                match leader {
-                    Some(leader) => candidates.push(self.blocked(group, levels, leader)?),
-                    None if is_repeated(group, outer) => {
-                        candidates.push(self.time_tiled(group, levels)?)
+                let repeated = is_repeated(group, outer);
+                let ranked =
+                    if is_skewed(group, levels) { None } else { self.ranked(group, levels)? };
+                match ranked {
+                    Some((leader, followers)) => {
+                        candidates.push(self.blocked(group, levels, leader, LEADING_BLOCK)?);
+                        if let Some(&follower) = followers.last() {
+                            candidates.push(self.blocked(
+                                group,
+                                levels,
+                                follower,
+                                FOLLOWING_BLOCK,
+                            )?);
+                        }
                     }
+                    None if repeated => candidates.push(self.time_tiled(group, levels)?),
                     None => {}
                 }
-                if most_rank > Some(2) && !is_repeated(group, outer) {
+                if most_rank > Some(2) && !repeated {
                     candidates.push(self.wavefront(group, outer, inner)?);
+                    candidates.push(self.strips(group, outer, inner)?);
                 }
             }
             candidates.extend(self.split_at_pivot(group)?);
@@ -71,6 +90,19 @@ impl Search<'_> {
     fn wavefront(&mut self, group: &Group, outer: Level, inner: Level) -> Planned<Plan> {
         let (group, diagonal) = with_sum(group, outer, inner);
         Ok(self.inside(&group, &[diagonal], Stage::Registers)?.under(&[diagonal]))
+    }
+
+    /// Strips of `inner`, which stay in the cache while `outer` moves along them.
+    fn strips(&mut self, group: &Group, outer: Level, inner: Level) -> Planned<Plan> {
+        let (group, diagonal) = with_sum(group, outer, inner);
+        let mut candidates = Vec::new();
+        for (across, along) in [(inner, outer), (outer, diagonal)] {
+            let mut group = group.clone();
+            group.path.push(across.tiled(STRIP));
+            let body = self.inside(&group, &[along], Stage::Registers)?;
+            candidates.push(body.under(&[across.tiled(STRIP), along]));
+        }
+        self.cheapest(&group, candidates)
     }
 
     /// Several steps in time on one tile of space, which the band has skewed so that it is legal.
@@ -118,37 +150,53 @@ impl Search<'_> {
         Ok(self.inside(&group, &[time], Stage::Registers)?.under(&[time]).under(&tiles))
     }
 
-    /// A member that no other falls below, like the pivot of an elimination.
-    fn leader(&mut self, group: &Group, levels: &[Level]) -> Planned<Option<Level>> {
-        'members: for &leader in levels {
-            for piece in &group.pieces {
-                for other in levels.iter().filter(|level| level.row != leader.row) {
-                    let behind = other.function(piece).lt_set(&leader.function(piece))?;
-                    if !piece.domain.is_disjoint(&behind, self.budget)? {
-                        continue 'members;
-                    }
+    /// A member that no other falls below, like the pivot of an elimination, and the others, with
+    /// those that fewer fall below last.
+    fn ranked(&self, group: &Group, levels: &[Level]) -> Planned<Option<(Level, Vec<Level>)>> {
+        let mut ranks = Vec::new();
+        for &level in levels {
+            let mut n_below = 0;
+            for other in levels.iter().filter(|other| other.row != level.row) {
+                let mut falls_below = false;
+                for piece in &group.pieces {
+                    let behind = other.function(piece).lt_set(&level.function(piece))?;
+                    falls_below = falls_below || !piece.domain.is_disjoint(&behind, self.budget)?;
                 }
+                n_below += usize::from(falls_below);
             }
-            return Ok(Some(leader));
+            ranks.push((n_below, level));
         }
-        Ok(None)
+        ranks.sort_by_key(|(n_below, _)| core::cmp::Reverse(*n_below));
+        let leader = ranks.pop().filter(|(n_below, _)| *n_below == 0);
+        Ok(leader.map(|(_, leader)| (leader, ranks.into_iter().map(|(_, level)| level).collect())))
     }
 
-    /// Tiles of the leading member, with each other member split at the tile's end. What lies past
-    /// that end in a member cannot feed the tile, so the member is parallel there.
-    fn blocked(&mut self, group: &Group, levels: &[Level], leader: Level) -> Planned<Plan> {
-        let size = if self.options.always { TINY_BLOCK } else { BLOCK };
-        let tile = leader.tiled(size);
+    /// Tiles of one member, with each other member split at the tile's ends. What lies before the
+    /// tile is finished, and what lies after it cannot feed it, so those parts have parallel loops.
+    fn blocked(
+        &mut self,
+        group: &Group,
+        levels: &[Level],
+        member: Level,
+        size: i64,
+    ) -> Planned<Plan> {
+        let size = if self.options.always { TINY_BLOCK } else { size };
+        let tile = member.tiled(size);
         let mut inner = group.clone();
         inner.enter(tile, self.budget)?;
-        for other in levels.iter().filter(|level| level.row != leader.row) {
-            let halves = |piece: &Piece| {
-                let (value, end) =
-                    (other.function(piece), tile.function(piece).add_constant(1).scale(size));
+        for other in levels.iter().filter(|level| level.row != member.row) {
+            let thirds = |piece: &Piece| {
+                let (value, start) = (other.function(piece), tile.function(piece).scale(size));
+                let end = start.add_constant(size);
+                let within = value.ge_set(&start)?.intersect(&value.lt_set(&end)?)?;
                 let window = (piece.rows[other.row].clone(), size);
-                Ok(vec![(value.lt_set(&end)?, Some(window)), (value.ge_set(&end)?, None)])
+                Ok(vec![
+                    (value.lt_set(&start)?, None),
+                    (within, Some(window)),
+                    (value.ge_set(&end)?, None),
+                ])
             };
-            inner = inner.split(halves, self.budget)?;
+            inner = inner.split(thirds, self.budget)?;
         }
         Ok(self.plan(&inner, Stage::Registers)?.under(&[tile]))
     }
@@ -237,4 +285,9 @@ fn is_repeated(group: &Group, level: Level) -> bool {
 
 fn is_skewed(group: &Group, levels: &[Level]) -> bool {
     group.pieces.iter().any(|piece| levels.iter().any(|level| piece.rows[level.row].is_skewed()))
+}
+
+/// Whether the plan's busiest piece runs in vectors.
+fn is_vectorised(plan: &Plan, group: &Group) -> bool {
+    View::busiest(plan, &group.path).vector().is_some()
 }

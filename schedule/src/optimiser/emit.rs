@@ -5,7 +5,7 @@ use alloc::{boxed::Box, format, vec, vec::Vec};
 use motzkin_presburger::{Name, PwAff, Result, Set, Tuple, UnionPwAff, UnionSet};
 use motzkin_scop::{
     Index, Schedule, Scop, Statement,
-    tree::{Band, Member, Node},
+    tree::{Annotation, Band, LoopType, Member, Node},
 };
 
 use super::plan::{Order, Piece, Plan};
@@ -20,6 +20,7 @@ pub(super) fn emit(plan: &Plan, scop: &Scop) -> Result<Scop> {
     let statements = result.statements.as_raw_slice();
     let domain = statements.iter().map(|statement| statement.domain.clone()).collect();
     result.schedule = Schedule { domain, root: node(plan, statements)? };
+    keep_jams_whole(&mut result.schedule.root, false);
     Ok(result)
 }
 
@@ -85,4 +86,17 @@ fn node(plan: &Plan, statements: &[Statement]) -> Result<Node> {
             )
         }
     })
+}
+
+/// A jam that carries dependences runs in lockstep only through a loop that stays in one piece.
+fn keep_jams_whole(node: &mut Node, mut in_jam: bool) {
+    if let Node::Band(band, _) = node {
+        for member in &mut band.members {
+            if in_jam {
+                member.loop_type = LoopType::Atomic;
+            }
+            in_jam |= matches!(member.annotation, Annotation::Jam(_)) && !member.coincident;
+        }
+    }
+    node.children_mut().into_iter().for_each(|child| keep_jams_whole(child, in_jam));
 }

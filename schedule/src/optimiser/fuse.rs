@@ -132,6 +132,7 @@ impl Search<'_> {
         let fused = Cluster { band: self.band(&group.part(&members))?, members };
         let keeps_enough = match demand {
             Demand::Nothing => !fused.band.is_empty(),
+
             _ => fused.n_parallel() >= poorer.n_parallel() && keeps_loops(&fused, pair),
         };
         Ok(keeps_enough.then_some((order, fused)))

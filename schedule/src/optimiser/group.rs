@@ -2,13 +2,13 @@
 
 use alloc::{rc::Rc, vec::Vec};
 
-use motzkin_deps::{DependenceKind, Dependences};
+use motzkin_deps::{Dependence, DependenceKind, Dependences};
 use motzkin_presburger::{Budget, Constraint, Dim, Map, Result, Set};
 use motzkin_scop::{ArrayId, Scop, Storage};
 
 use super::{
     plan::{Level, Order, Piece},
-    profile::{Profile, windows},
+    profile::{Profile, nominal_trips, windows},
     source::Source,
 };
 use crate::scheduler::{Row, components::strong_components};
@@ -31,6 +31,9 @@ pub(super) struct Edge {
     pub relation: Map,
     /// The arrays through which a value flows along it.
     pub flows: Vec<ArrayId>,
+    /// A tie is no dependence but the reverse of one. With both, the two ends get the same loops
+    /// for as long as the producer has any, so that the value between them stays in a register.
+    pub is_tie: bool,
 }
 
 impl Group {
@@ -47,22 +50,15 @@ impl Group {
             let flows = (dependence.kind == DependenceKind::Raw).then_some(dependence.array);
             group.add_edge(from.index(), to.index(), &dependence.relation, flows);
 
-            // A temporary that is used up within one iteration stays a scalar if its two statements
-            // get the same loops, which an edge back to the producer enforces.
-            let n_loops = source.place(from).loops.len();
-            let (producer, consumer) = (&scop.statements[from].domain, &scop.statements[to].domain);
-            let array = &scop.arrays[dependence.array];
-            if flows.is_some()
-                && from != to
-                && matches!(array.storage, Storage::Temporary { .. })
-                && [source.common_depth([from, to]), source.place(to).loops.len(), array.n_dims]
-                    == [n_loops; 3]
-            {
-                let same_point = Map::from_domain_and_range(producer, consumer);
-                let equate = |map: Map, i| map.equate(Dim::In(i), Dim::Out(i));
-                if dependence.relation.is_equal(&(0..n_loops).fold(same_point, equate), budget)? {
-                    group.add_edge(to.index(), from.index(), &dependence.relation.reverse(), None);
-                }
+            if flows.is_some() && deserves_tie(dependence, scop, source, budget)? {
+                let relation = dependence.relation.reverse();
+                group.edges.push(Edge {
+                    source: to.index(),
+                    sink: from.index(),
+                    relation,
+                    flows: Vec::new(),
+                    is_tie: true,
+                });
             }
         }
         Ok(group)
@@ -70,10 +66,11 @@ impl Group {
 
     /// All of the model's statements, with no edges.
     pub(super) fn unrelated(scop: &Scop) -> Self {
+        let trips = nominal_trips(scop);
         let pieces = scop.statements.iter_enumerated().map(|(id, statement)| Piece {
             id,
             statement: Rc::new(statement.clone()),
-            profile: Rc::new(Profile::of(statement, scop)),
+            profile: Rc::new(Profile::of(statement, scop, trips)),
             domain: statement.domain.clone(),
             rows: Vec::new(),
             windows: windows(&statement.domain),
@@ -83,7 +80,8 @@ impl Group {
 
     fn add_edge(&mut self, source: usize, sink: usize, relation: &Map, flows: Option<ArrayId>) {
         let same = |edge: &&mut Edge| {
-            (edge.source, edge.sink) == (source, sink) && edge.relation == *relation
+            (edge.source, edge.sink, edge.is_tie) == (source, sink, false)
+                && edge.relation == *relation
         };
         match self.edges.iter_mut().find(same) {
             Some(edge) => edge.flows.extend(flows),
@@ -92,6 +90,7 @@ impl Group {
                 sink,
                 relation: relation.clone(),
                 flows: Vec::from_iter(flows),
+                is_tie: false,
             }),
         }
     }
@@ -218,4 +217,28 @@ impl Edge {
         let relation = relation.remove_empty_disjuncts(budget)?;
         Ok((!relation.is_obviously_empty()).then(|| Self { relation, ..self.clone() }))
     }
+}
+
+/// Whether a flow is through a scalar that is used up in the same iteration, or that starts an
+/// accumulation in the loops just inside with a value that nothing in the nest changes.
+fn deserves_tie(flow: &Dependence, scop: &Scop, source: &Source, budget: &Budget) -> Result<bool> {
+    let (from, to) = (flow.source.statement, flow.sink.statement);
+    let (producer, consumer) = (&scop.statements[from], &scop.statements[to]);
+    let n_loops = source.place(from).loops.len();
+    let array = &scop.arrays[flow.array];
+    if from == to
+        || !matches!(array.storage, Storage::Temporary { .. })
+        || (source.common_depth([from, to]), array.n_dims) != (n_loops, n_loops)
+    {
+        return Ok(false);
+    }
+    if source.place(to).loops.len() == n_loops {
+        let pairs = Map::from_domain_and_range(&producer.domain, &consumer.domain);
+        let same_point = (0..n_loops).fold(pairs, |map, i| map.equate(Dim::In(i), Dim::Out(i)));
+        return flow.relation.is_equal(&same_point, budget);
+    }
+    let mut reads = producer.accesses.iter().filter(|access| access.is_read());
+    let writes = scop.statements.iter().flat_map(|it| &it.accesses).filter(|it| it.is_write());
+    let is_fresh = reads.all(|read| writes.clone().all(|write| write.array != read.array));
+    Ok(is_fresh && flow.relation.is_single_valued(budget)?)
 }

@@ -12,6 +12,7 @@ use super::{
     Effort, Planned,
     group::Group,
     plan::{Level, Order, Plan},
+    profile::Touch,
     search::{Search, Stage},
     view::{Axis, Motion, SHORT, View},
 };
@@ -47,10 +48,7 @@ impl Search<'_> {
         if stage == Stage::Lockstep {
             return Ok(plain);
         }
-        let mut views = Vec::new();
-        plain.visit(&mut group.path.clone(), &mut |piece, path| views.push(View::of(piece, path)));
-        let heavier = |a: &View<'_>, b: &View<'_>| a.instances().total_cmp(&b.instances());
-        let heaviest = views.into_iter().max_by(heavier).expect("a cluster has a piece");
+        let heaviest = View::busiest(&plain, &group.path);
         let profiles = || group.pieces.iter().map(|piece| &piece.profile);
         let widest = profiles().map(|profile| profile.widest).max().unwrap_or(1);
         let machine = &self.options.machine;
@@ -110,7 +108,8 @@ impl Nest<'_> {
 
     fn has_long_inner_loop(&self) -> bool {
         let depth = self.outer.len() + self.levels.len();
-        self.heaviest.axes.iter().any(|axis| axis.depth >= depth && axis.trips > SHORT)
+        let inner = self.heaviest.axes.iter().filter(|axis| axis.depth >= depth);
+        inner.map(|axis| axis.trips).product::<f64>() > SHORT
     }
 
     /// Vectors and a jammed loop in lockstep through the body, with or without panels.
@@ -197,6 +196,15 @@ impl Nest<'_> {
         }
         let side = i64::from(TRANSPOSED_VECTORS * self.lanes);
         for across in self.others(&[vector]) {
+            let Some((lanes, rows)) = self.axis(vector).zip(self.axis(across)) else { continue };
+            let crosses = |touch: &Touch| {
+                !touch.placeable
+                    && lanes.motion(touch) == Motion::Strided
+                    && rows.motion(touch) == Motion::Consecutive
+            };
+            if !self.heaviest.piece.profile.touches.iter().any(crosses) {
+                continue;
+            }
             let inner = [
                 across.tiled(side),
                 vector.tiled(side),

@@ -23,27 +23,17 @@ use super::{
 };
 use crate::scheduler::Row;
 
-/// Cycles for each byte of fresh memory, which the system has to map and clear.
-const FRESH_BYTE: f64 = 0.5;
-
-/// What localisation did.
-#[derive(Default)]
-pub(super) struct Summary {
-    pub packs: bool,
-    /// The cycles that the temporaries that remain large cost.
-    pub cost: f64,
-}
-
 /// An access: the position of its piece in a subtree, and its own in the statement.
 type Site = (usize, usize);
 
+/// Localises all that pays, and says whether that includes packing.
 pub(super) fn localise(
     plan: &mut Plan,
     scop: &mut Scop,
     options: &Options,
     budget: &Budget,
-) -> Planned<Summary> {
-    let mut pass = Localiser { scop, budget, summary: Summary::default() };
+) -> Planned<bool> {
+    let mut pass = Localiser { scop, budget, packs: false };
     for array in pass.scop.arrays.indices() {
         let Array { storage, n_dims, .. } = &pass.scop.arrays[array];
         if matches!(storage, Storage::Temporary { extents, .. } if extents.len() < *n_dims || *n_dims == 0)
@@ -55,13 +45,13 @@ pub(super) fn localise(
         pass.top_down(plan, &mut Vec::new(), Localiser::pack)?;
     }
     pass.top_down(plan, &mut Vec::new(), Localiser::promote)?;
-    Ok(pass.summary)
+    Ok(pass.packs)
 }
 
 struct Localiser<'a> {
     scop: &'a mut Scop,
     budget: &'a Budget,
-    summary: Summary,
+    packs: bool,
 }
 
 /// Accesses to one array that move into a buffer together.
@@ -150,13 +140,6 @@ impl Localiser<'_> {
             return Ok(false);
         }
         put_lanes_last(&mut layout, plan, path, &sites);
-        let trips = plan.pieces()[sites[0].0].profile.nominal_trips;
-        let extents =
-            layout.subscripts.iter().map(|it| it.extent.as_constant().and_then(|it| it.to_i64()));
-        let elements: f64 =
-            extents.map(|extent| extent.map_or(trips, |extent| extent as f64)).product();
-        self.summary.cost +=
-            elements * f64::from(self.scop.arrays[array].element.bytes()) * FRESH_BYTE;
         self.move_into_buffer(plan, &sites, &layout, array)?;
         self.scope(plan, array);
         Ok(true)
@@ -198,7 +181,7 @@ impl Localiser<'_> {
                 before.extend(copies.before);
                 after.extend(copies.after);
                 buffers.push(copies.buffer);
-                self.summary.packs = true;
+                self.packs = true;
             }
         }
         body.wrap(|body| Plan::sequence([before, vec![body], after].concat()));
@@ -299,9 +282,8 @@ impl Localiser<'_> {
             let mut maps =
                 inside.iter().filter(|(site, _)| !only_writes || access(*site).is_write());
             let Some((_, first)) = maps.next() else { return Ok(None) };
-            maps.try_fold(first.clone(), |all, (_, map)| all.union(map))?
-                .coalesce(self.budget)
-                .map(Some)
+            let all = maps.try_fold(first.clone(), |all, (_, map)| all.union(map))?;
+            all.detect_equalities(self.budget)?.coalesce(self.budget).map(Some)
         };
         let sites: Vec<Site> = inside.iter().map(|(site, _)| *site).collect();
         let reads = sites.iter().any(|site| !access(*site).is_write());
@@ -443,7 +425,7 @@ impl Copier<'_> {
         let near = Access { array: self.buffer, subscripts: place, ..self.access.clone() };
         let (from, to) = if direction == Direction::In { (far, near) } else { (near, far) };
         let statement = copy_statement(name, domain.clone(), from, to, scop);
-        piece.profile = Rc::new(Profile::of(&statement, scop));
+        piece.profile = Rc::new(Profile::of(&statement, scop, 1.0));
         piece.statement = Rc::new(statement);
 
         let mut positions: Vec<usize> =

@@ -4,7 +4,7 @@ use alloc::{vec, vec::Vec};
 
 use motzkin_ir::{Binary, Block, Expr, ExprKind, Scalar, StmtKind};
 use motzkin_presburger::{Aff, Dim, Int, Set};
-use motzkin_scop::{Access, ArrayId, Index, Scop, Statement, Storage};
+use motzkin_scop::{Access, ArrayId, Index, Scop, Statement, StatementId, Storage};
 
 use crate::scheduler::Row;
 
@@ -14,6 +14,9 @@ const CALL_CYCLES: f64 = 20.0;
 const DIVISION_CYCLES: f64 = 6.0;
 /// Cycles between two simple operations.
 const SIMPLE_CYCLES: f64 = 0.35;
+/// The side assumed for the window of a convolution in one dimension, and in several.
+const LINEAR_WINDOW: f64 = 64.0;
+const SQUARE_WINDOW: f64 = 5.0;
 /// A slope for subscripts that jump about.
 const ERRATIC: f64 = 97.0;
 
@@ -32,8 +35,8 @@ pub(super) struct Profile {
     pub straight: bool,
     /// Whether it writes an integer, so that a compiler may regroup a sum of it.
     pub integral: bool,
-    /// The trip count assumed for its loops of unknown length.
-    pub nominal_trips: f64,
+    /// For each dimension, the trip count to assume if it is unknown.
+    pub nominal_trips: Vec<f64>,
 }
 
 /// An access.
@@ -43,6 +46,8 @@ pub(super) struct Touch {
     pub bytes: u32,
     /// Whether the array is a scalar or a temporary, whose place and layout are ours to choose.
     pub placeable: bool,
+    /// The statements that use the array, if it is placeable.
+    pub users: Vec<StatementId>,
     /// Whether the last subscript steps through neighbouring elements.
     pub dense: bool,
     /// For each subscript, its mean increase with each dimension.
@@ -54,7 +59,7 @@ pub(super) struct Touch {
 }
 
 impl Profile {
-    pub(super) fn of(statement: &Statement, scop: &Scop) -> Self {
+    pub(super) fn of(statement: &Statement, scop: &Scop, nominal_trips: f64) -> Self {
         let touches: Vec<Touch> =
             statement.accesses.iter().map(|access| Touch::of(access, statement, scop)).collect();
         let written = |array| touches.iter().any(|touch| touch.writes && touch.array == array);
@@ -71,7 +76,23 @@ impl Profile {
             latency += longest_chain(value, &starts).unwrap_or(0.0);
         });
         let is_float = |touch: &Touch| scop.arrays[touch.array].element.is_float();
-        let n_long = statement.domain.n_dims().saturating_sub(windows(&statement.domain).len());
+        // A counter that is added to an outer one in a subscript walks a window.
+        let is_window = |dim: &usize| {
+            let dim = *dim;
+            let slides =
+                |slopes: &Vec<f64>| slopes[dim] != 0.0 && slopes[..dim].iter().any(|&it| it != 0.0);
+            let only_read =
+                touches.iter().all(|it| !it.writes || it.slopes.iter().all(|it| it[dim] == 0.0));
+            let alone = touches
+                .iter()
+                .flat_map(|it| &it.slopes)
+                .any(|slopes| slopes[dim] != 0.0 && !slides(slopes));
+            let sliding = touches.iter().flat_map(|touch| &touch.slopes).any(slides);
+            sliding && only_read && alone
+        };
+        let n_windows = (0..statement.domain.n_dims()).filter(is_window).count();
+        let window = if n_windows > 1 { SQUARE_WINDOW } else { LINEAR_WINDOW };
+        let trips = |dim| if is_window(&dim) { window } else { nominal_trips };
         Self {
             throughput: work.cycles,
             latency,
@@ -79,10 +100,7 @@ impl Profile {
             lanewise: scop.lanewise(statement).is_some(),
             straight: work.straight,
             integral: !touches.iter().any(|touch| touch.writes && is_float(touch)),
-            nominal_trips: [2000.0, 2000.0, 2000.0, 1000.0, 200.0]
-                .get(n_long)
-                .copied()
-                .unwrap_or(80.0),
+            nominal_trips: (0..statement.domain.n_dims()).map(trips).collect(),
             touches,
         }
     }
@@ -99,11 +117,20 @@ impl Touch {
             }
             _ => true,
         };
+        let placeable = !matches!(array.storage, Storage::Memory { .. });
+        let uses = |id: &StatementId| {
+            scop.statements[*id].accesses.iter().any(|it| it.array == access.array)
+        };
         let mut touch = Self {
+            users: if placeable {
+                scop.statements.indices().filter(uses).collect()
+            } else {
+                Vec::new()
+            },
             array: access.array,
             writes: access.is_write(),
             bytes,
-            placeable: !matches!(array.storage, Storage::Memory { .. }),
+            placeable,
             dense,
             slopes: Vec::new(),
             offsets: Vec::new(),
@@ -131,6 +158,20 @@ impl Touch {
         }
         touch
     }
+}
+
+/// A trip count at which the model's largest arrays outgrow the caches.
+pub(super) fn nominal_trips(scop: &Scop) -> f64 {
+    let rank = |statement: &Statement, access: &Access| {
+        let touch = Touch::of(access, statement, scop);
+        let moves = |slopes: &&Vec<f64>| slopes.iter().any(|&slope| slope != 0.0);
+        if touch.placeable { 0 } else { touch.slopes.iter().filter(moves).count() }
+    };
+    let ranks = scop
+        .statements
+        .iter()
+        .flat_map(|it| it.accesses.iter().map(move |access| rank(it, access)));
+    [1e5, 1e5, 1536.0, 256.0].get(ranks.max().unwrap_or(0)).copied().unwrap_or(96.0)
 }
 
 /// The slope over a stretch that small periods divide, so that a remainder has none.

@@ -55,7 +55,10 @@ impl<'a> Search<'a> {
 
     pub(super) fn plan(&mut self, group: &Group, stage: Stage) -> Planned<Plan> {
         let mut parts = Vec::new();
-        for (cluster, band) in self.clusters(group)? {
+        let mut group = group.clone();
+        let has_loops_left = |piece: usize| View::free_rank(&group.pieces[piece], &group.path) > 0;
+        group.edges.retain(|edge| !edge.is_tie || has_loops_left(edge.sink));
+        for (cluster, band) in self.clusters(&group)? {
             parts.push(self.plan_cluster(cluster, &band, stage)?);
         }
         Ok(Plan::sequence(parts))
@@ -128,7 +131,8 @@ impl<'a> Search<'a> {
             relation: edge.relation.clone(),
             validity: true,
             coincidence: true,
-            proximity: true,
+            // Without it the rows stay closest to the source's, and the cost model judges locality.
+            proximity: false,
         });
         let options = BandOptions {
             parametric_shifts: false,

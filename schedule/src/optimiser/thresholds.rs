@@ -14,11 +14,7 @@ const LEAST_WORK: i64 = 1 << 12;
 const LEAST_THREADED_WORK: i64 = 1 << 17;
 
 pub(super) fn of(plan: &Plan, budget: &Budget) -> Result<Thresholds> {
-    let mut views = Vec::new();
-    plan.visit(&mut Vec::new(), &mut |piece, path| views.push(View::of(piece, path)));
-    let Some(view) = views.iter().max_by(|a, b| a.instances().total_cmp(&b.instances())) else {
-        return Ok(Thresholds::default());
-    };
+    let view = View::busiest(plan, &[]);
     let domain = &view.piece.statement.domain;
     let windows = windows(domain);
     let mut spans: Vec<PwAff> = Vec::new();

@@ -5,7 +5,7 @@ use alloc::{vec, vec::Vec};
 use motzkin_presburger::Int;
 
 use super::{
-    plan::{Level, Piece},
+    plan::{Level, Piece, Plan},
     profile::Touch,
 };
 use crate::scheduler::{Row, linear::Kernel};
@@ -17,6 +17,8 @@ pub(super) struct View<'a> {
     pub piece: &'a Piece,
     /// The loops that take more than one value, outermost first.
     pub axes: Vec<Axis>,
+    /// For each access to a temporary, the number of outer axes whose iterations can share a buffer.
+    pub contracted: Vec<usize>,
 }
 
 pub(super) struct Axis {
@@ -64,12 +66,10 @@ impl<'a> View<'a> {
                 vectors.into_iter().find(|it| own.slope(it) != 0).unwrap_or(vec![0; n_dims]);
             let sign = own.slope(&direction).signum();
             direction.iter_mut().for_each(|step| *step *= sign);
-            axes.push(Axis {
-                level: path[*depth],
-                depth: *depth,
-                direction,
-                trips: piece.profile.nominal_trips,
-            });
+            let moved =
+                direction.iter().zip(&piece.profile.nominal_trips).filter(|(step, _)| **step != 0);
+            let trips = moved.map(|(_, trips)| *trips).reduce(f64::min).unwrap_or(1.0);
+            axes.push(Axis { level: path[*depth], depth: *depth, direction, trips });
             fixed.add_row(row);
         }
 
@@ -95,7 +95,15 @@ impl<'a> View<'a> {
             axes.push(Axis { level: *level, depth, direction, trips });
         }
         axes.sort_by_key(|axis| axis.depth);
-        Self { piece, axes }
+        Self { piece, axes, contracted: vec![0; piece.profile.touches.len()] }
+    }
+
+    /// The view of the plan's piece with the most instances, inside the loops of `outer`.
+    pub(super) fn busiest(plan: &'a Plan, outer: &[Level]) -> Self {
+        let mut views = Vec::new();
+        plan.visit(&mut outer.to_vec(), &mut |piece, path| views.push(Self::of(piece, path)));
+        let busier = |a: &Self, b: &Self| a.instances().total_cmp(&b.instances());
+        views.into_iter().max_by(busier).expect("a plan has a piece")
     }
 
     /// How many more loops the piece needs inside those of `path`.
@@ -130,6 +138,13 @@ impl<'a> View<'a> {
     /// loop of independent iterations, so that the element can be kept in a register.
     pub(super) fn is_held(&self, touch: &Touch) -> bool {
         self.axes.last().is_some_and(|axis| axis.motion(touch) == Motion::Still)
+    }
+
+    /// Whether the access at `position` is to a temporary that contracts to a scalar.
+    pub(super) fn is_scalar(&self, position: usize) -> bool {
+        let touch = &self.piece.profile.touches[position];
+        let inner = &self.axes[self.contracted[position]..];
+        touch.placeable && inner.iter().all(|axis| axis.motion(touch) == Motion::Still)
     }
 
     /// Whether it pays to copy each panel of the access to a buffer with the lanes side by side.
