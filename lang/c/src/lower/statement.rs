@@ -50,6 +50,7 @@ impl Lowering<'_> {
         let mut body = Block::with_capacity(1);
         self.statement(statement, &mut body);
         self.in_source_statement = outer_is_source;
+        body.shrink_to_fit();
 
         let is_entered = self.entered_from < tokens.start;
         self.entered_from = self.entered_from.min(outer_entry);
