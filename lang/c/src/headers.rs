@@ -45,8 +45,8 @@ pub(crate) fn find(path: &Path) -> Option<&'static str> {
 /// it. What it would declare is then unknown, and the nests that use that are left alone.
 pub(crate) fn is_platform(name: &str) -> bool {
     const OTHERS: &str = "arm_neon arm_sve arm_acle altivec cpuid ctype dirent dlfcn errno fcntl \
-        fenv getopt locale malloc memory mm_malloc omp openacc pthread quadmath sched setjmp signal \
-        stdatomic strings tgmath threads uchar unwind wctype";
+        fenv getopt locale malloc memory mm_malloc omp openacc pthread quadmath sched setjmp \
+        signal stdatomic strings tgmath threads uchar unwind wctype";
     let stem = name.strip_suffix(".h").unwrap_or_default();
     stem.ends_with("intrin") || stem.starts_with("sys/") || OTHERS.split(' ').any(|it| it == stem)
 }

@@ -91,7 +91,7 @@ pub(crate) struct Group {
     pub span: Span,
 }
 
-/// An identifier or jump that the parser never sees: in skipped text, or in an argument that is dropped.
+/// An identifier or jump that the parser never sees: in skipped text, or in a dropped argument.
 #[derive(Debug)]
 pub(crate) struct Mention {
     pub at: usize,
@@ -126,6 +126,16 @@ pub(crate) fn within<T>(items: &[T], range: Tokens, place: impl Fn(&T) -> usize)
 }
 
 impl Trace {
+    /// Forgets the tokens from `end` on, which turned out to be a `_Pragma`.
+    pub fn rewind(&mut self, end: usize) {
+        while self.uses.pop_if(|it| it.tokens.end > end && it.tokens.start >= end).is_some() {}
+        let uses = self.uses.last_mut().map(|it| &mut it.tokens.end);
+        let marks = self.marks.iter_mut().rev().map(|it| &mut it.at).take_while(|at| **at > end);
+        let mentions =
+            self.mentions.iter_mut().rev().map(|it| &mut it.at).take_while(|at| **at > end);
+        uses.into_iter().chain(marks).chain(mentions).for_each(|at| *at = end.min(*at));
+    }
+
     /// The marks just before the token at `position`.
     pub fn marks_at(&self, position: usize) -> &[Mark] {
         within(&self.marks, position..position + 1, |mark| mark.at)

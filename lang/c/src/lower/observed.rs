@@ -8,7 +8,7 @@ use hashbrown::HashSet;
 use crate::{
     preprocess::Text,
     scope::{DeclId, Names, Referent},
-    token::{Symbol, Tokens},
+    token::{Symbol, Token, Tokens},
     trace::within,
 };
 
@@ -30,7 +30,7 @@ impl Observed {
         let uses = trace.uses_in(scope).iter();
         let uses = uses.filter(|it| it.macros.iter().any(|&name| trace.has_alternative(name)));
         for tokens in groups.iter().map(|it| &it.tokens).chain(uses.map(|it| &it.tokens)) {
-            all |= text.tokens[tokens.clone()].iter().any(|token| token.is_jump());
+            all |= text.tokens.get(tokens.clone()).is_some_and(|it| it.iter().any(Token::is_jump));
             for &(position, referent) in declared.references_in(tokens) {
                 if matches!(referent, Referent::Declared(_))
                     && text.tokens[position + 1].word() == "="

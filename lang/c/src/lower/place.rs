@@ -90,7 +90,8 @@ impl Lowering<'_> {
         let element = pointer.ty.pointee().expect("only pointers are moved");
         let (base, index) = (self.value(pointer, out)?, self.value(index, out)?);
         let subscript = Subscript { index, stride: self.size(element, &pointer.tokens)? };
-        if matches!(&pointer.kind, ExprKind::Address(array) if matches!(array.ty.shape, Shape::Array(..)))
+        if let ExprKind::Address(array) = &pointer.kind
+            && let Shape::Array(..) = array.ty.shape
         {
             return Ok(displaced(base, Some(subscript), 0));
         }

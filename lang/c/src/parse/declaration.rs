@@ -4,7 +4,7 @@ use super::{Parser, declarator::Declarator, specifiers::Specifiers};
 use crate::{
     error::Result,
     scope::{DeclId, Meaning},
-    syntax::{ExprKind, Function, Initialiser},
+    syntax::{Expr, ExprKind::Opaque, Function, Initialiser},
     types::{CType, Length, Shape, Signature},
 };
 
@@ -88,7 +88,7 @@ impl Parser<'_> {
                 let is_braced =
                     matches!(&initialiser, Initialiser::List(items) if items.iter().all(is_list));
                 let is_string = matches!(&initialiser, Initialiser::List(items)
-                    if matches!(&items[..], [Initialiser::Value(it)] if matches!(it.kind, ExprKind::Opaque(_))));
+                    if matches!(items[..], [Initialiser::Value(Expr { kind: Opaque(_), .. })]));
                 if let Some(n_items) =
                     n_items.filter(|_| (element.scalar().is_ok() && !is_string) || is_braced)
                 {

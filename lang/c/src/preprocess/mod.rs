@@ -144,6 +144,7 @@ impl Preprocessor<'_> {
             && (operator.word(), open.word(), text.class) == ("_Pragma", "(", Class::String)
         {
             self.output.truncate(self.output.len() - 3);
+            self.trace.rewind(self.output.len());
             self.current.depends_on_place = true;
             self.pragma_operator(text);
         } else {

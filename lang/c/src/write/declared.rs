@@ -38,7 +38,8 @@ impl Guards<'_> {
                     .number()
                     .map_or(c_name(scalar), |it| it.name());
                 let definition = "#define @(type, x) \\\n  \
-                    __builtin_choose_expr(__builtin_types_compatible_p(__typeof__(x), type), x, (type){0})";
+                    __builtin_choose_expr(__builtin_types_compatible_p(__typeof__(x), type), \
+                    x, (type){0})";
                 Code::call(
                     &self.prelude.define("as", |_| definition.to_owned()),
                     [Code::atom(ty), name],
@@ -64,7 +65,7 @@ impl Guards<'_> {
         Code::call(&self.prelude.define("as_pointer", |_| definition.to_owned()), [value])
     }
 
-    /// The sizes of the array that is `layer` steps into the type of a variable, and of its element.
+    /// The sizes of the array that is `layer` steps into a variable's type, and of its element.
     pub fn array_sizes(&mut self, id: DeclId, layer: usize) -> Result<[Code; 2]> {
         let declaration = &self.unit.names.declarations[id];
         let mut array = Code::atom(self.name(id)?);

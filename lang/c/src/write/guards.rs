@@ -3,7 +3,7 @@
 //! The meaning of a nest is fixed by its tokens after preprocessing, those of the functions that it
 //! calls, and the declarations that these name. Each is confirmed at the place of the nest:
 //! - a macro, by the text of its expansion; any other name, by `!defined`;
-//! - a function, or a name that only a macro supplies, by the conditions under which it is declared;
+//! - a function, or a name that only a macro supplies, by the conditions around its declaration;
 //! - a declaration that macros or conditions may change, by its type, value or layout.
 //!
 //! Conditions go in an `#if` around the new code, and the rest in an `if` that compilers fold.

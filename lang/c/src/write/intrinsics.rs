@@ -186,7 +186,8 @@ impl Prelude {
     fn each_active_lane(&mut self, ty: Type, declaration: &str, action: &str) -> String {
         let (element, lanes) = (self.memory_type(ty.scalar.into()), ty.lanes);
         format!(
-            "{element} *$p = ({element} *)(p); long $first = (first), $end = (end); {declaration} \\\n  \
+            "{element} *$p = ({element} *)(p); long $first = (first), $end = (end); \
+            {declaration} \\\n  \
             for (int $l = 0; $l < {lanes}; $l++) {{ if ($l >= $first && $l < $end) {action}; }}"
         )
     }

@@ -147,7 +147,8 @@ impl Unit {
         let sign = if self.options.signed_char { "!" } else { "" };
         format!(
             "/* Definitions for the loops that Motzkin has added below. */\n\
-            #if defined(__has_builtin) && defined(__LP64__) && {sign}defined(__CHAR_UNSIGNED__) && defined(__STDC_VERSION__)\n\
+            #if defined(__has_builtin) && defined(__LP64__) && {sign}defined(__CHAR_UNSIGNED__) && \
+            defined(__STDC_VERSION__)\n\
             #if __has_builtin(__builtin_shufflevector) && __STDC_VERSION__ >= 199901L\n\
             #define {}enabled\n{}#endif\n#endif\n{}",
             prelude.prefix,

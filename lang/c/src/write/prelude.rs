@@ -180,7 +180,8 @@ impl Prelude {
     /// A function whose call lets clang use 512-bit registers where it would prefer 256.
     pub fn wide_registers(&mut self) -> String {
         self.define("use_wide_registers", |_| {
-            format!("#ifdef __clang__\n__attribute__((__min_vector_width__(512)))\n#endif\n{INLINE}\nvoid @(void) {{}}")
+            let attribute = "__attribute__((__min_vector_width__(512)))";
+            format!("#ifdef __clang__\n{attribute}\n#endif\n{INLINE}\nvoid @(void) {{}}")
         })
     }
 }

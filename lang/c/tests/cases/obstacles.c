@@ -2,6 +2,7 @@
 #define CLEAR_AND_LOOP a[0] = 0; for (int i = 0; i < n; i++)
 #define SWAP(x, y) { float t = x; x = y; y = t; }
 #define HINT
+#define QUOTE(text) #text
 
 void pragmas(int n, float *a) {
 #ifdef _OPENMP
@@ -10,7 +11,7 @@ void pragmas(int n, float *a) {
   for (int i = 0; i < n; i++)
     for (int j = 0; j < n; j++)
       a[j] = 0;
-  _Pragma("GCC ivdep") while (n--) a[n] = 1;
+  _Pragma(QUOTE(GCC ivdep)) while (n--) a[n] = 1;
   HINT for (;;) break;
 }
 
