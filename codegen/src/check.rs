@@ -59,27 +59,24 @@ impl Guard<'_> {
         match step {
             Step::Read { register, value, when: None } => self.set(*register, value.clone()),
             Step::Read { register, value, when: Some(when) } => {
+                let when = self.membership(when)?;
                 self.branch();
                 if !self.declared.contains(register) {
                     self.set(*register, Expr::new(ExprKind::Int(0), value.ty));
                 }
                 let read = Vec::from([Stmt::set(*register, value.clone())]);
-                let when = self.membership(when)?;
                 self.current.push(StmtKind::If(when, read, Vec::new()).into());
             }
             Step::Compute(register, value) => {
-                self.settle_limits();
-                let value = self.exact(value).0;
+                let value = self.exactly(value);
                 self.set(*register, value);
             }
             Step::Apply(register, function) => {
-                self.settle_limits();
                 let everywhere = Set::universe(function.domain_space());
                 let value = self.lower(&expr_from_pw_aff(function, &everywhere, None)?)?;
                 self.set(*register, value);
             }
             Step::Decide(register, set) => {
-                self.settle_limits();
                 let value = self.membership(set)?;
                 self.set(*register, value);
             }
@@ -100,8 +97,7 @@ impl Guard<'_> {
                 self.pending.push(test);
             }
             Step::Require(condition) => {
-                self.settle_limits();
-                let test = self.exact(condition).0;
+                let test = self.exactly(condition);
                 self.pending.push(test);
             }
             Step::Apart(a, b) => {
@@ -133,26 +129,27 @@ impl Guard<'_> {
         self.has_pending_limit = false;
     }
 
-    /// Ensures that the parameters are in range.
-    fn settle_limits(&mut self) {
-        if self.has_pending_limit {
-            self.branch();
-        }
-    }
-
-    fn membership(&self, set: &Set) -> Result<Expr> {
+    fn membership(&mut self, set: &Set) -> Result<Expr> {
         self.lower(&expr_from_set(set, &Set::universe(set.space().clone()), None)?)
     }
 
-    fn lower(&self, expr: &ast::Expr) -> Result<Expr> {
-        expr.to_ir(&mut |name: &Name| {
+    fn lower(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        let expr = expr.to_ir(&mut |name: &Name| {
             let parameter = self.parameters.iter().find(|parameter| parameter.name == *name);
             integer(parameter.expect("the assumptions have the model's parameters").register)
-        })
+        })?;
+        Ok(self.exactly(&expr))
     }
 
-    /// An expression with the exact value of `expr` unless a pending test fails, and a bound on
-    /// its magnitude.
+    /// An expression with the exact value of `expr`, unless a pending test fails.
+    fn exactly(&mut self, expr: &Expr) -> Expr {
+        if self.has_pending_limit {
+            self.branch();
+        }
+        self.exact(expr).0
+    }
+
+    /// Like `exactly` once the parameters are in range, with a bound on the magnitude.
     fn exact(&mut self, expr: &Expr) -> (Expr, u128) {
         const ANY: u128 = 1 << 63;
         let mut expr = expr.clone();
@@ -174,7 +171,9 @@ impl Guard<'_> {
                 }
                 size
             }
-            ExprKind::Binary(..) | ExprKind::Select(..) => sizes.into_iter().max().unwrap_or(ANY),
+            ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Select(..) => {
+                sizes.into_iter().max().unwrap_or(ANY)
+            }
             _ => ANY,
         };
         (expr, size)

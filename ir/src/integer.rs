@@ -1,6 +1,6 @@
 //! The meaning of integer operations, for constant folding and for the interpreter.
 
-use crate::{Binary, Expr, ExprKind, Scalar, Unary};
+use crate::{Binary, Compare, Expr, ExprKind, Scalar, Unary};
 
 impl Scalar {
     /// The value of this integer type that is congruent to `value`. Addresses count as unsigned.
@@ -56,6 +56,31 @@ impl Binary {
             Self::Min => a.min(b),
             Self::Max => a.max(b),
         })
+    }
+}
+
+impl Compare {
+    /// The comparison that holds of `b` and `a` just when this one holds of `a` and `b`.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Eq | Self::Ne => self,
+            Self::Lt => Self::Gt,
+            Self::Le => Self::Ge,
+            Self::Gt => Self::Lt,
+            Self::Ge => Self::Le,
+        }
+    }
+
+    /// The comparison that holds of two integers just when this one does not.
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::Eq => Self::Ne,
+            Self::Ne => Self::Eq,
+            Self::Lt => Self::Ge,
+            Self::Le => Self::Gt,
+            Self::Gt => Self::Le,
+            Self::Ge => Self::Lt,
+        }
     }
 }
 

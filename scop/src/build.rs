@@ -1,6 +1,6 @@
 //! From a run of statements in normal form to its model.
 //!
-//! 1. `control` and `body` walk the run. They `translate` bounds, conditions and addresses into
+//! 1. `control` and `body` walk the run. They `translate` bounds, addresses and each `condition` into
 //!    polynomials over `symbols`, and note what must not wrap round.
 //! 2. `shape` gives each array its dimensions, and `alias` keeps arrays apart. Both ask `bounds`
 //!    for the extremes of subscripts, which it finds with the integer `sets`.
@@ -12,6 +12,7 @@ mod assemble;
 mod body;
 mod bounds;
 mod check;
+mod condition;
 mod control;
 mod epilogue;
 mod inputs;

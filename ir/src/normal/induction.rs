@@ -213,8 +213,7 @@ impl Recurrence {
         let ExprKind::Compare(op, left, right) = &conjunct.kind else { return None };
         let rate = self.slope(left, placeholders)? - self.slope(right, placeholders)?;
         let (op, left, right, rate) = match op {
-            Compare::Gt => (Compare::Lt, right, left, -rate),
-            Compare::Ge => (Compare::Le, right, left, -rate),
+            Compare::Gt | Compare::Ge => (op.mirrored(), right, left, -rate),
             Compare::Ne if rate < 0 => (Compare::Ne, right, left, -rate),
             _ => (*op, left, right, rate),
         };
@@ -309,15 +308,7 @@ fn split(condition: &Expr, holds: bool, conjuncts: &mut Vec<Expr>) {
         }
         _ if holds => conjuncts.push(condition.clone()),
         ExprKind::Compare(op, a, b) if !a.ty.scalar.is_float() => {
-            let opposite = match op {
-                Compare::Eq => Compare::Ne,
-                Compare::Ne => Compare::Eq,
-                Compare::Lt => Compare::Ge,
-                Compare::Le => Compare::Gt,
-                Compare::Gt => Compare::Le,
-                Compare::Ge => Compare::Lt,
-            };
-            let kind = ExprKind::Compare(opposite, a.clone(), b.clone());
+            let kind = ExprKind::Compare(op.opposite(), a.clone(), b.clone());
             conjuncts.push(Expr { kind, ..*condition });
         }
         _ => conjuncts.push(condition.clone().negated()),

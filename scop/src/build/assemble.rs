@@ -10,11 +10,9 @@ use super::{
     Builder, Result,
     body::{Base, Draft},
     bounds::Verdict,
-    interval::Interval,
     polynomial::Polynomial,
     sets::Scopes,
     shape::Shaped,
-    translate::MAX_AFFINE,
 };
 use crate::{
     Access, AccessKind, Array, ArrayId, Assumptions, Index, Parameter, Reason, Schedule, Scop,
@@ -168,9 +166,8 @@ impl Builder<'_> {
     }
 
     fn index(&self, subscript: &Polynomial, domain: &Set) -> Result<Index> {
-        let is_affine = subscript.degree() <= 1
-            && !subscript.is_dynamic()
-            && self.symbols.interval(subscript).is_within(Interval::around_zero(MAX_AFFINE));
+        let is_affine =
+            subscript.degree() <= 1 && !subscript.is_dynamic() && self.is_moderate(subscript);
         if !is_affine {
             return Ok(Index::Dynamic(self.symbols.expr(subscript)));
         }

@@ -87,7 +87,7 @@ impl Builder<'_> {
     /// The dimension is the source's counter if that takes unit steps, and else the count.
     fn counted(&mut self, counted: &Counted, outer: ScopeId) -> Result<()> {
         let not_affine = || Reason::Bound.at(counted.span);
-        let (site, depth) = (Site::sure(outer), self.scopes[outer].loops.len());
+        let (site, depth) = (Site::test(outer), self.scopes[outer].loops.len());
         within_limit(depth + 1, MAX_DEPTH, "nested loops")?;
         let first = match &counted.counter {
             Some(counter) => self.affine(&counter.first, site).ok_or_else(not_affine)?,
@@ -118,7 +118,7 @@ impl Builder<'_> {
         // Since no test goes from false to true, an iteration runs just if its own test holds.
         self.bind(counted, &first, &count);
         let n_events = self.events.len();
-        let test = self.formula(&counted.condition, Site::sure(body)).ok_or_else(not_affine)?;
+        let test = self.formula(&counted.condition, Site::test(body)).ok_or_else(not_affine)?;
         let noted = self.events.split_off(n_events);
         self.events.extend(noted.into_iter().filter(|event| !matches!(event, Event::Confine(..))));
         let bounds = Formula::All(vec![self.non_negative(count.clone(), 0), test]);
@@ -127,7 +127,7 @@ impl Builder<'_> {
 
         // Each later test follows an iteration, and must not wrap round either.
         self.bind(counted, &first, &(&count + 1));
-        self.formula(&counted.condition, Site::sure(body)).ok_or_else(not_affine)?;
+        self.formula(&counted.condition, Site::test(body)).ok_or_else(not_affine)?;
         self.bind(counted, &first, &count);
         self.nodes(&counted.body, body)
     }

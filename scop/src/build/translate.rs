@@ -1,13 +1,11 @@
-//! Typed expressions as polynomials and formulas over unbounded integers.
+//! Typed expressions as polynomials over unbounded integers.
 //!
 //! Sums and products commute with reduction modulo a power of two. So a polynomial that is only
 //! congruent to an expression will do until the value is compared, divided or widened. There it
 //! must be confined to its type's range, which becomes an assumption unless intervals show it.
 //! Signed arithmetic on exact values is exact, since a program that overflows has no meaning.
 
-use alloc::vec;
-
-use motzkin_ir::{Binary, Compare, Expr, ExprKind, Scalar, Unary};
+use motzkin_ir::{Binary, Expr, ExprKind, Scalar, Unary};
 
 use super::{
     Builder,
@@ -19,7 +17,10 @@ use super::{
 };
 
 /// No affine value is greater than this in magnitude, so generated code can add a few in `I64`.
-pub(super) const MAX_AFFINE: i64 = 1 << 58;
+const MAX_AFFINE: i64 = 1 << 58;
+
+/// Nor is any coefficient greater than this.
+const MAX_COEFFICIENT: i128 = 1 << 22;
 
 /// A polynomial that is congruent to an expression, modulo the size of its type.
 #[derive(Clone)]
@@ -46,11 +47,17 @@ pub(super) struct Site {
     pub scope: ScopeId,
     /// Whether at all of them.
     pub is_sure: bool,
+    /// Whether it is in a loop's test, where nothing may wrap round even harmlessly.
+    pub is_test: bool,
 }
 
 impl Site {
     pub fn sure(scope: ScopeId) -> Self {
-        Self { scope, is_sure: true }
+        Self { scope, is_sure: true, is_test: false }
+    }
+
+    pub fn test(scope: ScopeId) -> Self {
+        Self { is_test: true, ..Self::sure(scope) }
     }
 
     pub fn unsure(self) -> Self {
@@ -79,29 +86,24 @@ impl Builder<'_> {
     pub(super) fn affine(&mut self, expr: &Expr, site: Site) -> Option<Polynomial> {
         let value = self.value(expr, site);
         let value = Value { polynomial: self.as_affine(&value.polynomial, site)?, ..value };
-        self.confine(value, expr, site)
+        self.confine(value, expr, site).filter(|value| self.is_moderate(value))
     }
 
-    /// A condition, if it is quasi-affine. A failure leaves nothing behind.
-    pub(super) fn formula(&mut self, expr: &Expr, site: Site) -> Option<Formula> {
-        self.try_or_undo(|this| this.analyse_condition(expr, site)).or_else(|| {
-            let flag = self.try_or_undo(|this| this.hoist(expr, site))?;
-            Some(Formula::NonNegative(&Polynomial::from(flag) + -1))
-        })
-    }
-
-    /// The part of `site` where `condition` holds.
-    pub(super) fn narrow(&mut self, site: Site, condition: Formula) -> Site {
-        Site { scope: self.scopes.guard(site.scope, condition), ..site }
-    }
-
-    fn as_affine(&mut self, value: &Polynomial, site: Site) -> Option<Polynomial> {
+    pub(super) fn as_affine(&mut self, value: &Polynomial, site: Site) -> Option<Polynomial> {
         let is_unknown = |atom| matches!(atom, Atom::Dynamic(_) | Atom::Root(_));
         if !value.has_constant_slopes() || value.atoms().any(is_unknown) {
             return None;
         }
         let value = self.linearise(value, site.scope);
-        self.symbols.interval(&value).is_within(Interval::around_zero(MAX_AFFINE)).then_some(value)
+        self.is_moderate(&value).then_some(value)
+    }
+
+    /// Whether an affine value is small enough for generated code to compute with in `I64`.
+    pub(super) fn is_moderate(&self, value: &Polynomial) -> bool {
+        value
+            .terms()
+            .all(|(atoms, coefficient)| atoms.is_empty() || coefficient.abs() <= MAX_COEFFICIENT)
+            && self.symbols.interval(value).is_within(Interval::around_zero(MAX_AFFINE))
     }
 
     /// Makes `value` equal to `expr`, by an assumption if need be.
@@ -249,87 +251,6 @@ impl Builder<'_> {
             }
         }
         Some(self.operation(Derived::Choice(condition, a, b), site))
-    }
-
-    fn analyse_condition(&mut self, expr: &Expr, site: Site) -> Option<Formula> {
-        Some(match &expr.kind {
-            ExprKind::Int(value) => Formula::truth(*value != 0),
-            ExprKind::Unary(Unary::Not, operand) => self.formula(operand, site)?.negated(),
-            ExprKind::Cast(operand) if operand.ty.scalar.is_integer() => {
-                let value = self.affine(operand, site)?;
-                self.compare(Compare::Ne, &value)
-            }
-            ExprKind::Compare(op, a, b) if a.ty.scalar == Scalar::Pointer => {
-                let difference = &self.value(a, site).polynomial - &self.value(b, site).polynomial;
-                let difference = self.as_affine(&difference, site)?;
-                self.compare(*op, &difference)
-            }
-            ExprKind::Compare(op, a, b) if !a.ty.scalar.is_float() => {
-                let difference = &self.affine(a, site)? - &self.affine(b, site)?;
-                self.compare(*op, &difference)
-            }
-            ExprKind::Binary(op @ (Binary::BitAnd | Binary::BitOr), a, b) => {
-                let parts = vec![self.formula(a, site)?, self.formula(b, site)?];
-                if *op == Binary::BitAnd { Formula::All(parts) } else { Formula::Any(parts) }
-            }
-            ExprKind::Select(condition, then, otherwise) => {
-                let holds = self.formula(condition, site)?;
-                let fails = holds.negated();
-                let sites = [&holds, &fails].map(|it| self.narrow(site, it.clone()));
-                let (then, otherwise) =
-                    (self.formula(then, sites[0])?, self.formula(otherwise, sites[1])?);
-                if otherwise == Formula::truth(false) {
-                    Formula::All(vec![holds, then])
-                } else if then == Formula::truth(true) {
-                    Formula::Any(vec![holds, otherwise])
-                } else if condition.size() <= 32 {
-                    Formula::Any(vec![
-                        Formula::All(vec![holds, then]),
-                        Formula::All(vec![fails, otherwise]),
-                    ])
-                } else {
-                    // Both copies of a long condition would be copied again by the choices around.
-                    return None;
-                }
-            }
-            _ => return None,
-        })
-    }
-
-    /// `difference op 0`.
-    fn compare(&self, op: Compare, difference: &Polynomial) -> Formula {
-        let at_least = |bound: i128| self.non_negative(difference + -bound, 0);
-        let at_most = |bound: i128| self.non_negative(&-difference + bound, 0);
-        match op {
-            Compare::Eq => Formula::All(vec![at_least(0), at_most(0)]),
-            Compare::Ne => Formula::Any(vec![at_least(1), at_most(-1)]),
-            Compare::Lt => at_most(-1),
-            Compare::Le => at_most(0),
-            Compare::Gt => at_least(1),
-            Compare::Ge => at_least(0),
-        }
-    }
-
-    /// `value ≥ 0`, where a bound by a minimum becomes two bounds, which keeps domains convex.
-    pub(super) fn non_negative(&self, value: Polynomial, depth: usize) -> Formula {
-        const MAX_SPLITS: usize = 4;
-        for (_, atom, coefficient) in value.varying_terms() {
-            if let Atom::Derived(index) = atom
-                && let extreme @ (Derived::Min(a, b) | Derived::Max(a, b)) =
-                    &self.symbols.derived[index]
-                && depth < MAX_SPLITS
-            {
-                let rest = &value - &Polynomial::term(&[atom], coefficient);
-                let parts =
-                    [a, b].map(|it| self.non_negative(&rest + &(it * coefficient), depth + 1));
-                return if (coefficient > 0) == matches!(extreme, Derived::Min(..)) {
-                    Formula::All(parts.into())
-                } else {
-                    Formula::Any(parts.into())
-                };
-            }
-        }
-        Formula::NonNegative(value)
     }
 }
 

@@ -53,3 +53,9 @@ void own_array(int n, double *a) {
     for (int k = 0; k < 2; k++) a[2 * i + k] = pair[1 - k];
   }
 }
+
+void padded(int n, unsigned width, double *restrict out, const double *restrict in) {
+  for (int x = 0; x < n; x++)
+    for (int d = -1; d <= 1; d++)
+      if ((unsigned)(x + d) < width) out[x] += in[x + d];
+}
