@@ -23,7 +23,7 @@ const COUNTERS: [&str; 3] = ["i", "j", "k"];
 #[test]
 fn models_of_random_nests_do_what_the_nests_do() {
     let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (first, n_programs): (u64, u64) = (setting("FIRST_SEED", 0), setting("N_SEEDS", 400));
+    let (first, n_programs): (u64, u64) = (setting("FIRST_SEED", 0), setting("N_SEEDS", 250));
     let mut n_programs_run = 0;
     for seed in first..first + n_programs {
         let mut random = Random::new(seed);

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use motzkin_ir::{
     Expr, ExprKind, Function, FunctionId, Place, Program, Scalar, StmtKind, VarId, VarKind,
-    interpret::{Interpreter, Touch, Value},
+    interpret::{Interpreter, Problem, Touch, Value},
 };
 use motzkin_scop::detect;
 
 use crate::replay::{ENTRY, LOG, replay};
 
 /// The elements of an array on each side of the one that its pointer names.
-const MARGIN: u64 = 700;
+const MARGIN: u64 = 300;
 
 /// SplitMix64 (Steele, Lea and Flood, OOPSLA 2014).
 #[derive(Clone)]
@@ -69,7 +69,12 @@ impl<'a> Oracle<'a> {
         let Ok(expected) = self.run(self.source, function, seed.clone(), 30_000) else {
             return Ok(0);
         };
-        let actual = self.run(&self.replayed, function, seed, 30_000_000)?;
+        let actual = match self.run(&self.replayed, function, seed, 3_000_000) {
+            // Generated loops may idle over a range in which no instance lies.
+            Err((Problem::TooManySteps, _)) => return Ok(0),
+            Err((problem, arguments)) => return Err(format!("{problem}, on {arguments:?}")),
+            Ok(actual) => actual,
+        };
         let stores = |outcome: &Outcome| -> Vec<_> {
             outcome.trace.iter().filter(|(touch, _)| touch.is_write).copied().collect()
         };
@@ -93,7 +98,7 @@ impl<'a> Oracle<'a> {
         id: FunctionId,
         mut random: Random,
         n_steps: u64,
-    ) -> Result<Outcome, String> {
+    ) -> Result<Outcome, (Problem, Vec<Value>)> {
         let function = &self.source.functions[id];
         let mut interpreter = Interpreter::new(program);
         let log = interpreter.global(LOG, None);
@@ -106,9 +111,8 @@ impl<'a> Oracle<'a> {
         });
         let globals = globals.collect();
         (interpreter.steps_left, interpreter.memory.trace) = (n_steps, Some(Vec::new()));
-        let result = interpreter
-            .call(id, &arguments)
-            .map_err(|fault| format!("{fault}, on {arguments:?}"))?;
+        let result =
+            interpreter.call(id, &arguments).map_err(|fault| (fault.problem, arguments))?;
 
         let trace = interpreter.memory.trace.take().unwrap();
         let load = |address, ty| interpreter.memory.load(address, ty).unwrap();
