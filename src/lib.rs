@@ -18,9 +18,11 @@
 //! Each stage is a crate of its own, re-exported here, and can be used without the others above it.
 
 mod host;
+mod jscop;
 mod pipeline;
 
 pub use host::host_machine;
+pub use jscop::{ImportError, Imported, export_jscop, import_jscop, named_regions};
 pub use motzkin_c as c;
 pub use motzkin_codegen as codegen;
 pub use motzkin_deps as deps;

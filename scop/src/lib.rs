@@ -7,6 +7,7 @@ mod assumptions;
 mod build;
 mod detect;
 mod display;
+pub mod jscop;
 mod lanewise;
 mod model;
 mod query;

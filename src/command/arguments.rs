@@ -8,7 +8,7 @@ use clap::{
 };
 use motzkin::{Machine, Options, c};
 
-use crate::{Failure, files};
+use crate::{Failure, files, problems};
 
 /// Rewrites the loop nests of C files to give the same bits sooner.
 #[derive(Parser)]
@@ -31,12 +31,18 @@ pub enum Command {
     /// Say what is done to each nest, or why not
     Explain(Show),
     /// Print the model of each nest
-    Scops(Show),
-    /// Print the dependences of each nest
+    Scops {
+        #[command(flatten)]
+        show: Show,
+        /// Write each model to this folder instead, as a JSCoP file to edit for `opt --jscop`
+        #[arg(long, value_name = "DIR", conflicts_with = "json")]
+        jscop: Option<PathBuf>,
+    },
+    /// Print the dependences of each nest, or of a .ai or .jscop file
     Deps(Show),
-    /// Print the new schedule of each nest
+    /// Print the new schedule of each nest, or of a .sc, .st or .jscop file
     Schedule(Show),
-    /// Print the new loops of each nest
+    /// Print the new loops of each nest, or the loops of a .st, .in, .sc or .jscop file
     Ast(Show),
 }
 
@@ -50,6 +56,9 @@ pub struct Opt {
     /// Also write a rule for make that lists the files read
     #[arg(long, value_name = "FILE", requires = "output")]
     pub dependency_file: Option<PathBuf>,
+    /// Take schedules, accesses and new arrays from the JSCoP files in this folder
+    #[arg(long, value_name = "DIR")]
+    pub jscop: Option<PathBuf>,
     #[command(flatten)]
     pub tuning: Tuning,
 }
@@ -102,6 +111,9 @@ fn machine_parser() -> impl TypedValueParser<Value = Machine> {
 
 impl Input {
     pub fn read_c(&self) -> Result<c::Unit, Failure> {
+        if let Some(kind) = problems::kind(&self.file) {
+            return Err(problems::wrong_subcommand(&self.file, kind));
+        }
         let options = c::Options {
             include_dirs: self.include_dirs.clone(),
             defines: self.defines.clone(),

@@ -2,7 +2,9 @@
 
 mod arguments;
 mod files;
+mod jscop;
 mod opt;
+mod problems;
 mod stages;
 
 use std::process::ExitCode;
@@ -20,7 +22,8 @@ type Failure = Box<dyn std::error::Error>;
 fn main() -> ExitCode {
     let outcome = match Motzkin::parse().command {
         Command::Opt(arguments) => opt::run(&arguments),
-        Command::Scops(arguments) => stages::show(Stage::Scops, &arguments),
+        Command::Scops { show, jscop: Some(folder) } => jscop::export(&show.input, &folder),
+        Command::Scops { show, jscop: None } => stages::show(Stage::Scops, &show),
         Command::Deps(arguments) => stages::show(Stage::Deps, &arguments),
         Command::Schedule(arguments) => stages::show(Stage::Schedule, &arguments),
         Command::Ast(arguments) => stages::show(Stage::Ast, &arguments),

@@ -11,7 +11,7 @@ use motzkin::{
 };
 use serde_json::{Value, json};
 
-use crate::{Failure, arguments::Show, files};
+use crate::{Failure, arguments::Show, files, problems};
 
 #[derive(Clone, Copy)]
 pub enum Stage {
@@ -31,6 +31,9 @@ struct Finding {
 }
 
 pub fn show(stage: Stage, arguments: &Show) -> Result<(), Failure> {
+    if let Some(kind) = problems::kind(&arguments.input.file) {
+        return problems::show(stage, &arguments.input.file, kind, arguments.json);
+    }
     let unit = arguments.input.read_c()?;
     let options = arguments.tuning.options();
     let (mut text, mut nests) = (String::new(), Vec::new());

@@ -1,0 +1,130 @@
+//! Dependences of JSCoP files, and the check of a model that such a file has edited.
+
+use motzkin_presburger::{Budget, Dim, Map, Result, Set, UnionMap};
+use motzkin_scop::jscop::{Edit, Jscop};
+use motzkin_scop::{Access, ArrayId, Schedule, Scop, Storage};
+
+use crate::reference::{array_space, has_same_form};
+use crate::violation::forbid;
+use crate::{AccessInfo, DependenceKind, Dependences, Fault, Order, Reference, Violation, check};
+
+/// The value-based dependences of each kind among the instances of `file`, in the order `schedule`.
+///
+/// A file does not say which writes are certain. Those that name one element are taken to be. That
+/// never admits a wrong schedule: the three kinds together order all conflicting accesses anyway.
+pub fn jscop_dependences<'b>(
+    file: &Jscop,
+    schedule: &Schedule,
+    budget: impl Into<Option<&'b Budget>>,
+) -> Result<[(DependenceKind, UnionMap); 3]> {
+    Budget::with(budget, |budget| {
+        let [mut reads, mut must_writes, mut may_writes] = [(); 3].map(|()| UnionMap::default());
+        for statement in &file.statements {
+            for access in &statement.accesses {
+                let relation = access.relation.intersect_domain(&statement.domain)?;
+                let group = match access.is_write {
+                    false => &mut reads,
+                    true if relation.is_single_valued(budget)? => &mut must_writes,
+                    true => &mut may_writes,
+                };
+                *group = group.union(&relation.into())?;
+            }
+        }
+        let (writes, none) = (must_writes.union(&may_writes)?, UnionMap::default());
+        let pairs =
+            |sink: &UnionMap, may_source: &UnionMap, [must_source, kill]: [&UnionMap; 2]| {
+                let [sink, may_source, must_source, kill] =
+                    [sink, may_source, must_source, kill].map(Clone::clone);
+                let problem = AccessInfo {
+                    sink,
+                    must_source,
+                    may_source,
+                    kill,
+                    order: Order::Tree(schedule.clone()),
+                };
+                problem.compute_flow(budget)?.may_dependence.range_factor_domain().coalesce(budget)
+            };
+        Ok([
+            (DependenceKind::Raw, pairs(&reads, &may_writes, [&must_writes, &none])?),
+            (DependenceKind::War, pairs(&writes, &reads, [&none, &must_writes])?),
+            (DependenceKind::Waw, pairs(&writes, &may_writes, [&must_writes, &none])?),
+        ])
+    })
+}
+
+/// The edited model in its new order, once it is confirmed that
+///
+/// - each changed access stays inside its array, and reads no scratch memory before it is written;
+/// - the new order keeps the dataflow that the changed accesses have in the old order.
+///
+/// The changed accesses may compute other results than `original`; [`check`] tells whether they do.
+pub fn check_edit<'b>(
+    original: &Scop,
+    edit: &Edit,
+    budget: impl Into<Option<&'b Budget>>,
+) -> Result<Scop, Violation> {
+    Budget::with(budget, |budget| {
+        let Edit { scop, schedule } = edit;
+        for reference in Reference::all(scop) {
+            let (old, new) = (reference.of(original), reference.of(scop));
+            if old.array != new.array || !has_same_form(old, new) {
+                let outside = permitted(original, scop, new, budget)?.complement(budget)?;
+                let stray = reference.relation(scop)?.intersect_range(&outside)?;
+                forbid(Fault::OutOfBounds, &stray, &scop.context, budget)?;
+            }
+        }
+        let dependences = Dependences::of(scop, budget)?;
+        for (read, instances) in &dependences.live_in {
+            if read.of(scop).array >= original.arrays.len_idx() {
+                let unwritten = read.relation(scop)?.intersect_domain(instances)?;
+                forbid(Fault::Undefined, &unwritten, &scop.context, budget)?;
+            }
+        }
+        let reordered = Scop { schedule: schedule.clone(), ..scop.clone() };
+        check(scop, &dependences, &reordered, budget)?;
+        Ok(reordered)
+    })
+}
+
+/// The elements that a changed access of `scop` may touch.
+///
+/// The size of the program's own arrays is not known. But an element exists, and the run-time check
+/// covers it, if it lies between elements that `original` surely touches, both in memory and in
+/// each subscript. Only an array that `original` writes may be written.
+fn permitted(original: &Scop, scop: &Scop, access: &Access, budget: &Budget) -> Result<Set> {
+    let space = array_space(scop, access.array);
+    let mut elements = Set::universe(space.clone());
+    match &scop.arrays[access.array].storage {
+        Storage::Register { .. } => {}
+        Storage::Temporary { extents, .. } => {
+            for (dim, extent) in extents.iter().enumerate() {
+                let subscript = motzkin_presburger::PwAff::var(space.clone(), Dim::Out(dim));
+                elements =
+                    elements.intersect(&subscript.lt_set(extent)?.lower_bound(Dim::Out(dim), 0))?;
+            }
+        }
+        Storage::Memory { .. } => {
+            let touched = surely_touched(original, access.array, access.is_write())?;
+            let pairs = Map::universe(space.map_from_set());
+            let by_subscript =
+                (1..space.n_out()).map(|dim| pairs.order_le(Dim::In(dim), Dim::Out(dim)));
+            for order in by_subscript.chain([Map::lex_le(&space)]) {
+                let between =
+                    touched.apply(&order)?.intersect(&touched.apply(&order.reverse())?)?;
+                elements = elements.intersect(&between)?.coalesce(budget)?;
+            }
+        }
+    }
+    Ok(elements)
+}
+
+/// The elements of `array` that certain accesses touch; if `by_writes`, only those that they write.
+fn surely_touched(scop: &Scop, array: ArrayId, by_writes: bool) -> Result<Set> {
+    let counts = |access: &Access| {
+        access.array == array && access.is_certain() && (access.is_write() || !by_writes)
+    };
+    let mut references = Reference::all(scop).filter(|reference| counts(reference.of(scop)));
+    references.try_fold(Set::empty(array_space(scop, array)), |all, reference| {
+        all.union(&reference.relation(scop)?.range())
+    })
+}
