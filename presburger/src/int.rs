@@ -201,12 +201,27 @@ fn truncated_quotient(a: i128, b: i128) -> i128 {
     narrowed(a, b).map_or_else(|| a / b, |(a, b)| (a / b).into())
 }
 
+#[inline]
 fn small_gcd(a: i128, b: i128) -> i128 {
     let (mut a, mut b) = (a.abs(), b.abs());
-    while b != 0 {
-        (a, b) = (b, a - truncated_quotient(a, b) * b);
+    loop {
+        if let (Ok(a), Ok(b)) = (a.try_into(), b.try_into()) {
+            return word_gcd(a, b).into();
+        }
+        if b == 0 {
+            return a;
+        }
+        (a, b) = (b, a % b);
     }
-    a
+}
+
+/// Euclid's algorithm, which beats the binary one on the tiny or lopsided operands that rows have.
+#[inline]
+pub(crate) fn word_gcd(mut a: u64, mut b: u64) -> u64 {
+    while b > 1 {
+        (a, b) = (b, a % b);
+    }
+    if b == 1 { 1 } else { a }
 }
 
 /// Euclid's algorithm, which hands over to machine integers as soon as the operands fit them.

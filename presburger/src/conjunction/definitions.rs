@@ -52,6 +52,18 @@ impl Definitions {
         self.known.push((column, div));
     }
 
+    /// Forgets the definitions that would have more than `limit` terms if written out in full.
+    pub fn forget_longer_than(&mut self, limit: usize) {
+        let mut lengths: SmallVec<[(usize, usize); 8]> = SmallVec::new();
+        self.known.retain(|(column, div)| {
+            let length_of =
+                |column| lengths.iter().find(|inner| inner.0 == column).map_or(1, |inner| inner.1);
+            let length = div.numerator.columns().map(length_of).fold(1, usize::saturating_add);
+            lengths.push((*column, length));
+            length <= limit
+        });
+    }
+
     /// The inequalities that give the known locals their values.
     pub fn rows(&self) -> impl Iterator<Item = Row> + '_ {
         self.iter().flat_map(|(column, div)| div.bounds(column))
@@ -99,33 +111,44 @@ impl Conjunction {
     /// The columns from `first` on that are known as functions of those before it.
     pub fn definitions_from(&self, first: usize) -> Definitions {
         let mut definitions = Definitions::new(first);
+        self.visit_known(first, |column, window| definitions.push(column, window.define(column)));
+        definitions
+    }
+
+    #[inline]
+    pub fn has_known_locals(&self) -> bool {
+        self.n_locals == 0 || self.visit_known(self.n_vars, |_, _| {}) == self.n_locals
+    }
+
+    /// Calls `visit` with each known column from `first` on and a window that defines it from the
+    /// earlier ones, and returns their number.
+    fn visit_known(&self, first: usize, mut visit: impl FnMut(usize, &Window<'_>)) -> usize {
         if first == self.n_columns() {
-            return definitions;
+            return 0;
         }
         let mut windows = self.windows_from(first);
         windows.sort_by_key(|window| window.row.last_column());
+        let mut known: SmallVec<[usize; 8]> = SmallVec::new();
         loop {
-            let n_known = definitions.len();
+            let n_known = known.len();
             windows.retain(|window| {
-                let is_open =
-                    |&column: &usize| column >= first && definitions.get(column).is_none();
-                let mut open = window.row.columns().filter(is_open);
+                let mut open = window
+                    .row
+                    .columns()
+                    .filter(|column| *column >= first && !known.contains(column));
                 let (column, another) = (open.next(), open.next());
                 if let (Some(column), None) = (column, another)
-                    && let Some(div) = window.define(column)
+                    && window.width < window.row.get(column).abs()
                 {
-                    definitions.push(column, div);
+                    visit(column, window);
+                    known.push(column);
                 }
                 another.is_some()
             });
-            if definitions.len() == n_known {
-                return definitions;
+            if known.len() == n_known || windows.is_empty() {
+                return known.len();
             }
         }
-    }
-
-    pub fn has_known_locals(&self) -> bool {
-        self.definitions().len() == self.n_locals
     }
 
     /// A local that equals `div`: one that obviously does, or else a new one with its definition.
@@ -198,12 +221,9 @@ impl Conjunction {
 }
 
 impl Window<'_> {
-    /// The value that the window gives to `column`, if it is narrow enough.
-    fn define(&self, column: usize) -> Option<Div> {
+    /// The value that the window gives to `column`, whose coefficient exceeds its width.
+    fn define(&self, column: usize) -> Div {
         let denominator = self.row.get(column).abs();
-        if self.width >= denominator {
-            return None;
-        }
         let mut numerator = match self.row.sign(column) {
             1 => self.row.negated().plus_constant(&self.width),
             _ => self.row.clone(),
@@ -214,7 +234,7 @@ impl Window<'_> {
         if &to_round + &self.width < denominator {
             numerator = numerator.plus_constant(&to_round);
         }
-        Some(Div { numerator, denominator })
+        Div { numerator, denominator }
     }
 }
 

@@ -57,9 +57,18 @@ impl Ranges {
 
 /// Rounds each of the inequalities `rows` that can be, and tells whether there was one.
 pub(crate) fn round_off(rows: &mut [Row], n_columns: usize) -> bool {
+    let singles = rows.iter().filter(|row| row.support().is_power_of_two());
+    let (below, above) =
+        singles.fold((0, 0), |sides, row| (sides.0 | row.positive(), sides.1 | row.negative()));
+    let is_candidate = |row: &Row| {
+        row.support() & below & above != 0 && row.columns().any(|column| !row.is_unit(column))
+    };
+    if !rows.iter().any(is_candidate) {
+        return false;
+    }
     let ranges = Ranges::of(rows, n_columns);
     let mut has_changed = false;
-    for row in rows.iter_mut().filter(|row| row.columns().any(|column| !row.is_unit(column))) {
+    for row in rows.iter_mut().filter(|row| is_candidate(row)) {
         if let Some(rounded) = ranges.rounded(row) {
             (*row, has_changed) = (rounded, true);
         }

@@ -128,6 +128,8 @@ fn tightest(
         context.floor(row, slope).negated()
     };
     let mut limits: Vec<Row> = bounds.into_iter().map(limit).collect();
+    // A tie goes to the earlier limit, which should be the simpler.
+    limits.sort_by_key(Row::support);
     // How far the limit `index` is beyond each other one, less one for those before `first_tie`.
     let leads = |limits: &[Row], index: usize, first_tie: usize| -> Vec<Row> {
         let others = limits.iter().enumerate().filter(|other| other.0 != index);

@@ -79,6 +79,9 @@ pub(crate) fn optimal_graph(
 
 /// The same points in disjuncts whose locals are all known.
 pub(crate) fn compute_divs(parts: &[Part], budget: &Budget) -> Result<Parts> {
+    if parts.iter().all(|part| part.has_known_locals()) {
+        return Ok(parts.into());
+    }
     Ok(explicit(parts, budget)?.into_iter().map(|piece| piece.part).collect())
 }
 

@@ -10,6 +10,9 @@ use crate::function::Expr;
 use crate::row::Row;
 use crate::{Int, Space, Tuple};
 
+/// Nested divisions can grow exponentially when written out. Longer ones are printed as quantifiers.
+const MAX_DIVISION_TERMS: usize = 2000;
+
 /// Prints in one space. Inputs and set dimensions are `i0, i1, …`, outputs `o0, o1, …`, and
 /// quantified variables `e0, e1, …`, each with as many primes as keep it apart from the parameters.
 pub(super) struct Printer<'a, 'f> {
@@ -104,6 +107,7 @@ impl<'a, 'f> Printer<'a, 'f> {
 
     fn conjunction(&mut self, part: &Conjunction, solved: &[&Row]) -> Result {
         self.definitions = part.definitions();
+        self.definitions.forget_longer_than(MAX_DIVISION_TERMS);
         let is_stride_pivot =
             |column| part.equalities.iter().any(|row| row.last_column() == Some(column));
         let quantified: Vec<usize> = part

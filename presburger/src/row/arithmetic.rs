@@ -5,9 +5,9 @@
 
 use num_integer::Integer;
 
-use super::{Coefficient, Mask, Row, bits, fits_constant, narrow};
+use super::{Mask, Row, bits, fits_constant, narrow};
 use crate::Int;
-use crate::int::{checked_product, floor_quotient};
+use crate::int::{checked_product, floor_quotient, word_gcd};
 
 impl Row {
     #[inline]
@@ -79,7 +79,7 @@ impl Row {
         if theirs.abs() == 1 {
             return self.combine_small(1, -own * theirs, pivot);
         }
-        let common = own.gcd(&theirs) * theirs.signum();
+        let common = word_gcd(own.unsigned_abs(), theirs.unsigned_abs()) as i64 * theirs.signum();
         self.combine_small(theirs / common, -own / common, pivot);
     }
 
@@ -102,17 +102,10 @@ impl Row {
     /// The greatest common divisor of the coefficients; zero for a constant.
     #[inline]
     pub fn content(&self) -> Int {
-        if self.wide.is_none() {
-            return self.inline_content().into();
+        match &self.wide {
+            None => self.inline_gcd(0).into(),
+            Some(wide) => wide.gcd(Int::ZERO),
         }
-        let mut common = Int::ZERO;
-        for (_, value) in self.terms() {
-            common = value.gcd(&common);
-            if common.is_one() {
-                break;
-            }
-        }
-        common
     }
 
     /// Divides every coefficient and the constant by the positive `divisor`, rounding down.
@@ -132,7 +125,7 @@ impl Row {
     /// Divides `self ≥ 0` by its content, which keeps its integer solutions.
     #[inline]
     pub fn tighten(&mut self) {
-        if self.wide.is_some() || self.inline_content() > 1 {
+        if self.wide.is_some() || self.inline_gcd(0) > 1 {
             self.divide(&self.content().max(Int::ONE));
         }
     }
@@ -157,9 +150,15 @@ impl Row {
         if denominator.is_one() {
             return;
         }
-        let common = self.content().gcd(denominator);
-        let common = if common.is_one() { return } else { self.constant().gcd(&common) };
-        if common > Int::ONE {
+        let mut common = match (&self.wide, denominator.to_i64()) {
+            (None, Some(denominator)) => self.inline_gcd(denominator.unsigned_abs()).into(),
+            (None, None) => self.content().gcd(denominator),
+            (Some(wide), _) => wide.gcd(denominator.clone()),
+        };
+        if !common.is_one() {
+            common = self.constant().gcd(&common);
+        }
+        if !common.is_one() {
             self.divide(&common);
             *denominator = &*denominator / common;
         }
@@ -224,18 +223,14 @@ impl Row {
             .filter(|&sum| sum > i128::MIN)
     }
 
+    /// The greatest common divisor of `common` and the inline coefficients.
     #[inline]
-    fn inline_content(&self) -> Coefficient {
-        let mut common = 0;
+    fn inline_gcd(&self, mut common: u64) -> u64 {
         for column in bits(self.support()) {
-            let mut value = self.inline(column).abs();
-            if value == 1 {
-                return 1;
+            common = word_gcd(common, self.inline(column).unsigned_abs().into());
+            if common == 1 {
+                break;
             }
-            while common != 0 {
-                (value, common) = (common, value % common);
-            }
-            common = value;
         }
         common
     }

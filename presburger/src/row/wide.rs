@@ -27,6 +27,17 @@ impl Wide {
         }
     }
 
+    /// The greatest common divisor of `common` and the coefficients.
+    pub fn gcd(&self, mut common: Int) -> Int {
+        for (_, value) in &self.terms {
+            common = value.gcd(&common);
+            if common.is_one() {
+                break;
+            }
+        }
+        common
+    }
+
     /// Replaces every coefficient and the constant by what `change` makes of it.
     pub fn map(&mut self, change: impl Fn(&Int) -> Int) {
         self.terms.retain_mut(|(_, value)| {
@@ -38,26 +49,22 @@ impl Wide {
 
     /// Becomes `own·self + factor·other` in the constant and in the columns from `first` on.
     pub fn combine(&mut self, own: &Int, factor: &Int, other: &Row, first: usize) {
-        let capacity = self.terms.len() + other.support().count_ones() as usize;
-        let mut left = core::mem::replace(&mut self.terms, Vec::with_capacity(capacity))
-            .into_iter()
-            .peekable();
-        let scaled = |(column, value): (usize, Int)| {
-            (column, if column < first || own.is_one() { value } else { value * own })
-        };
+        if !own.is_one() {
+            self.terms.iter_mut().filter(|term| term.0 >= first).for_each(|term| term.1 *= own);
+        }
+        // The new columns are appended, and sorted into place if any does not come last.
+        let (n_own, mut index) = (self.terms.len(), 0);
         for (column, value) in other.terms().filter(|term| term.0 >= first) {
-            while let Some(term) = left.next_if(|term| term.0 < column) {
-                self.terms.push(scaled(term));
-            }
-            let mut sum = value * factor;
-            if let Some(term) = left.next_if(|term| term.0 == column) {
-                sum += scaled(term).1;
-            }
-            if !sum.is_zero() {
-                self.terms.push((column, sum));
+            index += self.terms[index..n_own].iter().take_while(|term| term.0 < column).count();
+            match self.terms[..n_own].get_mut(index).filter(|term| term.0 == column) {
+                Some(term) => term.1 += value * factor,
+                None => self.terms.push((column, value * factor)),
             }
         }
-        self.terms.extend(left.map(scaled));
+        if self.terms.len() > n_own {
+            self.terms.sort_by_key(|term| term.0);
+        }
+        self.terms.retain(|term| !term.1.is_zero());
         self.constant = &self.constant * own + other.constant() * factor;
     }
 
@@ -65,16 +72,11 @@ impl Wide {
         self.terms.binary_search_by_key(&column, |term| term.0)
     }
 
-    fn to_inline(&self) -> Option<Row> {
-        if self.terms.last().is_some_and(|term| term.0 >= WIDTH) {
-            return None;
-        }
-        let constant = self.constant.to_i128().filter(|&constant| fits_constant(constant))?;
-        let mut row = Row { constant, ..Row::ZERO };
-        for (column, value) in &self.terms {
-            row.set_inline(*column, narrow(value.to_i64()?)?);
-        }
-        Some(row)
+    fn fits_inline(&self) -> bool {
+        self.terms
+            .iter()
+            .all(|(column, value)| *column < WIDTH && value.to_i64().and_then(narrow).is_some())
+            && self.constant.to_i128().is_some_and(fits_constant)
     }
 }
 
@@ -83,10 +85,12 @@ impl Row {
     #[inline(never)]
     pub(super) fn edit_wide(&mut self, edit: impl FnOnce(&mut Wide)) {
         let mut wide = self.wide.take().unwrap_or_else(|| {
-            Box::new(Wide { terms: self.terms().collect(), constant: self.constant() })
+            let mut terms = Vec::with_capacity(self.support().count_ones() as usize + 2);
+            terms.extend(self.terms());
+            Box::new(Wide { terms, constant: core::mem::replace(self, Self::ZERO).constant() })
         });
         edit(&mut wide);
-        *self = Self::from_wide(wide);
+        self.store(wide);
     }
 
     #[inline(never)]
@@ -94,17 +98,22 @@ impl Row {
         let mut terms: Vec<_> =
             self.terms().map(|(column, value)| (target(column), value)).collect();
         terms.sort_unstable_by_key(|term| term.0);
-        Self::from_wide(Box::new(Wide { terms, constant: self.constant() }))
+        let mut row = Self::ZERO;
+        row.store(Box::new(Wide { terms, constant: self.constant() }));
+        row
     }
 
-    fn from_wide(wide: Box<Wide>) -> Self {
-        wide.to_inline().unwrap_or_else(|| {
-            let mut row = Self::ZERO;
-            for (column, value) in &wide.terms {
-                let mask = if value.is_negative() { &mut row.negative } else { &mut row.positive };
-                *mask |= mask_of(*column);
-            }
-            Self { wide: Some(wide), ..row }
-        })
+    /// Becomes `wide`. The inline coefficients and constant must be zero.
+    fn store(&mut self, wide: Box<Wide>) {
+        (self.positive, self.negative) = (0, 0);
+        if wide.fits_inline() {
+            wide.terms.iter().for_each(|(column, value)| self.set(*column, value));
+            return self.set_constant(wide.constant);
+        }
+        for (column, value) in &wide.terms {
+            *(if value.is_negative() { &mut self.negative } else { &mut self.positive }) |=
+                mask_of(*column);
+        }
+        self.wide = Some(wide);
     }
 }

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use super::difference::is_subset;
 use super::prune::{Proof, Setting, needed, needed_inequalities, selected};
 use super::rewrite_each;
+use crate::conjunction::rounding::round_off;
 use crate::conjunction::{Conjunction, Definitions, Part, Parts, composed, without_covered};
 use crate::function::{Divs, Expr};
 use crate::row::Row;
@@ -17,6 +18,9 @@ pub(crate) fn gist(parts: &[Part], context: &[Part], budget: &Budget) -> Result<
     let universe = || Ok(Parts::from_elem(Arc::new(Conjunction::universe(n_vars)), 1));
     if context.is_empty() || parts.iter().any(|part| part.is_universe()) {
         return universe();
+    }
+    if context.iter().any(|part| part.is_universe()) {
+        return Ok(parts.into());
     }
     let shared = shared_equalities(context);
     let mut results = Parts::new();
@@ -43,11 +47,20 @@ pub(crate) fn gist(parts: &[Part], context: &[Part], budget: &Budget) -> Result<
     Ok(results)
 }
 
-/// The disjuncts that have a point, without the inequalities that their other constraints imply.
+/// The disjuncts that add a point, as far as is obvious, without their implied inequalities.
 pub(crate) fn remove_redundancies(parts: &[Part], budget: &Budget) -> Result<Parts> {
-    rewrite_each(parts, budget, |part, budget| {
-        Ok(if part.is_empty(budget)? { None } else { part.irredundant(budget)?.map(Arc::new) })
-    })
+    let pruned = rewrite_each(parts, budget, |part, budget| {
+        if part.is_empty(budget)? {
+            return Ok(None);
+        }
+        // Between disjuncts that differ by rounding alone, one can then be seen to hold the other.
+        let mut rounded = (parts.len() > 1 && part.n_locals == 0).then(|| Conjunction::clone(part));
+        rounded = rounded.and_then(|mut part| {
+            round_off(&mut part.inequalities, part.n_vars).then(|| part.normalised())?
+        });
+        Ok(rounded.as_ref().unwrap_or(part).irredundant(budget)?.map(Arc::new))
+    })?;
+    Ok(without_covered(pruned))
 }
 
 /// Expressions with the same values on `context`, in which its equalities have been used.

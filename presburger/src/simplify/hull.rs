@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use super::affine_hull;
 use super::difference::without_empty;
-use crate::conjunction::{Conjunction, Part, Parts, Verdict};
+use crate::conjunction::{Conjunction, Part, Parts};
 use crate::lexopt::explicit;
 use crate::row::Row;
 use crate::solve::Tableau;
@@ -41,38 +41,50 @@ fn hull(parts: &[Part], may_shift: bool, budget: &Budget) -> Result<Parts> {
         }
     }
     let mut tried: Vec<Row> = Vec::new();
-    'rows: for mut row in pieces.iter().flat_map(Conjunction::half_spaces) {
+    for row in pieces.iter().flat_map(Conjunction::half_spaces) {
         if tried.iter().any(|other| other.is_parallel(&row) && (may_shift || *other == row)) {
             continue;
         }
         tried.push(row.clone());
-        let mut margin: Option<Int> = None;
-        for (tableau, piece) in &mut lifted {
-            if margin.as_ref().is_some_and(|margin| {
-                piece.verdict(&row.clone().plus_constant(&-margin)) == Verdict::Always
-            }) {
-                continue;
-            }
-            let mut least = tableau.minimum(&row, budget)?.map(|least| least.ceil().to_integer());
-            if matches!(least, Optimum::Bounded(_)) && tableau.integer_sample().is_none() {
-                least = piece.clone().into_minimum(row.clone(), budget)?;
-            }
-            match least {
-                Optimum::Empty => {}
-                Optimum::Bounded(least) if may_shift || !least.is_negative() => {
-                    margin = margin.into_iter().chain([least]).min();
-                }
-                _ => continue 'rows,
-            }
+        match least_value(&mut lifted, &row, budget)? {
+            Some(least) if may_shift => hull.inequalities.push(row.plus_constant(&-least)),
+            Some(least) if !least.is_negative() => hull.inequalities.push(row),
+            _ => {}
         }
-        if may_shift {
-            row = row.plus_constant(&-margin.unwrap_or_default());
-        }
-        hull.inequalities.push(row);
     }
     for flat in affine_hull(&occupied, budget)? {
         hull.equalities.extend_from_slice(&flat.equalities);
     }
     let Some(hull) = hull.simplified() else { return Ok(Parts::new()) };
     Ok(hull.irredundant(budget)?.into_iter().map(Arc::new).collect())
+}
+
+/// The least value of `row` at an integer point of `pieces`, if there is one.
+fn least_value(
+    pieces: &mut [(Tableau, Conjunction)],
+    row: &Row,
+    budget: &Budget,
+) -> Result<Option<Int>> {
+    let mut relaxed = Vec::with_capacity(pieces.len());
+    for (tableau, piece) in pieces {
+        match tableau.minimum(row, budget)? {
+            Optimum::Bounded(least) => relaxed.push((least.ceil().to_integer(), &*piece)),
+            Optimum::Unbounded => return Ok(None),
+            Optimum::Empty => {}
+        }
+    }
+    // Only the pieces whose rational minimum is below the best so far need an integer search.
+    relaxed.sort_by(|a, b| a.0.cmp(&b.0));
+    let mut best: Option<Int> = None;
+    for (bound, piece) in relaxed {
+        if best.as_ref().is_some_and(|best| *best <= bound) {
+            break;
+        }
+        let least = match piece.admits(&row.negated().plus_constant(&bound), budget)? {
+            true => Some(bound),
+            false => piece.clone().into_minimum(row.clone(), budget)?.bounded(),
+        };
+        best = best.into_iter().chain(least).min();
+    }
+    Ok(best)
 }

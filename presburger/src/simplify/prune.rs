@@ -172,6 +172,9 @@ impl Trial {
             if is_redundant || self.proof == Proof::Rational {
                 return Ok(is_redundant);
             }
+            if self.system.n_locals == 0 {
+                return self.violating(index, |system| system.is_refuted_by_elimination(budget));
+            }
         }
         self.violating(index, |system| system.is_refuted(budget))
     }

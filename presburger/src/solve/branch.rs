@@ -7,7 +7,7 @@
 
 use alloc::vec::Vec;
 
-use super::basis::reduce_basis;
+use super::basis::Basis;
 use super::elimination::{Goal, System};
 use super::trail::reduce_by_least;
 use super::{Optimum, Point, Tableau, witness};
@@ -16,7 +16,7 @@ use crate::row::Row;
 use crate::{Budget, Int, Result};
 
 /// The nodes of branch and bound that are tried before the basis is reduced.
-const MAX_NODES: usize = 24;
+const MAX_NODES: usize = 32;
 
 impl System {
     /// A point of the rows, in the variables that the trail leads to.
@@ -32,43 +32,37 @@ impl System {
         if self.goal == Goal::Refutation {
             return Ok(Some(Point::new()));
         }
-        let widths = self.widths(&mut tableau, budget)?;
-        match widths.iter().cloned().collect::<Option<Vec<Int>>>() {
-            Some(widths) => self.slice(&widths, budget),
-            None => self.recede(&widths, budget),
-        }
-    }
-
-    /// Changes to a reduced basis if all rows are bounded on `tableau`, which holds them.
-    pub(super) fn precondition(&mut self, tableau: &mut Tableau, budget: &Budget) -> Result<()> {
-        if let Some(widths) =
-            self.widths(tableau, budget)?.into_iter().collect::<Option<Vec<Int>>>()
-        {
-            self.reduce(&widths, budget)?;
-        }
-        Ok(())
-    }
-
-    /// A bound on the value of each row at the integer points, if it has one.
-    fn widths(&self, tableau: &mut Tableau, budget: &Budget) -> Result<Vec<Option<Int>>> {
         let width =
             |row| Ok(tableau.maximum(row, budget)?.bounded().map(|width| width.to_integer()));
-        self.rows.iter().map(width).collect()
+        let widths: Vec<Option<Int>> = self.rows.iter().map(width).collect::<Result<_>>()?;
+        if widths.contains(&None) {
+            self.recede(&widths, budget)
+        } else {
+            self.slice(&widths, budget)
+        }
     }
 
-    /// Changes to a reduced basis, and returns its last column.
-    fn reduce(&mut self, widths: &[Int], budget: &Budget) -> Result<usize> {
-        loop {
-            let columns = self.used_columns();
-            match reduce_basis(&mut self.rows, widths, columns, &mut self.trail, budget)? {
-                Some(column) => return Ok(column),
-                None => self.drop_lineality(),
-            }
+    /// Shortens the coefficients of steep slabs, pairs of opposite rows, by a change of variables.
+    /// Tells whether there was one to make.
+    pub(super) fn unskew(&mut self, budget: &Budget) -> Result<bool> {
+        let width = |(index, row): (usize, &Row)| {
+            let opposite = self.rows[..index].iter().find(|other| other.is_opposite(row));
+            Some(row.constant() + opposite?.constant()).filter(|width| !width.is_negative())
+        };
+        let widths: Vec<Option<Int>> = self.rows.iter().enumerate().map(width).collect();
+        if !self.rows.iter().zip(&widths).any(|(row, width)| width.is_some() && is_steep(row)) {
+            return Ok(false);
         }
+        let mut basis = Basis::new(&self.rows, &widths, self.used_columns());
+        let has_changed = basis.reduce_pairwise(budget)?;
+        if has_changed {
+            basis.apply(&mut self.rows, &mut self.trail);
+        }
+        Ok(has_changed)
     }
 
     /// The answer of a short depth-first search, if it reaches one. It branches first on the columns
-    /// with the fewest values, and gives up at once if all are wide and the rows steep.
+    /// that seem to have the fewest values: by their own bounds, or else by their large coefficients.
     fn branch_and_bound(&self, root: &Tableau, budget: &Budget) -> Result<Option<Option<Point>>> {
         if root.is_empty() {
             return Ok(Some(None));
@@ -78,12 +72,13 @@ impl System {
         }
         let ranges = Ranges::of(&self.rows, self.n_columns);
         let mut order = self.used_columns();
+        let height =
+            |column| self.rows.iter().map(|row| row.get(column).abs()).max().unwrap_or_default();
         order.sort_by_cached_key(|&column| {
-            ranges.width(column).map_or((true, Int::ZERO), |width| (false, width))
+            ranges.width(column).map_or_else(|| (true, -height(column)), |width| (false, width))
         });
-        let has_units = self.rows.iter().any(|row| row.columns().any(|column| row.is_unit(column)));
         let (mut node, mut open) = (root.clone(), Vec::new());
-        for _ in 0..if has_units { MAX_NODES } else { 2 } {
+        for _ in 0..MAX_NODES {
             let bound = if node.is_empty() {
                 let Some((parent, bound)) = open.pop() else { return Ok(Some(None)) };
                 node = parent;
@@ -138,8 +133,15 @@ impl System {
     }
 
     /// Decides a system in which row `i` ranges from 0 to `widths[i]`.
-    fn slice(&mut self, widths: &[Int], budget: &Budget) -> Result<Option<Point>> {
-        let column = self.reduce(widths, budget)?;
+    fn slice(&mut self, widths: &[Option<Int>], budget: &Budget) -> Result<Option<Point>> {
+        let column = loop {
+            let mut basis = Basis::new(&self.rows, widths, self.used_columns());
+            if let Some(column) = basis.reduce(budget)? {
+                basis.apply(&mut self.rows, &mut self.trail);
+                break column;
+            }
+            self.drop_lineality();
+        };
         let mut tableau = Tableau::from_inequalities(self.n_columns, &self.rows, budget)?;
         let axis = Row::unit(column);
         let (Optimum::Bounded(least), Optimum::Bounded(greatest)) =
@@ -183,4 +185,9 @@ impl System {
             }
         }
     }
+}
+
+/// Whether the row has no unit coefficient, which is rare in a loop nest.
+pub(super) fn is_steep(row: &Row) -> bool {
+    !row.columns().any(|column| row.is_unit(column))
 }

@@ -19,6 +19,8 @@ pub(super) enum Goal {
     Existence,
     /// Like `Existence`, but a search that gets long may claim that there is a point.
     Refutation,
+    /// Like `Refutation`, but the search ends where exact elimination does.
+    Glance,
     Point,
 }
 
@@ -41,13 +43,19 @@ impl System {
         if self.eliminate().is_none() {
             return Ok(None);
         }
+        if self.goal == Goal::Glance {
+            return Ok(Some(Point::new()));
+        }
+        if self.unskew(budget)? && self.eliminate().is_none() {
+            return Ok(None);
+        }
         let mut point = match self.goal {
             _ if !self.rows.is_empty() => match self.branch(budget)? {
                 Some(point) => point,
                 None => return Ok(None),
             },
             Goal::Point => alloc::vec![Int::ZERO; self.n_columns],
-            Goal::Existence | Goal::Refutation => Vec::new(),
+            _ => Point::new(),
         };
         if self.goal == Goal::Point {
             self.trail.recover(&mut point);

@@ -48,6 +48,11 @@ impl Conjunction {
         Ok(self.search(&[], Goal::Refutation, budget)?.is_none())
     }
 
+    /// Whether exact elimination alone shows that there is no point.
+    pub fn is_refuted_by_elimination(&self, budget: &Budget) -> Result<bool> {
+        Ok(self.decide(&[], Goal::Glance, budget)?.is_none())
+    }
+
     /// An integer point, with values for the locals too.
     pub fn sample(&self, budget: &Budget) -> Result<Option<Point>> {
         self.search(&[], Goal::Point, budget)

@@ -2,8 +2,9 @@
 
 use alloc::vec::Vec;
 
+use super::branch::is_steep;
 use super::elimination::{Goal, System};
-use super::{Point, Tableau, Trail};
+use super::{Point, Tableau};
 use crate::conjunction::{Conjunction, Part};
 use crate::function::Expr;
 use crate::row::Row;
@@ -56,23 +57,21 @@ impl Conjunction {
     /// The least value of `objective` at an integer point: a bisection between the rational optimum
     /// and the value at some point.
     pub fn into_minimum(mut self, mut objective: Row, budget: &Budget) -> Result<Optimum<Int>> {
-        let (n_columns, mut trail) = (self.n_columns(), Trail::default());
-        if trail.solve(&mut self.equalities, &mut self.inequalities).is_none() {
+        let n_columns = self.n_columns();
+        let mut system = System::new(n_columns, Vec::new(), self.inequalities, Goal::Point);
+        if system.trail.solve(&mut self.equalities, &mut system.rows).is_none() {
             return Ok(Optimum::Empty);
         }
-        trail.transform(&mut objective);
-        let mut rows = self.inequalities;
-        rows.iter_mut().for_each(Row::tighten);
-        let mut tableau = Tableau::from_inequalities(n_columns, &rows, budget)?;
-        let relaxed = tableau.minimum(&objective, budget)?.map(|least| least.ceil().to_integer());
-        if relaxed == Optimum::Empty || tableau.integer_sample().is_some() {
-            return Ok(relaxed);
+        system.rows.iter_mut().for_each(Row::tighten);
+        if system.rows.iter().any(is_steep) {
+            system.unskew(budget)?;
         }
-        let mut system = System::new(n_columns, Vec::new(), rows, Goal::Point);
-        // Every probe would otherwise have to reduce the basis for itself.
-        if !system.rows.iter().any(|row| row.columns().any(|column| row.is_unit(column))) {
-            system.precondition(&mut tableau, budget)?;
-            system.trail.transform(&mut objective);
+        system.trail.transform(&mut objective);
+        let mut tableau = Tableau::from_inequalities(n_columns, &system.rows, budget)?;
+        let relaxed = tableau.minimum(&objective, budget)?.map(|least| least.ceil().to_integer());
+        if relaxed == Optimum::Empty || !(0..n_columns).any(|column| tableau.is_fractional(column))
+        {
+            return Ok(relaxed);
         }
         let value_below = |limit: Option<&Int>| -> Result<Option<Int>> {
             let cap = limit.map(|limit| objective.negated().plus_constant(limit));
@@ -98,7 +97,9 @@ impl Conjunction {
 
     /// The lexicographically least values of the visible columns.
     pub fn least_point(&self, budget: &Budget) -> Result<Option<Point>> {
-        if let Some(point) = self.least_point_by_descent(budget)? {
+        if !self.inequalities.iter().any(is_steep)
+            && let Some(point) = self.least_point_by_descent(budget)?
+        {
             return Ok(Some(point));
         }
         let (mut face, mut point) = (self.clone(), Vec::with_capacity(self.n_vars));

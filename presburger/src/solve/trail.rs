@@ -10,6 +10,8 @@ use crate::row::Row;
 enum Step {
     /// The old `x[column]` is `value` at the new point.
     Replace { column: usize, value: Row },
+    /// Several replacements, made at once.
+    ReplaceAll(Vec<(usize, Row)>),
     /// The old `x[column]` is any integer within `bounds`, and there is one.
     Choose { column: usize, bounds: Vec<Row> },
 }
@@ -23,6 +25,10 @@ pub(crate) struct Trail {
 impl Trail {
     pub fn replace(&mut self, column: usize, value: Row) {
         self.steps.push(Step::Replace { column, value });
+    }
+
+    pub fn replace_all(&mut self, values: Vec<(usize, Row)>) {
+        self.steps.push(Step::ReplaceAll(values));
     }
 
     pub fn choose(&mut self, column: usize, bounds: Vec<Row>) {
@@ -53,8 +59,16 @@ impl Trail {
     /// Rewrites `row` in the new variables. The trail must hold no eliminations.
     pub fn transform(&self, row: &mut Row) {
         for step in &self.steps {
-            if let Step::Replace { column, value } = step {
-                row.substitute(*column, value);
+            match step {
+                Step::Replace { column, value } => row.substitute(*column, value),
+                Step::ReplaceAll(values) => {
+                    let factors: Vec<Int> = values.iter().map(|value| row.take(value.0)).collect();
+                    values
+                        .iter()
+                        .zip(&factors)
+                        .for_each(|(value, factor)| row.add_multiple(factor, &value.1));
+                }
+                Step::Choose { .. } => unreachable!("a form in an eliminated column has no image"),
             }
         }
     }
@@ -64,6 +78,11 @@ impl Trail {
         for step in self.steps.iter().rev() {
             match step {
                 Step::Replace { column, value } => point[*column] = value.evaluate(point),
+                Step::ReplaceAll(values) => {
+                    let old: Vec<Int> =
+                        values.iter().map(|value| value.1.evaluate(point)).collect();
+                    values.iter().zip(old).for_each(|(value, old)| point[value.0] = old);
+                }
                 Step::Choose { column, bounds } => {
                     point[*column] = Int::ZERO;
                     for row in bounds {
