@@ -21,9 +21,17 @@ pub(super) type Term = (usize, Int);
 
 /// `Σ coefficient·x[coordinate] + constant ≥ 0`. A coordinate may occur several times.
 #[derive(Clone, Debug)]
-pub(super) struct Inequality {
+pub(super) struct Requirement {
     pub terms: Vec<Term>,
     pub constant: Int,
+    /// Whether the left side has to be exactly zero.
+    pub is_equality: bool,
+}
+
+impl Requirement {
+    pub fn at_least_zero(terms: Vec<Term>, constant: Int) -> Self {
+        Self { terms, constant, is_equality: false }
+    }
 }
 
 /// A cone that holds all solutions, and whose apex is its least point.
@@ -54,15 +62,15 @@ impl Relaxation {
         &self.denominator
     }
 
-    /// The left side of the inequality at the apex, times the denominator.
-    pub fn slack(&self, inequality: &Inequality) -> Int {
-        let start = &inequality.constant * &self.denominator;
-        inequality.terms.iter().fold(start, |sum, (at, factor)| &sum + &(factor * &self.apex[*at]))
+    /// The left side of the requirement at the apex, times the denominator.
+    pub fn slack(&self, requirement: &Requirement) -> Int {
+        let start = &requirement.constant * &self.denominator;
+        requirement.terms.iter().fold(start, |sum, (at, factor)| &sum + &(factor * &self.apex[*at]))
     }
 
-    /// Pivots on an inequality that the apex violates, and returns the edge along which the apex
-    /// has moved. With `None`, the whole cone violates the inequality.
-    pub fn enforce(&mut self, violated: &Inequality) -> Option<Rc<[Term]>> {
+    /// Pivots on a requirement that the apex violates, and returns the edge along which the apex
+    /// has moved. With `None`, the whole cone violates the requirement.
+    pub fn enforce(&mut self, violated: &Requirement) -> Option<Rc<[Term]>> {
         let slopes = self.slopes(violated);
         let rising = slopes.iter().filter(|(_, slope)| slope.is_positive());
         let (chosen, rise) = rising.min_by(|(a, a_slope), (b, b_slope)| {
@@ -75,17 +83,22 @@ impl Relaxation {
             self.edges[*edge] = combine(&self.edges[*edge], rise, &pivot, &-slope, &mut scratch);
             self.supports[*edge] = support(&self.edges[*edge]);
         }
+        if violated.is_equality {
+            // All other edges now lie in the hyperplane.
+            self.edges.swap_remove(*chosen);
+            self.supports.swap_remove(*chosen);
+        }
         Some(pivot)
     }
 
-    /// The edges along which the inequality's left side changes, each with its rate.
-    fn slopes(&self, inequality: &Inequality) -> Vec<(usize, Int)> {
-        let wanted = support(&inequality.terms);
+    /// The edges along which the requirement's left side changes, each with its rate.
+    fn slopes(&self, requirement: &Requirement) -> Vec<(usize, Int)> {
+        let wanted = support(&requirement.terms);
         let mut slopes = Vec::with_capacity(16);
         for (index, _) in self.supports.iter().enumerate().filter(|(_, used)| *used & wanted != 0) {
             let mut slope = Int::ZERO;
             for (at, entry) in self.edges[index].iter().filter(|(at, _)| bit(*at) & wanted != 0) {
-                for (_, factor) in inequality.terms.iter().filter(|term| term.0 == *at) {
+                for (_, factor) in requirement.terms.iter().filter(|term| term.0 == *at) {
                     slope += factor * entry;
                 }
             }

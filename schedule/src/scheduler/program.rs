@@ -21,7 +21,7 @@ use motzkin_presburger::{Budget, Int, Result};
 use super::{
     BandOptions, Row,
     graph::{Graph, Piece},
-    lexmin::{Inequality, Relaxation, Term},
+    lexmin::{Relaxation, Requirement, Term},
     linear::{content, dot},
 };
 
@@ -65,7 +65,7 @@ pub(super) struct Program<'a> {
 #[derive(Clone)]
 pub(super) struct Solution {
     relaxation: Relaxation,
-    further: Vec<Rc<Inequality>>,
+    further: Vec<Rc<Requirement>>,
 }
 
 /// The objectives of a solution, rounded up. Less is better.
@@ -146,7 +146,7 @@ impl<'a> Program<'a> {
         let terms =
             (first..).zip(direction.iter().cloned()).filter(|term| !term.1.is_zero()).collect();
         let mut solution = start.clone();
-        solution.further.push(Rc::new(Inequality { terms, constant: Int::MINUS_ONE }));
+        solution.further.push(Rc::new(Requirement::at_least_zero(terms, Int::MINUS_ONE)));
         self.solve(solution, rival.map(|cost| &cost[PRIMARY]), budget)
     }
 
@@ -277,7 +277,7 @@ impl<'a> Program<'a> {
         solution: &Solution,
         suspects: &mut Suspects,
         distance: &mut Vec<Term>,
-    ) -> Option<Inequality> {
+    ) -> Option<Requirement> {
         let relaxation = &solution.relaxation;
         for (statement, is_suspect) in suspects.statements.iter_mut().enumerate().filter(|it| *it.1)
         {
@@ -293,7 +293,7 @@ impl<'a> Program<'a> {
         if let Some(further) =
             solution.further.iter().rfind(|it| relaxation.slack(it).is_negative())
         {
-            return Some(Inequality::clone(further));
+            return Some(Requirement::clone(further));
         }
         for index in (suspects.next_piece..suspects.pieces.len()).chain(0..suspects.next_piece) {
             if suspects.pieces[index] {
@@ -320,8 +320,8 @@ impl<'a> Program<'a> {
     }
 
     /// A violated constraint among `k ≥ 0`, `p ≥ 0`, `|c| ≥ −c` and `|c| ≥ c`.
-    fn broken_sign(&self, statement: usize, point: &[Int]) -> Option<Inequality> {
-        let homogeneous = |terms| Some(Inequality { terms, constant: Int::ZERO });
+    fn broken_sign(&self, statement: usize, point: &[Int]) -> Option<Requirement> {
+        let homogeneous = |terms| Some(Requirement::at_least_zero(terms, Int::ZERO));
         let mut shifts = self.constant(statement)..self.coefficient(statement, 0);
         if let Some(at) = shifts.find(|&at| point[at].is_negative()) {
             return homogeneous(vec![(at, Int::ONE)]);
@@ -349,7 +349,7 @@ impl<'a> Program<'a> {
         statement: usize,
         point: &[Int],
         denominator: &Int,
-    ) -> Option<Inequality> {
+    ) -> Option<Requirement> {
         let (constant, first_dim) = (self.constant(statement), self.coefficient(statement, 0));
         let mut used = (constant..self.offsets[statement + 1]).filter(|&at| !point[at].is_zero());
         used.find_map(|at| {
@@ -362,9 +362,8 @@ impl<'a> Program<'a> {
                     .min(self.graph.vertices[statement].max_coefficients[dim]),
                 None => self.options.max_coefficient,
             };
-            (point[at].abs() > denominator * limit).then(|| Inequality {
-                terms: vec![(at, towards_zero(&point[at]))],
-                constant: limit.into(),
+            (point[at].abs() > denominator * limit).then(|| {
+                Requirement::at_least_zero(vec![(at, towards_zero(&point[at]))], limit.into())
             })
         })
     }
@@ -392,36 +391,48 @@ impl<'a> Program<'a> {
         distance: &[Term],
         is_coincident: bool,
         is_close: bool,
-    ) -> Option<Inequality> {
+    ) -> Option<Requirement> {
         let roles = piece.roles;
         let (is_zero, is_bounded) =
             (roles.local || roles.coincidence && is_coincident, roles.proximity && is_close);
         if distance.is_empty() || !(is_zero || is_bounded || roles.validity) {
             return None;
         }
-        self.crossed_line(piece, distance).or_else(|| {
-            piece.cone.rays().find_map(|ray| {
-                let value = value_at(distance, ray);
-                if value.is_zero() {
-                    None
-                } else if is_zero || roles.validity && value.is_negative() {
-                    Some(self.distance_at(piece, ray, &towards_zero(&value)))
-                } else {
-                    (is_bounded && value.abs() > reach * &ray[0]).then(|| {
-                        let mut inequality = self.distance_at(piece, ray, &towards_zero(&value));
-                        inequality.terms.push((PRIMARY, ray[0].clone()));
-                        inequality
-                    })
-                }
-            })
-        })
+        if let Some(crossed) = self.crossed_line(piece, distance) {
+            return Some(crossed);
+        }
+        // The greatest violation is the one most likely to settle the others.
+        let mut worst: Option<(Int, &[Int], Int)> = None;
+        for ray in piece.cone.rays() {
+            let value = value_at(distance, ray);
+            if value.is_zero() {
+                continue;
+            }
+            if is_zero || is_bounded && ray[0].is_zero() {
+                return Some(self.zero_at(piece, ray, &value));
+            }
+            let excess = match (roles.validity && value.is_negative(), is_bounded) {
+                (true, _) => -&value,
+                (false, true) => value.abs() - reach * &ray[0],
+                (false, false) => continue,
+            };
+            if excess.is_positive() && worst.as_ref().is_none_or(|worst| excess > worst.0) {
+                worst = Some((excess, ray, value));
+            }
+        }
+        let (_, ray, value) = worst?;
+        let mut requirement = self.distance_at(piece, ray, &towards_zero(&value));
+        if !(roles.validity && value.is_negative()) {
+            requirement.terms.push((PRIMARY, ray[0].clone()));
+        }
+        Some(requirement)
     }
 
     /// A distance that is bounded on even one side does not change along a line.
-    fn crossed_line(&self, piece: &Piece, distance: &[Term]) -> Option<Inequality> {
+    fn crossed_line(&self, piece: &Piece, distance: &[Term]) -> Option<Requirement> {
         piece.cone.lines().find_map(|line| {
             let value = value_at(distance, line);
-            (!value.is_zero()).then(|| self.distance_at(piece, line, &towards_zero(&value)))
+            (!value.is_zero()).then(|| self.zero_at(piece, line, &value))
         })
     }
 
@@ -430,10 +441,10 @@ impl<'a> Program<'a> {
         index: usize,
         relaxation: &Relaxation,
         distance: &[Term],
-    ) -> Option<Inequality> {
+    ) -> Option<Requirement> {
         let (piece, uncarried) = (&self.graph.pieces[index], self.uncarried(index));
         if relaxation.apex()[uncarried].is_negative() {
-            return Some(Inequality { terms: vec![(uncarried, Int::ONE)], constant: Int::ZERO });
+            return Some(Requirement::at_least_zero(vec![(uncarried, Int::ONE)], Int::ZERO));
         }
         if !piece.roles.orders() {
             return None;
@@ -445,10 +456,10 @@ impl<'a> Program<'a> {
         let wanted = relaxation.denominator() - &relaxation.apex()[uncarried];
         let carry_at = |point: &[Int]| {
             (value_at(distance, point) < &wanted * &point[0]).then(|| {
-                let mut inequality = self.distance_at(piece, point, &Int::ONE);
-                inequality.terms.push((uncarried, point[0].clone()));
-                inequality.constant = -&point[0];
-                inequality
+                let mut requirement = self.distance_at(piece, point, &Int::ONE);
+                requirement.terms.push((uncarried, point[0].clone()));
+                requirement.constant = -&point[0];
+                requirement
             })
         };
         self.crossed_line(piece, distance).or_else(|| match self.goal {
@@ -457,8 +468,16 @@ impl<'a> Program<'a> {
         })
     }
 
+    /// The distance at a generator, which is `value` at the apex, is zero.
+    fn zero_at(&self, piece: &Piece, generator: &[Int], value: &Int) -> Requirement {
+        Requirement {
+            is_equality: true,
+            ..self.distance_at(piece, generator, &towards_zero(value))
+        }
+    }
+
     /// `sign` times the distance at a generator is non-negative.
-    fn distance_at(&self, piece: &Piece, generator: &[Int], sign: &Int) -> Inequality {
+    fn distance_at(&self, piece: &Piece, generator: &[Int], sign: &Int) -> Requirement {
         let (shared, dims) = generator.split_at(1 + self.graph.n_params);
         let (source_dims, sink_dims) = dims.split_at(self.graph.vertices[piece.source].n_dims);
         let mut terms = Vec::with_capacity(generator.len());
@@ -472,11 +491,11 @@ impl<'a> Program<'a> {
                 }
             }
         }
-        Inequality { terms, constant: Int::ZERO }
+        Requirement::at_least_zero(terms, Int::ZERO)
     }
 
-    /// An inequality that rounds the first fractional coefficient away from zero.
-    fn rounding(&self, relaxation: &Relaxation) -> Option<Inequality> {
+    /// A requirement that rounds the first fractional coefficient away from zero.
+    fn rounding(&self, relaxation: &Relaxation) -> Option<Requirement> {
         let (apex, denominator) = (relaxation.apex(), relaxation.denominator());
         if denominator.is_one() {
             return None;
@@ -485,10 +504,10 @@ impl<'a> Program<'a> {
         let mut coordinates =
             statements.flat_map(|it| (self.constant(it)..self.offsets[it + 1]).rev());
         let at = coordinates.find(|&at| !apex[at].is_multiple_of(denominator))?;
-        Some(Inequality {
-            terms: vec![(at, -towards_zero(&apex[at]))],
-            constant: -apex[at].abs().div_ceil(denominator),
-        })
+        Some(Requirement::at_least_zero(
+            vec![(at, -towards_zero(&apex[at]))],
+            -apex[at].abs().div_ceil(denominator),
+        ))
     }
 }
 
