@@ -10,6 +10,7 @@ use motzkin_scop::{
 };
 
 use crate::{
+    MANY_TASKS,
     search::{Direction, Found, Sink, Source, sort_sources},
     tiling::{Timed, drop_tiles},
 };
@@ -145,7 +146,9 @@ impl AccessInfo {
             let timed = group.iter_mut().map(|Placed { relation, steps, role }| Timed {
                 relation,
                 steps,
+                is_sink: matches!(role, Role::Sink),
                 is_source: !matches!(role, Role::Sink),
+                is_certain: matches!(role, Role::Source { is_certain: true, .. }),
                 scope: 0,
             });
             drop_tiles(&mut timed.collect::<Vec<_>>(), budget)?;
@@ -166,7 +169,7 @@ impl AccessInfo {
             sort_sources(&mut list);
             sources.push(list);
         }
-        parallel::map(&tasks, budget, |(sink, array), budget| {
+        parallel::map_if(tasks.len() >= MANY_TASKS, &tasks, budget, |(sink, array), budget| {
             conclude(sink.search(&sources[*array], budget)?, budget)
         })
     }

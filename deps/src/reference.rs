@@ -144,7 +144,9 @@ impl<'a> Site<'a> {
                 sites.iter_mut().filter(|site| site.access.array == array).map(|site| Timed {
                     relation: &site.relation,
                     steps: &mut site.steps,
+                    is_sink: true,
                     is_source: site.access.is_write(),
+                    is_certain: is_certain_write(site.access),
                     scope: site.scope.unwrap_or(0),
                 });
             drop_tiles(&mut timed.collect::<Vec<_>>(), budget)?;

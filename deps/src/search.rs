@@ -13,6 +13,9 @@ use motzkin_scop::tree::{Placement, Step};
 
 use crate::order::{Gap, gaps, split};
 
+/// The number of disjuncts above which the open points are worth coalescing.
+const MANY_PIECES: usize = 2;
+
 /// Which way in time to look from a sink.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Direction {
@@ -252,6 +255,9 @@ impl<'s, 'a, T> Search<'s, 'a, '_, T> {
             }
         }
         self.found.open = self.found.open.subtract(&settled, self.budget)?;
+        if self.found.open.n_disjuncts() > MANY_PIECES {
+            self.found.open = self.found.open.coalesce(self.budget)?;
+        }
         self.is_untouched = false;
         Ok(())
     }

@@ -12,15 +12,27 @@ use motzkin_scop::tree::Step;
 
 use crate::order::{Gap, gaps, split};
 
+/// The most outer levels from which the start of a tile is put together.
+const MAX_TILE_TERMS: usize = 3;
+
 /// An access to the array at hand.
 pub(crate) struct Timed<'t, 'a> {
     /// From instances to elements.
     pub relation: &'t Map,
     pub steps: &'t mut Cow<'a, [Step<'a>]>,
-    /// Only the order of pairs with a source in them matters.
+    pub is_sink: bool,
     pub is_source: bool,
+    /// Whether it is a source that hides others.
+    pub is_certain: bool,
     /// The number of leading levels to leave alone.
     pub scope: usize,
+}
+
+impl Timed<'_, '_> {
+    /// Whether the order of its accesses and those of `other` can change what a search finds.
+    fn meets(&self, other: &Self) -> bool {
+        self.is_source && (other.is_sink || other.is_certain)
+    }
 }
 
 /// Replaces the ways of all accesses to one array by ways without tile loops, if they are as good.
@@ -30,62 +42,75 @@ pub(crate) fn drop_tiles(accesses: &mut [Timed], budget: &Budget) -> Result<()> 
     if !accesses.iter().any(|access| access.is_source) || !accesses.iter().any(is_tiled) {
         return Ok(());
     }
-    let mut flat: Vec<Vec<Step>> = accesses.iter().map(|access| access.steps.to_vec()).collect();
-    let mut is_tile: Vec<Vec<bool>> = flat.iter().map(|steps| vec![false; steps.len()]).collect();
-    for (index, access) in accesses.iter().enumerate() {
-        for level in access.scope..access.steps.len() {
-            if divided(&flat[index][level]).is_none() {
-                continue;
-            }
-            let origin = tile_origin(&access.steps[..=level]);
-            for (peer, steps) in accesses.iter().enumerate().map(|(peer, it)| (peer, &it.steps)) {
-                if is_tile[peer].get(level) != Some(&false)
-                    || !is_same_member(&steps[level], &access.steps[level])
-                {
-                    continue;
-                }
-                let Step::Value(value, _) = &mut flat[peer][level] else { continue };
-                // Adding a multiple of an outer level to all values of a member keeps the order.
-                if let Some((outer, factor)) = &origin
-                    && let Step::Value(tile, _) = &steps[*outer]
-                {
-                    *value = value.add(&tile.scale(factor))?;
-                    if value.n_divs() > 0 {
-                        return Ok(());
-                    }
-                } else {
-                    (*value, is_tile[peer][level]) = (value.scale(0), true);
-                }
-            }
-        }
-    }
-    for (a, first) in accesses.iter().enumerate().filter(|(_, access)| access.is_source) {
-        for (b, second) in
-            accesses.iter().enumerate().filter(|(b, access)| !access.is_source || *b >= a)
-        {
-            let flat_gaps: Vec<Gap> = gaps(&flat[a], &flat[b]).collect();
-            if is_tile[a][..flat_gaps.len()].contains(&true)
-                && !tiles_agree(first, second, &flat_gaps, &is_tile[a], budget)?
+    let Some(flat) = flatten(accesses)? else { return Ok(()) };
+    for (a, first) in accesses.iter().enumerate() {
+        for (b, second) in accesses.iter().enumerate().skip(a) {
+            if (first.meets(second) || second.meets(first))
+                && !tiles_agree((first, &flat[a]), (second, &flat[b]), budget)?
             {
                 return Ok(());
             }
         }
     }
-    for (access, steps) in accesses.iter_mut().zip(flat) {
-        *access.steps = Cow::Owned(steps);
+    for (access, flat) in accesses.iter_mut().zip(flat) {
+        *access.steps = Cow::Owned(flat.steps);
     }
     Ok(())
+}
+
+/// A way whose tile loops are zero and whose point loops run over the whole range.
+struct Flat<'a> {
+    steps: Vec<Step<'a>>,
+    is_tile: Vec<bool>,
+}
+
+/// The flat way of each access, unless the values of some member do not fit one pattern.
+fn flatten<'a>(accesses: &[Timed<'_, 'a>]) -> Result<Option<Vec<Flat<'a>>>> {
+    let unchanged = |access: &Timed<'_, 'a>| Flat {
+        steps: access.steps.to_vec(),
+        is_tile: vec![false; access.steps.len()],
+    };
+    let mut flats: Vec<Flat> = accesses.iter().map(unchanged).collect();
+    for (index, access) in accesses.iter().enumerate() {
+        for level in access.scope..access.steps.len() {
+            let Some(value) = divided(&flats[index].steps[level]) else { continue };
+            let origin = tile_origin(value, &access.steps[..level], MAX_TILE_TERMS);
+            for (peer, flat) in accesses.iter().zip(&mut flats) {
+                if let Some(step) = flat.steps.get_mut(level)
+                    && is_same_member(step, &access.steps[level])
+                    && let Step::Value(value, _) = step
+                {
+                    let Some(origin) = &origin else {
+                        (*value, flat.is_tile[level]) = (value.scale(0), true);
+                        continue;
+                    };
+                    // Adding multiples of outer levels to all values of a member keeps the order.
+                    for (outer, factor) in origin {
+                        let tile = peer.steps[*outer].value().expect("peers share the way above");
+                        *value = value.add(&tile.scale(factor))?;
+                    }
+                    if value.n_divs() > 0 {
+                        return Ok(None);
+                    }
+                }
+            }
+        }
+    }
+    Ok(Some(flats))
 }
 
 /// Whether each pair of accesses to one element that a tile loop orders is ordered the same way by
 /// the levels below it.
 fn tiles_agree(
-    first: &Timed,
-    second: &Timed,
-    flat_gaps: &[Gap],
-    is_tile: &[bool],
+    (first, first_flat): (&Timed, &Flat),
+    (second, second_flat): (&Timed, &Flat),
     budget: &Budget,
 ) -> Result<bool> {
+    let flat_gaps: Vec<Gap> = gaps(&first_flat.steps, &second_flat.steps).collect();
+    let is_tile = &first_flat.is_tile[..flat_gaps.len()];
+    if !is_tile.contains(&true) {
+        return Ok(true);
+    }
     let mut tied = first.relation.apply_range(&second.relation.reverse())?;
     for (level, flat_gap) in flat_gaps.iter().enumerate() {
         if !is_tile[level] {
@@ -124,14 +149,20 @@ fn is_same_member(first: &Step, second: &Step) -> bool {
     member(first) == member(second)
 }
 
-/// If the last step is a point loop `f mod T`, the level of its tile loop `⌊f/T⌋`, and `T`.
-fn tile_origin(steps: &[Step]) -> Option<(usize, Int)> {
-    let (last, outer) = steps.split_last()?;
-    let point = divided(last)?;
+/// Multiples of at most `n_terms` of the `outer` levels that cancel the divisions of `value`. For a
+/// point loop `f mod T` that is `T` times its tile loop `⌊f/T⌋`, which in a wavefront is itself a
+/// difference of two levels.
+fn tile_origin(value: &Aff, outer: &[Step], n_terms: usize) -> Option<Vec<(usize, Int)>> {
+    let Some(division) = value.divs().pop() else { return Some(Vec::new()) };
+    let (wanted, n_terms) = (value.div_coefficient(value.n_divs() - 1), n_terms.checked_sub(1)?);
     outer.iter().enumerate().rev().find_map(|(level, step)| {
-        let tile = divided(step).filter(|tile| !tile.div_coefficient(0).is_zero())?;
-        let size = -point.div_coefficient(0) / tile.div_coefficient(0);
-        (point.add(&tile.scale(&size)).ok()?.n_divs() == 0).then_some((level, size))
+        let tile = divided(step)?;
+        let offered = tile.div_coefficient(tile.divs().iter().position(|it| *it == division)?);
+        let factor =
+            (!offered.is_zero() && wanted.is_multiple_of(&offered)).then(|| -&wanted / offered)?;
+        let mut terms = tile_origin(&value.add(&tile.scale(&factor)).ok()?, outer, n_terms)?;
+        terms.push((level, factor));
+        Some(terms)
     })
 }
 

@@ -25,7 +25,7 @@ where
 }
 
 /// Like [`map`], but stays on the calling thread unless the work `is_large`.
-pub(crate) fn map_if<T, R, E>(
+pub fn map_if<T, R, E>(
     is_large: bool,
     items: &[T],
     budget: &Budget,
