@@ -20,6 +20,7 @@
 mod host;
 mod jscop;
 mod pipeline;
+pub mod verify;
 
 pub use host::host_machine;
 pub use jscop::{ImportError, Imported, export_jscop, import_jscop, named_regions};

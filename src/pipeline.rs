@@ -160,7 +160,7 @@ pub fn lower(
 }
 
 /// Runs tasks that keep budgets of their own, on all threads.
-fn each<T: Sync, R: Send>(items: &[T], task: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
+pub(crate) fn each<T: Sync, R: Send>(items: &[T], task: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
     let results = parallel::map(items, &Budget::unlimited(), |item, _| {
         Ok::<_, motzkin_presburger::Error>(task(item))
     });

@@ -2,7 +2,8 @@
 //!
 //! Spare lanes of a vector may hold anything. So there, signed arithmetic wraps, and a lane that is
 //! unset or has no meaningful result is only marked as unset; it is a fault to use it as a scalar.
-//! A parallel loop runs backward, so that a false claim of independence shows.
+//! A parallel loop runs backward, and the touches of its threads, or of the iterations of an
+//! independent loop, are held against each other, so that a false claim of independence shows.
 //!
 //! ```
 //! use motzkin_ir::interpret::{Interpreter, Value};
@@ -28,12 +29,14 @@
 mod evaluate;
 mod math;
 mod memory;
+mod races;
 mod value;
 
 use alloc::{collections::BTreeMap, string::String, vec, vec::Vec};
 
+use self::races::Watch;
 pub use self::{
-    memory::{Memory, Touch},
+    memory::{Memory, Outside, Touch},
     value::Value,
 };
 use crate::{
@@ -48,11 +51,13 @@ const MAX_CALLS: usize = 48;
 const UNKNOWN_SIZE: u64 = 1 << 24;
 
 /// A program with its memory.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Interpreter<'a> {
     program: &'a Program,
     /// All arrays and objects.
     pub memory: Memory,
+    /// If present, answers for the addresses that lie in no allocation.
+    pub outside: Option<&'a mut dyn Outside>,
     /// How many more statements and iterations may run.
     pub steps_left: u64,
     /// What `CountThreads` answers; at least 1.
@@ -81,6 +86,9 @@ pub enum Problem {
     /// A load or store does not lie within one live allocation.
     #[error("the address {0:#x} is outside every array")]
     OutOfBounds(u64),
+    /// Iterations that may run at once touch one byte, and one of them writes it.
+    #[error("iterations that may run at once both use the address {0:#x}")]
+    Race(u64),
     /// A scalar is read that was never set.
     #[error("a value is read before it is set")]
     Unset,
@@ -141,6 +149,7 @@ impl<'a> Interpreter<'a> {
         Self {
             program,
             memory: Memory::default(),
+            outside: None,
             steps_left: 100_000_000,
             n_threads: 3,
             max_scratch_bytes: 1 << 30,
@@ -154,6 +163,11 @@ impl<'a> Interpreter<'a> {
     pub fn global(&mut self, identity: u32, bytes: Option<u64>) -> u64 {
         let allocate = || self.memory.allocate_zeroed(bytes.unwrap_or(UNKNOWN_SIZE));
         *self.globals.entry(identity).or_insert_with(allocate)
+    }
+
+    /// Gives a global object an address of the caller's choice.
+    pub fn place_global(&mut self, identity: u32, address: u64) {
+        self.globals.insert(identity, address);
     }
 
     /// Runs a function, and returns its result.
@@ -280,7 +294,7 @@ impl<'a> Interpreter<'a> {
             Place::Lanes(address, active) => (address, Some(active)),
         };
         for (lane, address) in self.lane_addresses(address, active, value.ty, frame)? {
-            self.memory.write(address, value.ty.scalar, lanes[lane])?;
+            self.write(address, value.ty.scalar, lanes[lane])?;
         }
         Ok(())
     }
@@ -317,11 +331,16 @@ impl<'a> Interpreter<'a> {
             _ => false,
         };
         let outer_thread = self.thread;
+        let is_claimed = is_parallel || counted.execution == Execution::Independent;
+        let mut watch = is_claimed.then(|| Watch::begin(&mut self.memory));
         for trip in 0..n_trips {
             self.step()?;
             let trip = if is_parallel { n_trips - 1 - trip } else { trip };
             if is_parallel {
                 self.thread = (trip % i128::from(self.n_threads.max(1))) as u32;
+            }
+            if let Some(watch) = &mut watch {
+                watch.turn(if is_parallel { self.thread.into() } else { trip }, &self.memory);
             }
             frame.set(counted.counter, Value::Int(first + trip * step));
             let flow = self.block(&counted.body, frame)?;
@@ -330,6 +349,7 @@ impl<'a> Interpreter<'a> {
                 return Ok(flow);
             }
         }
+        watch.map_or(Ok(()), |watch| watch.end(&mut self.memory))?;
         self.end_life(counted.counter, frame, false);
         Ok(Flow::Next)
     }

@@ -6,7 +6,7 @@ use clap::{
     Args, Parser, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
-use motzkin::{Machine, Options, c};
+use motzkin::{Machine, Options, c, verify::Trials};
 
 use crate::{Failure, files, problems};
 
@@ -30,6 +30,8 @@ pub enum Command {
     Opt(Opt),
     /// Say what is done to each nest, or why not
     Explain(Show),
+    /// Run the old and the new loops in an interpreter, and compare what they do
+    Verify(Verify),
     /// Print the model of each nest
     Scops {
         #[command(flatten)]
@@ -70,6 +72,23 @@ pub struct Show {
     /// Print JSON for tools
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub tuning: Tuning,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    #[command(flatten)]
+    pub input: Input,
+    /// How many calls to invent for each function and plan
+    #[arg(long, value_name = "N", default_value_t = Trials::default().n_calls, value_parser = clap::value_parser!(u32).range(1..))]
+    pub calls: u32,
+    /// How many statements a call may run; sizes are chosen to fit
+    #[arg(long, value_name = "N", default_value_t = Trials::default().max_steps)]
+    pub steps: u64,
+    /// Another number gives other calls
+    #[arg(long, value_name = "N", default_value_t = Trials::default().seed)]
+    pub seed: u64,
     #[command(flatten)]
     pub tuning: Tuning,
 }

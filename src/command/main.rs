@@ -6,6 +6,7 @@ mod jscop;
 mod opt;
 mod problems;
 mod stages;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -22,6 +23,7 @@ type Failure = Box<dyn std::error::Error>;
 fn main() -> ExitCode {
     let outcome = match Motzkin::parse().command {
         Command::Opt(arguments) => opt::run(&arguments),
+        Command::Verify(arguments) => verify::run(&arguments),
         Command::Scops { show, jscop: Some(folder) } => jscop::export(&show.input, &folder),
         Command::Scops { show, jscop: None } => stages::show(Stage::Scops, &show),
         Command::Deps(arguments) => stages::show(Stage::Deps, &arguments),

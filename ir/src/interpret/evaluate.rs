@@ -67,7 +67,7 @@ impl Interpreter<'_> {
             }
             ExprKind::Load(address) => {
                 let address = self.integer(address, frame)? as u64;
-                return Ok(self.memory.read(address, expr.ty.scalar)?);
+                return Ok(self.read(address, expr.ty.scalar)?);
             }
             ExprKind::Select(condition, then, otherwise) => {
                 let arm = if self.holds(condition, frame)? { then } else { otherwise };
@@ -140,7 +140,7 @@ impl Interpreter<'_> {
     ) -> Result<Vector> {
         let mut lanes = vec![Some(Value::Int(0).convert(ty.scalar)?); ty.lanes as usize];
         for (lane, address) in self.lane_addresses(address, active, ty, frame)? {
-            lanes[lane] = self.memory.read(address, ty.scalar)?;
+            lanes[lane] = self.read(address, ty.scalar)?;
         }
         Ok(lanes)
     }

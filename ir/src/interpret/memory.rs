@@ -1,8 +1,9 @@
 //! Byte-addressed memory. Pointers into one allocation may overlap in any way.
 
 use alloc::{collections::BTreeMap, vec::Vec};
+use core::fmt::Debug;
 
-use super::{Problem, Value};
+use super::{Interpreter, Problem, Value};
 use crate::Scalar;
 
 /// The unused addresses before each allocation, so that a stray access hits nothing.
@@ -26,6 +27,15 @@ pub struct Touch {
     pub bytes: u32,
     /// Whether it is a store.
     pub is_write: bool,
+}
+
+/// Memory that the caller keeps, which need not have a size or contents before it is touched.
+pub trait Outside: Debug {
+    /// The bytes of a scalar, as a little-endian number.
+    fn load(&mut self, address: u64, ty: Scalar) -> Result<u64, Problem>;
+
+    /// Stores as many of the low bytes of `bits` as the type has.
+    fn store(&mut self, address: u64, ty: Scalar, bits: u64) -> Result<(), Problem>;
 }
 
 #[derive(Clone, Debug)]
@@ -68,21 +78,6 @@ impl Memory {
         self.put(address, ty, Some(value.convert(ty)?))
     }
 
-    pub(super) fn read(&mut self, address: u64, ty: Scalar) -> Result<Option<Value>, Problem> {
-        self.note(address, ty, false);
-        self.load(address, ty)
-    }
-
-    pub(super) fn write(
-        &mut self,
-        address: u64,
-        ty: Scalar,
-        value: Option<Value>,
-    ) -> Result<(), Problem> {
-        self.note(address, ty, true);
-        self.put(address, ty, value)
-    }
-
     fn note(&mut self, address: u64, ty: Scalar, is_write: bool) {
         if let Some(trace) = &mut self.trace {
             trace.push(Touch { address, bytes: ty.bytes(), is_write });
@@ -119,5 +114,30 @@ impl Memory {
                 Some((*start, usize::try_from(offset).ok().filter(|_| fits)?))
             });
         found.ok_or(Problem::OutOfBounds(address))
+    }
+}
+
+impl Interpreter<'_> {
+    pub(super) fn read(&mut self, address: u64, ty: Scalar) -> Result<Option<Value>, Problem> {
+        self.memory.note(address, ty, false);
+        match (self.memory.load(address, ty), &mut self.outside) {
+            (Err(_), Some(outside)) => Ok(Some(Value::from_bits(outside.load(address, ty)?, ty))),
+            (own, _) => own,
+        }
+    }
+
+    pub(super) fn write(
+        &mut self,
+        address: u64,
+        ty: Scalar,
+        value: Option<Value>,
+    ) -> Result<(), Problem> {
+        self.memory.note(address, ty, true);
+        match (self.memory.put(address, ty, value), &mut self.outside) {
+            (Err(_), Some(outside)) => {
+                outside.store(address, ty, value.ok_or(Problem::Unset)?.to_bits(ty))
+            }
+            (own, _) => own,
+        }
     }
 }

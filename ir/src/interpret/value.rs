@@ -101,7 +101,7 @@ impl Value {
     }
 
     /// Its form in memory, with one NaN for all.
-    pub(super) fn to_bits(self, ty: Scalar) -> u64 {
+    pub fn to_bits(self, ty: Scalar) -> u64 {
         match self {
             Self::Int(value) => value as u64,
             Self::Float(value) => {
@@ -111,7 +111,8 @@ impl Value {
         }
     }
 
-    pub(super) fn from_bits(bits: u64, ty: Scalar) -> Self {
+    /// The scalar of type `ty` with this form in memory.
+    pub fn from_bits(bits: u64, ty: Scalar) -> Self {
         match ty {
             Scalar::F32 => Self::Float(f32::from_bits(bits as u32).into()),
             Scalar::F64 => Self::Float(f64::from_bits(bits)),

@@ -1,0 +1,132 @@
+//! Runs a function with and without its new loops in the interpreter, and compares what they do.
+//!
+//! The calls are invented: small and awkward sizes, arrays that are apart or overlap, and memory
+//! that gets its contents when it is first read, so that no array needs a known size. A call to
+//! which the source gives no meaning tests nothing. For all others, the new code must run without
+//! a fault or a race, return the same value and leave the same bytes. It must store only where the
+//! source stores, and load only from objects that the source shows to be there.
+//!
+//! ```
+//! use motzkin::{Options, c, verify};
+//!
+//! let source = b"void flip(int n, double *a, const double *b) {
+//!   for (int j = 0; j < n; j++)
+//!     for (int i = 0; i < n; i++)
+//!       a[i * n + j] += b[i * n + j];
+//! }";
+//! let unit = c::read("flip.c".as_ref(), source, &c::Options::default())?;
+//! let reports = verify::verify(unit.program(), &Options::default(), &Default::default());
+//! let tally = reports[0].verdict.as_ref().expect("the new loops do what the old ones do");
+//! assert!(0 < tally.n_new[0] && tally.n_new[0] < tally.n_calls);
+//! # Ok::<(), c::Error>(())
+//! ```
+
+mod call;
+mod compare;
+mod world;
+
+use std::fmt;
+
+use motzkin_ir::{FunctionId, Program, Replacement, Span};
+use motzkin_schedule::Options;
+use motzkin_scop::Region;
+
+pub use self::compare::{Difference, Doubt, Mismatch, Tally, compare};
+use crate::pipeline::{Rewrite, each, find_regions, lower, rewrite};
+
+/// How much to try.
+#[derive(Clone, Copy, Debug)]
+pub struct Trials {
+    /// The calls that are invented for each function and variant.
+    pub n_calls: u32,
+    /// The statements that the source may run in one call. Sizes shrink until they fit.
+    pub max_steps: u64,
+    /// What the calls are drawn from.
+    pub seed: u64,
+}
+
+impl Default for Trials {
+    fn default() -> Self {
+        Self { n_calls: 24, max_steps: 200_000, seed: 0 }
+    }
+}
+
+/// One way to rewrite a nest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    /// With [`Options::always`], so that small sizes have whole and partial tiles.
+    TinyTiles,
+    /// By the plan that the options give, but for all sizes.
+    NoThresholds,
+    /// As [`optimise_c`](crate::optimise_c) does.
+    AsWritten,
+}
+
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::TinyTiles => "with tiny tiles",
+            Self::NoThresholds => "without thresholds",
+            Self::AsWritten => "as written",
+        })
+    }
+}
+
+/// What the calls of one function showed of one variant.
+#[derive(Debug)]
+pub struct Report {
+    /// The function.
+    pub function: FunctionId,
+    /// How its nests were rewritten.
+    pub variant: Variant,
+    /// The nests that were.
+    pub nests: Vec<Span>,
+    /// How many calls agreed, or why the new code is in doubt.
+    pub verdict: Result<Tally, Doubt>,
+}
+
+/// A report for each function and each variant that changes it, in source order.
+pub fn verify(program: &Program, options: &Options, trials: &Trials) -> Vec<Report> {
+    let regions: Vec<Region> = find_regions(program).into_iter().flat_map(|(_, it)| it).collect();
+    let functions: Vec<&[Region]> = regions.chunk_by(|a, b| a.function == b.function).collect();
+    let reports = each(&functions, |regions| {
+        let function = regions[0].function;
+        let rewritten: Vec<_> = regions.iter().map(|region| variants(region, options)).collect();
+        let report = |variant| {
+            let (nests, replacements): (Vec<_>, Vec<_>) = (regions.iter().zip(&rewritten))
+                .filter_map(|(region, variants)| {
+                    let (_, replacement) = variants.iter().find(|(own, _)| *own == variant)?;
+                    Some((region.scop.span, replacement.clone()))
+                })
+                .unzip();
+            (!nests.is_empty()).then(|| {
+                let verdict = compare(program, function, &replacements, trials);
+                Report { function, variant, nests, verdict }
+            })
+        };
+        [Variant::TinyTiles, Variant::NoThresholds, Variant::AsWritten].map(report)
+    });
+    reports.into_iter().flatten().flatten().collect()
+}
+
+fn variants(region: &Region, options: &Options) -> Vec<(Variant, Replacement)> {
+    let mut variants = Vec::new();
+    if let Ok(tiny) = rewrite(region, &Options { always: true, ..*options }) {
+        variants.push((Variant::TinyTiles, tiny.replacement));
+    }
+    if !options.always
+        && let Ok(Rewrite { plan, replacement }) = rewrite(region, options)
+    {
+        variants.extend(without_thresholds(region, &plan).map(|it| (Variant::NoThresholds, it)));
+        variants.push((Variant::AsWritten, replacement));
+    }
+    variants
+}
+
+/// The code of a checked plan for the region, which runs however little work there is.
+pub fn without_thresholds(
+    region: &Region,
+    plan: &motzkin_schedule::Optimised,
+) -> Option<Replacement> {
+    lower(region, &plan.scop, &Default::default(), &Default::default()).ok()
+}

@@ -1,0 +1,198 @@
+//! Invents the arguments of a call from the function's signature alone.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fastrand::Rng;
+use motzkin_ir::{
+    Function, FunctionId, Program, Scalar, StmtKind, VarKind,
+    interpret::{Fault, Interpreter, Value},
+};
+
+use super::world::{World, real};
+
+/// How the integer arguments of a call relate. Nothing says which are sizes and which are pitches.
+#[derive(Clone, Copy)]
+enum Sizes {
+    /// All are equal, which suits square and densely packed arrays.
+    Equal,
+    /// Each is drawn by itself.
+    Mixed,
+    /// The last few are more than twice the others, as pitches may have to be.
+    Pitched,
+    /// One is so long that it spans several tiles of full size, and the others are short.
+    OneLong,
+    /// Some are negative, zero or one, or at the end of their type's range.
+    Awkward,
+}
+
+/// The kinds of call, in turn, each with whether its arrays overlap.
+const ROUND: [(Sizes, bool); 12] = [
+    (Sizes::Pitched, false),
+    (Sizes::Equal, false),
+    (Sizes::Mixed, false),
+    (Sizes::Pitched, true),
+    (Sizes::Awkward, false),
+    (Sizes::OneLong, false),
+    (Sizes::Pitched, false),
+    (Sizes::Equal, true),
+    (Sizes::Mixed, false),
+    (Sizes::Awkward, false),
+    (Sizes::Pitched, false),
+    (Sizes::Mixed, true),
+];
+
+/// All that a run depends on but the program and the memory.
+pub(super) struct Call {
+    function: FunctionId,
+    arguments: Vec<Value>,
+    /// The address of each global, by identity.
+    globals: BTreeMap<u32, u64>,
+    n_threads: u32,
+    /// Whether the heap supplies scratch memory.
+    has_heap: bool,
+    /// Whether a pointer points into another's array.
+    pub overlaps: bool,
+    /// The integers and the overlaps, for users.
+    pub description: String,
+}
+
+impl Call {
+    /// The call of this number, with sizes up to about `scale`, and the memory that it starts in.
+    pub fn invent(
+        program: &Program,
+        id: FunctionId,
+        number: u32,
+        seed: u64,
+        scale: u64,
+    ) -> (Self, World) {
+        let rng = &mut Rng::with_seed(seed ^ u64::from(number) << 32);
+        let (sizes, wants_overlap) = ROUND[number as usize % ROUND.len()];
+        let function = &program.functions[id];
+        let types = function.parameters.iter().map(|&var| function.variables[var].ty.scalar);
+        let types: Vec<Scalar> = types.filter(|ty| ty.is_integer()).collect();
+        let mut integers = sizes.draw(&types, scale, rng).into_iter();
+        let in_memory = if let Sizes::Equal = sizes { scale..scale + 1 } else { 0..scale + 1 };
+        let mut world = World::new(rng.u64(..), in_memory);
+
+        let reached = reached(program, id);
+        let (mut globals, mut targets) = (BTreeMap::new(), Vec::new());
+        for variable in reached.iter().flat_map(|function| &function.variables) {
+            if let VarKind::Global { identity, bytes } = variable.kind {
+                globals.entry(identity).or_insert_with(|| {
+                    let address = world.object(format!("`{}`", variable.name), bytes);
+                    targets.push((&variable.name, address));
+                    address
+                });
+            }
+        }
+
+        let may_overlap = wants_overlap && !promises_more_than_its_signature(function, &reached);
+        let (mut arguments, mut phrases, mut overlaps) = (Vec::new(), Vec::new(), false);
+        for variable in function.parameters.iter().map(|&var| &function.variables[var]) {
+            let (name, ty) = (&variable.name, variable.ty.scalar);
+            arguments.push(match ty {
+                Scalar::F32 | Scalar::F64 => Value::Float(real(rng)),
+                Scalar::Bool => Value::Int(rng.bool().into()),
+                Scalar::Pointer => {
+                    let is_shared = may_overlap && !variable.restrict && (!overlaps || rng.bool());
+                    let address = match rng.choice(&targets).filter(|_| is_shared) {
+                        Some((other, address)) => {
+                            let offset = offset(scale, rng);
+                            phrases.push(format!("{name} = (char *){other} + {offset}"));
+                            overlaps = true;
+                            address.wrapping_add_signed(offset)
+                        }
+                        None => world.object(format!("`{name}`"), None),
+                    };
+                    targets.extend((!variable.restrict).then_some((name, address)));
+                    Value::Int(address.into())
+                }
+                _ => {
+                    let value = ty.wrap(integers.next().expect("each integer has been drawn"));
+                    phrases.push(format!("{name} = {value}"));
+                    Value::Int(value)
+                }
+            });
+        }
+        let (n_threads, has_heap) = (rng.u32(2..6), rng.u32(..12) > 0);
+        let description =
+            if phrases.is_empty() { "any arguments".into() } else { phrases.join(", ") };
+        (
+            Self { function: id, arguments, globals, n_threads, has_heap, overlaps, description },
+            world,
+        )
+    }
+
+    pub fn run(
+        &self,
+        program: &Program,
+        world: &mut World,
+        max_steps: u64,
+    ) -> Result<Option<Value>, Fault> {
+        let mut interpreter = Interpreter::new(program);
+        for (&identity, &address) in &self.globals {
+            interpreter.place_global(identity, address);
+        }
+        interpreter.outside = Some(world);
+        (interpreter.steps_left, interpreter.n_threads) = (max_steps, self.n_threads);
+        if !self.has_heap {
+            interpreter.max_scratch_bytes = 0;
+        }
+        interpreter.call(self.function, &self.arguments)
+    }
+}
+
+impl Sizes {
+    fn draw(self, types: &[Scalar], scale: u64, rng: &mut Rng) -> Vec<i128> {
+        let (scale, count) = (i128::from(scale), types.len());
+        let usual = rng.i128(scale / 2 + 1..=scale);
+        let chosen = rng.usize(..count.max(1));
+        let n_pitches = if rng.bool() { 1 } else { count - chosen };
+        let draw = |(position, ty): (usize, &Scalar)| match self {
+            Self::Equal => usual,
+            Self::Pitched if position + n_pitches >= count => 2 * scale + 5,
+            Self::OneLong if position == chosen || position + 1 == count => scale * usual,
+            Self::OneLong => rng.i128(1..=scale / 4 + 2),
+            Self::Awkward if position == chosen || rng.u32(..4) == 0 => {
+                let (least, greatest) = ty.range().expect("an integer has a range");
+                let odd = [-3, -1, 0, 0, 1, 1, 2, 2, 3, least, greatest];
+                odd[rng.usize(..odd.len())]
+            }
+            Self::Mixed => rng.i128(1..=scale + scale / 2),
+            Self::Pitched | Self::Awkward => rng.i128(scale / 2 + 1..=scale),
+        };
+        types.iter().enumerate().map(draw).collect()
+    }
+}
+
+/// The distance in bytes between two pointers into one array: none, a few elements, or some rows.
+fn offset(scale: u64, rng: &mut Rng) -> i64 {
+    let scale = scale as i64;
+    let reach = [0, 1, scale, scale * scale, 3 * scale * scale][rng.usize(..5)];
+    8 * rng.i64(-reach..=reach)
+}
+
+/// The function, and those that it calls directly or through others.
+fn reached(program: &Program, id: FunctionId) -> Vec<&Function> {
+    let (mut seen, mut waiting) = (BTreeSet::new(), vec![id]);
+    while let Some(next) = waiting.pop() {
+        if !seen.insert(next) {
+            continue;
+        }
+        for stmt in &program.functions[next].body {
+            stmt.visit(&mut |stmt| {
+                if let StmtKind::Call { function, .. } = stmt.kind {
+                    waiting.push(function);
+                }
+            });
+        }
+    }
+    seen.into_iter().map(|id| &program.functions[id]).collect()
+}
+
+/// Whether a `restrict` stands elsewhere than on a parameter, so that any overlap may break it.
+fn promises_more_than_its_signature(function: &Function, reached: &[&Function]) -> bool {
+    let variables = reached.iter().flat_map(|function| &function.variables);
+    let parameters = function.parameters.iter().map(|&var| &function.variables[var]);
+    variables.filter(|it| it.restrict).count() > parameters.filter(|it| it.restrict).count()
+}

@@ -1,0 +1,186 @@
+//! Holds replacements against the function that they are of.
+
+use std::fmt;
+
+use motzkin_ir::{
+    Expr, FunctionId, Place, Program, Replacement, Scalar, StmtKind,
+    interpret::{Fault, Problem, Value},
+};
+
+use super::{
+    Trials,
+    call::Call,
+    world::{COUNTER_ADDRESS, Unequal, World},
+};
+
+/// Sizes start from here: two whole tiny tiles and a part of one, after a margin.
+const FIRST_SCALE: u64 = 27;
+
+/// How many times the source's allowance of steps the new code may take.
+const SLACK: u64 = 100;
+
+/// The calls in which the new code did what the source does.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    /// All of them; at least one.
+    pub n_calls: u32,
+    /// Those in which arrays overlap.
+    pub n_overlapping: u32,
+    /// For each replacement, those in which its check passed and its loops ran.
+    pub n_new: Vec<u32>,
+}
+
+/// Why the new code is not shown to be right.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Doubt {
+    /// It is wrong.
+    #[error(transparent)]
+    Mismatch(Box<Mismatch>),
+    /// The source stops in every call; this is the first reason.
+    #[error("{0}")]
+    CannotRun(Fault),
+}
+
+/// A call in which the new code does something else than the source.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("for {call}, {difference}")]
+pub struct Mismatch {
+    /// The integer arguments, and the pointers that point into another's array.
+    pub call: String,
+    /// The first thing that differs.
+    pub difference: Difference,
+}
+
+/// What the new code does wrong.
+#[derive(Clone, Debug)]
+pub enum Difference {
+    /// It touches memory that is not known to be there.
+    Stray(String),
+    /// It does something else that has no meaning, or does not end.
+    Fault(Fault),
+    /// A place gets another value. `None` stands for none at all.
+    Value {
+        /// An element, or the result.
+        place: String,
+        /// What the source puts there.
+        expected: Option<Value>,
+        /// What the new code puts there.
+        found: Option<Value>,
+    },
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let show = |value: &Option<Value>| match value {
+            Some(Value::Int(value)) => value.to_string(),
+            Some(Value::Float(value)) => format!("{value:?}"),
+            None => "nothing".into(),
+        };
+        match self {
+            Self::Stray(place) => write!(f, "the new code touches {place}, which may not exist"),
+            Self::Fault(fault) => write!(f, "the new code stops: {fault}"),
+            Self::Value { place, expected, found } => {
+                write!(f, "{place} gets {} and should get {}", show(found), show(expected))
+            }
+        }
+    }
+}
+
+/// Calls the function with and without the replacements, which share no fragment.
+pub fn compare(
+    program: &Program,
+    function: FunctionId,
+    replacements: &[Replacement],
+    trials: &Trials,
+) -> Result<Tally, Doubt> {
+    let counting: Vec<Replacement> = replacements.iter().enumerate().map(counting).collect();
+    let optimised = program.with_replacements(&counting);
+    let mut tally = Tally { n_new: vec![0; replacements.len()], ..Tally::default() };
+    let (mut scale, mut first_fault) = (FIRST_SCALE, None);
+    for number in 0..trials.n_calls {
+        let (call, expected, result) = match fit(program, function, number, trials, &mut scale) {
+            Ok(run) => run,
+            Err(fault) => {
+                first_fault.get_or_insert(fault);
+                continue;
+            }
+        };
+        let mut found = expected.rewound();
+        let outcome = call.run(&optimised, &mut found, trials.max_steps.saturating_mul(SLACK));
+        if let Some(difference) = difference(&expected, result, &found, outcome) {
+            return Err(Doubt::Mismatch(Mismatch { call: call.description, difference }.into()));
+        }
+        tally.n_calls += 1;
+        tally.n_overlapping += u32::from(call.overlaps);
+        for (index, n_new) in tally.n_new.iter_mut().enumerate() {
+            *n_new += u32::from(found.counted.contains(&index));
+        }
+    }
+    first_fault.filter(|_| tally.n_calls == 0).map_or(Ok(tally), |it| Err(Doubt::CannotRun(it)))
+}
+
+/// Runs the source in one call, with ever smaller sizes until it ends in time. The next call
+/// starts from a little above the scale that fitted.
+fn fit(
+    program: &Program,
+    function: FunctionId,
+    number: u32,
+    trials: &Trials,
+    scale: &mut u64,
+) -> Result<(Call, World, Option<Value>), Fault> {
+    let mut tried = *scale;
+    loop {
+        let (call, mut world) = Call::invent(program, function, number, trials.seed, tried);
+        match call.run(program, &mut world, trials.max_steps) {
+            Ok(result) => {
+                *scale = (tried.max(*scale * 2 / 3) + 2).min(FIRST_SCALE);
+                return Ok((call, world, result));
+            }
+            Err(Fault { problem: Problem::TooManySteps, .. })
+                if tried > 2 && 4 * tried > *scale =>
+            {
+                tried = tried * 3 / 5
+            }
+            Err(fault) => {
+                if fault.problem == Problem::TooManySteps && number == 0 {
+                    *scale = tried;
+                }
+                return Err(fault);
+            }
+        }
+    }
+}
+
+fn difference(
+    expected: &World,
+    result: Option<Value>,
+    found: &World,
+    outcome: Result<Option<Value>, Fault>,
+) -> Option<Difference> {
+    match outcome {
+        Err(Fault { problem: Problem::OutOfBounds(address), .. }) => {
+            Some(Difference::Stray(found.describe(address, 1)))
+        }
+        Err(fault) => Some(Difference::Fault(fault)),
+        Ok(own) => match expected.first_difference(found) {
+            Some(Unequal { place, expected, found }) => {
+                Some(Difference::Value { place, expected, found })
+            }
+            None => (own != result).then(|| Difference::Value {
+                place: "the result".into(),
+                expected: result,
+                found: own,
+            }),
+        },
+    }
+}
+
+/// The replacement, and then a note to the world if it has run.
+fn counting((index, replacement): (usize, &Replacement)) -> Replacement {
+    let counter = Expr::int(COUNTER_ADDRESS as i64).cast(Scalar::Pointer);
+    let note = StmtKind::Assign(Place::Memory(counter), Expr::int(index as i64)).into();
+    let mut counting = replacement.clone();
+    let done = Expr::var(replacement.done, Scalar::Bool);
+    counting.body.push(StmtKind::If(done, vec![note], Vec::new()).into());
+    counting
+}

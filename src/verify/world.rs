@@ -1,0 +1,196 @@
+//! The memory that a function finds when it is called, invented as it is read.
+//!
+//! Each object has an *arena* of its own, and its pointer names the middle of it. The source runs
+//! first. The type with which it first reads a place decides what is invented there, and the new
+//! code then starts from the same bytes.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use fastrand::Rng;
+use motzkin_ir::{
+    Scalar,
+    interpret::{Outside, Problem, Value},
+};
+
+/// Above all that the interpreter allocates.
+const FIRST_ADDRESS: u64 = 1 << 44;
+const ARENA_BYTES: u64 = 1 << 36;
+
+/// A store of `n` to this address counts a run of the `n`th replacement.
+pub(super) const COUNTER_ADDRESS: u64 = FIRST_ADDRESS - 8;
+
+#[derive(Clone, Debug)]
+pub(super) struct World {
+    rng: Rng,
+    /// Integers in memory, which may be sizes or subscripts, are drawn from here.
+    integers: Range<u64>,
+    arenas: Vec<Arena>,
+    /// By address, which is a multiple of 8.
+    words: BTreeMap<u64, Word>,
+    /// Whether the source has run, so that what it did not touch is out of bounds.
+    is_closed: bool,
+    /// The replacements that have run.
+    pub counted: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+struct Arena {
+    name: String,
+    /// The bytes that are known to be there.
+    extent: Option<Range<u64>>,
+    /// Whether the extent is declared, rather than learnt from the source's touches.
+    is_declared: bool,
+}
+
+/// Eight bytes. The masks have all bits of a byte set or clear.
+#[derive(Clone, Copy, Debug, Default)]
+struct Word {
+    initial: u64,
+    /// The bytes of `initial` that have been invented.
+    invented: u64,
+    stored: u64,
+    /// The bytes of `stored` that have been written.
+    written: u64,
+    /// The type of the last store.
+    ty: Option<Scalar>,
+}
+
+impl Word {
+    fn bits(&self) -> u64 {
+        self.stored & self.written | self.initial & !self.written
+    }
+}
+
+/// The first element that two runs leave differently; `None` stands for one that is not stored.
+pub(super) struct Unequal {
+    pub place: String,
+    pub expected: Option<Value>,
+    pub found: Option<Value>,
+}
+
+impl World {
+    pub fn new(seed: u64, integers: Range<u64>) -> Self {
+        let (arenas, words, counted) = Default::default();
+        Self { rng: Rng::with_seed(seed), integers, arenas, words, is_closed: false, counted }
+    }
+
+    /// The address of a new object, which has no bounds unless its size is given.
+    pub fn object(&mut self, name: String, bytes: Option<u64>) -> u64 {
+        let address = middle(self.arenas.len());
+        let extent = bytes.map(|bytes| address..address + bytes.min(ARENA_BYTES / 2));
+        self.arenas.push(Arena { name, is_declared: extent.is_some(), extent });
+        address
+    }
+
+    /// The world as it was before the source ran in it, with nothing more to be touched.
+    pub fn rewound(&self) -> Self {
+        let mut world = Self { is_closed: true, ..self.clone() };
+        world.words.values_mut().for_each(|word| word.written = 0);
+        world
+    }
+
+    /// Where `other`, a rewound copy that has been run in, ends differently.
+    pub fn first_difference(&self, other: &Self) -> Option<Unequal> {
+        other.words.iter().find_map(|(&start, found)| {
+            let expected = self.words.get(&start).copied().unwrap_or_default();
+            let stray = found.written & !expected.written;
+            let missed = expected.written & !found.written & !found.invented;
+            let wrong = (expected.bits() ^ found.bits()) & expected.written | stray | missed;
+            let ty = expected.ty.or(found.ty).filter(|_| wrong != 0)?;
+            let offset = wrong.trailing_zeros() / 8 / ty.bytes() * ty.bytes();
+            let address = start + u64::from(offset);
+            let value = |word: &Word, absent: u64| {
+                let is_there = (word.written & !absent) & mask(address, ty) != 0;
+                is_there.then(|| Value::from_bits(word.bits() >> (8 * offset), ty))
+            };
+            let place = self.describe(address, ty.bytes());
+            Some(Unequal { place, expected: value(&expected, stray), found: value(found, 0) })
+        })
+    }
+
+    /// An address in words, as an element of `size` bytes.
+    pub fn describe(&self, address: u64, size: u32) -> String {
+        let Some(index) = self.arena_of(address) else { return format!("address {address:#x}") };
+        let (name, offset) = (&self.arenas[index].name, address.wrapping_sub(middle(index)) as i64);
+        match size {
+            1 => format!("byte {offset} of {name}"),
+            _ => format!("element {} of {name}", offset.div_euclid(size.into())),
+        }
+    }
+
+    fn arena_of(&self, address: u64) -> Option<usize> {
+        let index = usize::try_from(address.checked_sub(FIRST_ADDRESS)? / ARENA_BYTES).ok()?;
+        (index < self.arenas.len()).then_some(index)
+    }
+
+    /// The word that holds a scalar, if the scalar is aligned and may be touched.
+    fn touch(&mut self, address: u64, ty: Scalar) -> Result<&mut Word, Problem> {
+        let index = self.arena_of(address).filter(|_| address.is_multiple_of(ty.bytes().into()));
+        let arena = &mut self.arenas[index.ok_or(Problem::OutOfBounds(address))?];
+        let end = address + u64::from(ty.bytes());
+        if !arena.is_declared && !self.is_closed {
+            let old = arena.extent.clone().unwrap_or(address..end);
+            arena.extent = Some(old.start.min(address)..old.end.max(end));
+        }
+        match &arena.extent {
+            Some(extent) if extent.start <= address && end <= extent.end => {
+                Ok(self.words.entry(address & !7).or_default())
+            }
+            _ => Err(Problem::OutOfBounds(address)),
+        }
+    }
+
+    fn invent(&mut self, address: u64, ty: Scalar) -> u64 {
+        match ty {
+            Scalar::Pointer => {
+                let name = format!("the pointer in {}", self.describe(address, ty.bytes()));
+                self.object(name, None)
+            }
+            Scalar::F32 | Scalar::F64 => Value::Float(real(&mut self.rng)).to_bits(ty),
+            Scalar::Bool => self.rng.u64(0..2),
+            _ => self.rng.u64(self.integers.clone()),
+        }
+    }
+}
+
+impl Outside for World {
+    fn load(&mut self, address: u64, ty: Scalar) -> Result<u64, Problem> {
+        let mut word = *self.touch(address, ty)?;
+        let unknown = mask(address, ty) & !word.invented & !word.written;
+        if unknown != 0 {
+            word.initial |= self.invent(address, ty) << shift(address) & unknown;
+            word.invented |= unknown;
+            *self.touch(address, ty)? = word;
+        }
+        Ok((word.bits() & mask(address, ty)) >> shift(address))
+    }
+
+    fn store(&mut self, address: u64, ty: Scalar, bits: u64) -> Result<(), Problem> {
+        if address == COUNTER_ADDRESS {
+            self.counted.push(bits as usize);
+            return Ok(());
+        }
+        let (word, mask) = (self.touch(address, ty)?, mask(address, ty));
+        word.stored = word.stored & !mask | bits << shift(address) & mask;
+        word.written |= mask;
+        word.ty = Some(ty);
+        Ok(())
+    }
+}
+
+/// Mostly positive, and small enough that long recurrences stay finite, where errors still show.
+pub(super) fn real(rng: &mut Rng) -> f64 {
+    rng.f64() - 0.25
+}
+
+fn middle(arena: usize) -> u64 {
+    FIRST_ADDRESS + arena as u64 * ARENA_BYTES + ARENA_BYTES / 2
+}
+
+fn shift(address: u64) -> u64 {
+    8 * (address % 8)
+}
+
+fn mask(address: u64, ty: Scalar) -> u64 {
+    u64::MAX >> (64 - 8 * ty.bytes()) << shift(address)
+}
