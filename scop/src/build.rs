@@ -2,7 +2,7 @@
 //!
 //! 1. `control` and `body` walk the run. They `translate` bounds, addresses and each `condition` into
 //!    polynomials over `symbols`, and note what must not wrap round.
-//! 2. `shape` gives each array its dimensions, and `alias` keeps arrays apart. Both ask `bounds`
+//! 2. `shape` splits each array into `rows`, and `alias` keeps arrays apart. Both ask `bounds`
 //!    for the extremes of subscripts, which it finds with the integer `sets`.
 //! 3. `epilogue` takes out the assignments that only leave final values behind.
 //! 4. `assemble` writes down the model, and `check` its assumptions.
@@ -18,6 +18,7 @@ mod epilogue;
 mod inputs;
 mod interval;
 mod polynomial;
+mod rows;
 mod sets;
 mod shape;
 mod symbols;

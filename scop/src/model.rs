@@ -61,7 +61,8 @@ pub struct Array {
     pub storage: Storage,
 }
 
-/// Where an array's elements are. Different subscripts name different elements.
+/// Where an array's elements are. In an array that is written, different subscripts name different
+/// elements.
 #[derive(Clone, Debug)]
 pub enum Storage {
     /// The program's memory, which lives before and after the region.

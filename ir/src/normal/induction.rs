@@ -112,6 +112,8 @@ pub(super) struct Recurrence {
     conjuncts: Vec<(Expr, i128)>,
     /// What must hold on entry.
     pub requires: Vec<Expr>,
+    /// Pointers that trade values in pairs in each iteration: each with its first value and the other.
+    pub swapped: Vec<(VarId, [Expr; 2])>,
 }
 
 impl Recurrence {
@@ -121,7 +123,8 @@ impl Recurrence {
         test: Test,
         variables: &Variables,
     ) -> Result<Self, Irregularity> {
-        let mut this = Self { inductions, conjuncts: Vec::new(), requires: Vec::new() };
+        let mut this =
+            Self { inductions, conjuncts: Vec::new(), requires: Vec::new(), swapped: Vec::new() };
         let condition = match test {
             Test::BeforeBody(condition) => condition,
             // A `do` loop is a `while` loop that repeats the last test and passes it on entry.
@@ -157,13 +160,24 @@ impl Recurrence {
             .min_by_key(|(_, step): &(_, i64)| step.abs())
     }
 
-    /// The induction variables' values and the test, at the head of iteration `count`, where the
-    /// [`counter`](Self::counter) is held by the given register.
-    pub fn at_head(&self, count: VarId, counter: Option<VarId>) -> (Vec<(VarId, Expr)>, Expr) {
+    /// The induction variables' values and the test, `later` iterations after the head of iteration
+    /// `count`, at which the [`counter`](Self::counter) is held by the given register.
+    pub fn at_head(
+        &self,
+        count: &Expr,
+        counter: Option<VarId>,
+        later: i64,
+    ) -> (Vec<(VarId, Expr)>, Expr) {
         let counted = self.counter().map(|(induction, _)| induction.var);
-        let value = |induction: &Induction| match counter {
-            Some(var) if counted == Some(induction.var) => Expr::var(var, induction.first.ty),
-            _ => induction.advance(&induction.first, &Expr::var(count, Scalar::I64)),
+        let value = |induction: &Induction| match counter
+            .map(|var| Expr::var(var, induction.first.ty))
+        {
+            Some(now) if counted == Some(induction.var) && later == 0 => now,
+            Some(now) if counted == Some(induction.var) => {
+                induction.advance(&now, &Expr::int(later))
+            }
+            _ => induction
+                .advance(&induction.first, &count.clone().folded(Binary::Add, Expr::int(later))),
         };
         let tests = self.conjuncts.iter().map(|(test, _)| self.replace(test, value));
         let condition = tests.reduce(Expr::and).expect("a counted loop has a bound");
@@ -177,7 +191,14 @@ impl Recurrence {
         }
         let trips = self.trips();
         let safe = self.inductions.iter().filter(|it| !it.factors().any(|e| e.may_trap(variables)));
-        safe.map(|it| (it.var, it.advance(&it.first, &trips))).collect()
+        let is_even =
+            trips.clone().binary(Binary::BitAnd, Expr::int(1)).compare(Compare::Eq, Expr::int(0));
+        let swapped = self
+            .swapped
+            .iter()
+            .cloned()
+            .map(|(var, [own, other])| (var, is_even.clone().select(own, other)));
+        safe.map(|it| (it.var, it.advance(&it.first, &trips))).chain(swapped).collect()
     }
 
     /// Whether a part of the test may be safe only because those before it hold.

@@ -17,7 +17,8 @@ use super::{
     inline::{Flat, break_condition, has_exit},
 };
 use crate::{
-    Expr, ExprKind, Loop, Place, Scalar, Stmt, StmtKind, VarId, VarKind, Variable, Variables,
+    Binary, Expr, ExprKind, Loop, Place, Scalar, Stmt, StmtKind, VarId, VarKind, Variable,
+    Variables,
 };
 
 /// The largest expression that is substituted. Without a limit, sizes could double at each step.
@@ -56,7 +57,14 @@ pub(super) fn propagate(flat: Flat) -> Normal {
         }
     }
     let n_variables = variables.len();
-    let mut pass = Pass { variables, changes, entry, n_placeholders: 0, loads: Vec::new() };
+    let mut pass = Pass {
+        variables,
+        changes,
+        entry,
+        n_placeholders: 0,
+        loads: Vec::new(),
+        is_unrolling: false,
+    };
     loop {
         let body = pass.block(&body, &mut pass.entry.clone(), Run::Rewrite);
         body.iter().for_each(|node| node.visit_stmts(&mut |stmt| pass.changes.note_store(stmt)));
@@ -108,6 +116,8 @@ struct Pass {
     n_placeholders: u32,
     /// The addresses of the loads that were taken to be invariant.
     loads: Vec<Expr>,
+    /// Whether a loop around is being unrolled. Inner ones are then not, lest the size keep doubling.
+    is_unrolling: bool,
 }
 
 impl Pass {
@@ -203,12 +213,15 @@ impl Pass {
             }
         };
         if run == Run::Rewrite {
-            nodes.push(Node::Counted(self.counted(stmt, source, &recurrence, values.clone())));
+            nodes.push(Node::Counted(self.counted(stmt, source, &recurrence, values)));
         }
         for (var, last) in recurrence.final_values(&self.variables) {
             if self.can_move(&last) {
                 nodes.push(Node::Simple(Stmt { span: stmt.span, ..Stmt::set(var, last.clone()) }));
-                values.insert(var, Rc::new(last));
+                // A choice between two arrays would count as a third that overlaps one of them.
+                if recurrence.swapped.iter().all(|swapped| swapped.0 != var) {
+                    values.insert(var, Rc::new(last));
+                }
             }
         }
         nodes.extend(self.block(&source.head, values, run));
@@ -248,37 +261,71 @@ impl Pass {
             return Err(Irregularity::Data);
         }
         let placeholders: Vec<_> = starts.iter().map(|start| start.1).collect();
-        let inductions = starts.into_iter().filter_map(|(var, placeholder, first)| {
+        let origin = |var| {
+            starts.iter().find(|start| Some(start.1) == values.get(&var).and_then(|it| it.as_var()))
+        };
+        let swapped = starts.iter().filter_map(|&(var, _, first)| {
+            let &(other, _, second) = origin(var)?;
+            let is_swap =
+                other != var && origin(other)?.0 == var && first.ty.scalar == Scalar::Pointer;
+            is_swap.then(|| (var, [Expr::clone(first), Expr::clone(second)]))
+        });
+        let inductions = starts.iter().filter_map(|&(var, placeholder, first)| {
             Induction::new(var, placeholder, first, values.get(&var)?, &placeholders)
         });
-        Recurrence::new(inductions.collect(), &placeholders, test, &self.variables)
+        let mut recurrence =
+            Recurrence::new(inductions.collect(), &placeholders, test, &self.variables)?;
+        if source.head.is_empty() && !self.is_unrolling {
+            recurrence.swapped = swapped.collect();
+        }
+        Ok(recurrence)
     }
 
+    /// A loop that swaps pointers is unrolled twice, so that each copy of its body has fixed ones.
     fn counted(
         &mut self,
         stmt: &Stmt,
         source: &Loop,
         recurrence: &Recurrence,
-        mut values: Values,
+        before: &Values,
     ) -> Counted {
+        let n_copies = if recurrence.swapped.is_empty() { 1 } else { 2 };
         let count = self.stepping(Variable::register("count", Scalar::I64));
         let counter = recurrence.counter().map(|(induction, step)| {
             let Variable { name, ty, .. } = &self.variables[induction.var];
             super::Counter {
                 var: self.stepping(Variable::register(name.clone(), *ty)),
                 first: induction.first.clone(),
-                step,
+                step: step * n_copies,
                 wraps: induction.wraps,
                 steps_early: source.head.iter().any(|stmt| stmt.target() == Some(induction.var)),
             }
         });
-        let (at_head, condition) = recurrence.at_head(count, counter.as_ref().map(|it| it.var));
-        values.extend(at_head.into_iter().map(|(var, value)| (var, Rc::new(value))));
-        let parts = [&source.head[..], &source.body, split_latch(source).0];
-        let body = parts
-            .into_iter()
-            .flat_map(|part| self.block(part, &mut values, Run::Rewrite))
-            .collect();
+        let n_before = Expr::int(n_copies).folded(Binary::Mul, Expr::var(count, Scalar::I64));
+        let was_unrolling = self.is_unrolling;
+        self.is_unrolling |= n_copies > 1;
+        let mut copy = |later: u8| {
+            let (at_head, test) =
+                recurrence.at_head(&n_before, counter.as_ref().map(|it| it.var), later.into());
+            let swapped = recurrence
+                .swapped
+                .iter()
+                .map(|(var, both)| (*var, both[usize::from(later)].clone()));
+            let mut values = before.clone();
+            values.extend(
+                at_head.into_iter().chain(swapped).map(|(var, value)| (var, Rc::new(value))),
+            );
+            let parts = [&source.head[..], &source.body, split_latch(source).0];
+            let body =
+                parts.into_iter().flat_map(|part| self.block(part, &mut values, Run::Rewrite));
+            (test, body.collect::<Vec<_>>())
+        };
+        let (condition, mut body) = copy(0);
+        if n_copies > 1 {
+            let (test, again) = copy(1);
+            body.push(Node::If(test, again, Vec::new(), stmt.span));
+        }
+        self.is_unrolling = was_unrolling;
         let requires = recurrence.requires.clone();
         Counted { count, counter, condition, requires, body, span: stmt.span }
     }

@@ -207,6 +207,7 @@ impl Builder<'_> {
             let subscripts: Vec<_> =
                 subscripts.filter(|it| self.condition_of(it.1) == condition).collect();
             let Some(extremes) = self.ranges(subscripts)? else { return Ok(None) };
+            let may_descend = dimension.may_descend && !self.is_plainly_true(&dimension.stride);
             let mut candidates = [Vec::new(), Vec::new()];
             for (side, sign, bounds) in [(0, -1, extremes.lows), (1, 1, extremes.highs)] {
                 for (_, bound) in bounds {
@@ -214,11 +215,8 @@ impl Builder<'_> {
                 }
             }
             for (side, op) in [Binary::Min, Binary::Max].into_iter().enumerate() {
-                let bounds = if dimension.may_descend {
-                    candidates.concat()
-                } else {
-                    candidates[side].clone()
-                };
+                let bounds =
+                    if may_descend { candidates.concat() } else { candidates[side].clone() };
                 let offsets: Vec<Polynomial> =
                     bounds.iter().map(|it| &dimension.stride * &it.1).collect();
                 if let [only] = &offsets[..] {

@@ -4,33 +4,25 @@
 //! one window of `|sizeₖ|` consecutive integers, different subscripts have different addresses.
 //! That is all the model needs, and it is assumed where it cannot be proved.
 //!
+//! An array that is only read has no dependences, so nothing is assumed of it. If it fits no rows
+//! at all, it gets one dimension for each product of parameters that multiplies a counter.
+//!
 //! A declared shape is kept if it passes. Otherwise the offsets are delinearised, after Grosser,
 //! Ramanujam, Pouchet, Sadayappan and Pop (ICS 2015): the counters' coefficients in all accesses
 //! suggest a row length, each offset is divided by it, and the quotients are split in turn.
 
-use alloc::{collections::BTreeMap, vec, vec::Vec};
+use alloc::{vec, vec::Vec};
 
 use num_integer::Integer;
 
 use super::{
     Builder, Result,
     body::{ArrayKey, Reference},
-    bounds::{Extremes, Verdict},
     inputs::intern,
     polynomial::{Atom, Polynomial, cofactor},
-    sets::{ScopeId, Scopes},
-    symbols::{Derived, Formula},
+    rows::Need,
 };
 use crate::{AccessKind, Reason};
-
-/// A flat array is split into rows of a constant length from this length up, if that is provable.
-const SHORTEST_ROW: i128 = 8;
-
-/// From this length up it is split on an assumption. Less is more likely the hop of a window.
-const SHORTEST_ASSUMED_ROW: i128 = 64;
-
-/// The most row lengths that are tried for one dimension.
-const MAX_CANDIDATES: usize = 6;
 
 /// An array with its shape.
 pub(super) struct Shaped {
@@ -51,19 +43,20 @@ pub(super) struct Dimension {
     pub subscripts: Vec<Polynomial>,
 }
 
-/// An inequality that keeps a subscript in its window, and is not known to hold.
-struct Need {
-    slack: Polynomial,
-    scope: ScopeId,
-    /// For a bound from above, the row length that it has.
-    size: Option<Polynomial>,
+/// Dimensions, outermost first, and for each but the first what keeps it in its window.
+struct Layout {
+    dimensions: Vec<Dimension>,
+    needs: Vec<Vec<Need>>,
 }
 
-/// The offsets of all references as `outer · size + inner`.
-struct Split {
-    size: Polynomial,
-    outer: Vec<Polynomial>,
-    inner: Vec<Polynomial>,
+impl Layout {
+    /// The dimensions, where a row length that nothing vouches for may be negative.
+    fn unenforced(mut self) -> Vec<Dimension> {
+        let n_unsure =
+            self.needs.iter().rposition(|needs| !needs.is_empty()).map_or(0, |it| it + 1);
+        self.dimensions[..n_unsure].iter_mut().for_each(|dimension| dimension.may_descend = true);
+        self.dimensions
+    }
 }
 
 impl Builder<'_> {
@@ -77,11 +70,19 @@ impl Builder<'_> {
             groups[index].1.push(access.reference.clone());
         }
         let shape = |(key, (is_written, references)): (ArrayKey, (bool, Vec<Reference>))| {
-            let mut dimensions = match self.declared_shape(&references)? {
-                Some(dimensions) => dimensions,
-                None => self.flat_shape(&references)?.ok_or_else(|| {
-                    Reason::Shape(self.base_name(key.base).into()).at(references[0].span)
-                })?,
+            let layout = match self.declared_shape(&references)? {
+                Some(layout) => Some(layout),
+                None => self.flat_shape(&references, is_written)?,
+            };
+            let mut dimensions = match layout {
+                Some(layout) if is_written => self.enforce(layout)?,
+                Some(layout) => layout.unenforced(),
+                None if !is_written => by_factors(&references),
+                None => {
+                    return Err(
+                        Reason::Shape(self.base_name(key.base).into()).at(references[0].span)
+                    );
+                }
             };
             // A subscript that is the same everywhere tells no elements apart.
             let mut offset = Polynomial::default();
@@ -97,7 +98,25 @@ impl Builder<'_> {
         keys.into_iter().zip(groups).map(shape).collect()
     }
 
-    fn declared_shape(&mut self, references: &[Reference]) -> Result<Option<Vec<Dimension>>> {
+    /// Assumes what keeps the subscripts in their windows.
+    fn enforce(&mut self, layout: Layout) -> Result<Vec<Dimension>> {
+        let Layout { mut dimensions, needs } = layout;
+        for (position, needs) in needs.into_iter().enumerate() {
+            for Need { slack, scope, size } in needs {
+                // The outermost stride is a factor of no other, so its sign is free.
+                match size.filter(|size| position == 0 && self.symbols.interval(size).low < 0) {
+                    Some(size) => {
+                        dimensions[0].may_descend = true;
+                        self.assume_any(&[&slack - &(&size * 2), slack], scope)?;
+                    }
+                    None => self.assume(&slack, scope)?,
+                }
+            }
+        }
+        Ok(dimensions)
+    }
+
+    fn declared_shape(&mut self, references: &[Reference]) -> Result<Option<Layout>> {
         let subscripts = || references.iter().flat_map(|reference| &reference.subscripts);
         let mut strides: Vec<&Polynomial> = subscripts().map(|(stride, _)| stride).collect();
         strides.sort_by_key(|stride| (stride.degree(), stride.leading().map(|it| it.1), *stride));
@@ -121,16 +140,16 @@ impl Builder<'_> {
                 let Some(more) = self.window(&subscripts, references, &size, 1)? else {
                     return Ok(None);
                 };
-                needs.extend(more);
+                // A declared length is positive.
+                needs.insert(0, more.into_iter().map(|need| Need { size: None, ..need }).collect());
             }
             dimensions
                 .insert(0, Dimension { stride: stride.clone(), may_descend: false, subscripts });
         }
-        needs.iter().try_for_each(|need| self.assume(&need.slack, need.scope))?;
-        Ok(Some(dimensions))
+        Ok(Some(Layout { dimensions, needs }))
     }
 
-    fn flat_shape(&mut self, references: &[Reference]) -> Result<Option<Vec<Dimension>>> {
+    fn flat_shape(&mut self, references: &[Reference], is_written: bool) -> Result<Option<Layout>> {
         let element = i128::from(references[0].array.element.bytes());
         let offsets: Vec<_> = references.iter().map(Reference::offset).collect();
         let strides = references.iter().flat_map(|it| &it.subscripts).map(|it| it.0.content());
@@ -142,236 +161,52 @@ impl Builder<'_> {
         let mut width = Integer::div_ceil(&element, &unit);
         let mut stride = Polynomial::from(unit);
         let Some(mut rest) = divide_all(&offsets, unit) else { return Ok(None) };
-        let (mut dimensions, mut needs) = (Vec::new(), Vec::<Need>::new());
-        while let Some((split, more)) = self.split(&rest, references, width)? {
+        let (mut dimensions, mut needs) = (Vec::new(), Vec::new());
+        while let Some((split, more)) = self.split(&rest, references, width, is_written)? {
             let Some(subscripts) = divide_all(&split.inner, width) else { return Ok(None) };
             dimensions
                 .insert(0, Dimension { stride: &stride * width, may_descend: false, subscripts });
-            core::mem::replace(&mut needs, more)
-                .iter()
-                .try_for_each(|it| self.assume(&it.slack, it.scope))?;
+            needs.insert(0, more);
             (stride, rest, width) = (&stride * &split.size, split.outer, 1);
         }
         let is_affine = rest.iter().all(Polynomial::has_constant_slopes);
         if width > 1 || !(is_affine || offsets.iter().any(Polynomial::is_dynamic)) {
             return Ok(None);
         }
-        // The outermost stride is a factor of no other, so its sign is free.
-        let mut may_descend = false;
-        for Need { slack, scope, size } in needs {
-            match size.filter(|size| self.symbols.interval(size).low < 0) {
-                Some(size) => {
-                    may_descend = true;
-                    self.assume_any(&[&slack - &(&size * 2), slack], scope)?;
-                }
-                None => self.assume(&slack, scope)?,
-            }
-        }
-        dimensions.insert(0, Dimension { stride, may_descend, subscripts: rest });
-        Ok(Some(dimensions))
+        dimensions.insert(0, Dimension { stride, may_descend: false, subscripts: rest });
+        Ok(Some(Layout { dimensions, needs }))
     }
+}
 
-    /// Splits the innermost dimension off `offsets`, if some row length fits them all.
-    fn split(
-        &mut self,
-        offsets: &[Polynomial],
-        references: &[Reference],
-        width: i128,
-    ) -> Result<Option<(Split, Vec<Need>)>> {
-        for mut split in candidates(offsets).into_iter().take(MAX_CANDIDATES) {
-            let mut needs = self.window(&split.inner, references, &split.size, width)?;
-            if needs.is_none() && width == 1 && self.carry(&mut split, references)? {
-                needs = self.window(&split.inner, references, &split.size, width)?;
-            }
-            let Some(needs) = needs else { continue };
-            let is_first_row = |scope| {
-                references
-                    .iter()
-                    .zip(&split.outer)
-                    .any(|(it, row)| it.scope == scope && row.is_zero())
-            };
-            // A loop along the first row, with a bound of its own, may well run over all rows.
-            let is_doubtful = needs.iter().any(|need| {
-                let is_shared = |other: &Need| {
-                    !is_first_row(other.scope)
-                        && (&other.slack - &need.slack).as_constant().is_some()
-                };
-                let in_rows = references
-                    .iter()
-                    .zip(&split.outer)
-                    .any(|(it, row)| it.scope == need.scope && row.varies());
-                is_first_row(need.scope) && !in_rows && !needs.iter().any(is_shared)
-            });
-            let is_short = split.size.as_constant().is_some_and(|size| size < SHORTEST_ASSUMED_ROW);
-            if needs.is_empty() || !(is_doubtful || is_short) {
-                return Ok(Some((split, needs)));
-            }
+/// One dimension for each product of parameters in the offsets, the longest products first.
+fn by_factors(references: &[Reference]) -> Vec<Dimension> {
+    let offsets: Vec<_> = references.iter().map(Reference::offset).collect();
+    let mut factors = vec![&[][..]];
+    offsets
+        .iter()
+        .flat_map(Polynomial::varying_terms)
+        .for_each(|term| _ = intern(&mut factors, term.0));
+    factors.sort_by_key(|factor| core::cmp::Reverse(factor.len()));
+    let mut subscripts = vec![vec![Polynomial::default(); offsets.len()]; factors.len()];
+    for (position, offset) in offsets.iter().enumerate() {
+        for (atoms, coefficient) in offset.terms() {
+            let mut rests = factors.iter().map(|factor| cofactor(atoms, factor)).enumerate();
+            let (dimension, rest) = rests
+                .find_map(|(dimension, rest)| Some((dimension, rest?)))
+                .expect("the last factor is 1");
+            let subscript = &mut subscripts[dimension][position];
+            *subscript = &*subscript + &Polynomial::term(&rest, coefficient);
         }
-        Ok(None)
     }
-
-    /// Moves subscripts that leave `0 .. size` into the row before or after: wholly, or in pieces
-    /// if they overhang by a constant. Returns whether that works for each.
-    fn carry(&mut self, split: &mut Split, references: &[Reference]) -> Result<bool> {
-        let size = self.linearise(&split.size, Scopes::ROOT);
-        for (position, reference) in references.iter().enumerate() {
-            let inner = self.linearise(&split.inner[position], Scopes::ROOT);
-            let Some((rows, rest)) = self.rows_to_carry(&inner, &size, reference.scope)? else {
-                return Ok(false);
-            };
-            split.outer[position] = &split.outer[position] + &rows;
-            split.inner[position] = rest;
-        }
-        Ok(true)
-    }
-
-    /// `(rows, rest)` with `inner = rows · size + rest`, and `rest` plausibly in `0 .. size`.
-    fn rows_to_carry(
-        &mut self,
-        inner: &Polynomial,
-        size: &Polynomial,
-        scope: ScopeId,
-    ) -> Result<Option<(Polynomial, Polynomial)>> {
-        if !self.is_reached(scope)? {
-            return Ok(Some((0.into(), inner.clone())));
-        }
-        let Some(range) = self.range(inner, scope)? else { return Ok(None) };
-        let may_fold = size.degree() > 0 && !inner.is_dynamic();
-        let below = range.low.as_constant().map(|_| &-inner + -1).filter(|_| may_fold);
-        let above = (&range.high - size).as_constant().map(|_| inner - size).filter(|_| may_fold);
-        let folds = [(-1, below), (1, above)].into_iter().filter(|fold| fold.1.is_some());
-        for (rows, overhang) in [(0, None), (-1, None), (1, None)].into_iter().chain(folds) {
-            let (mut rows, mut rest) = (Polynomial::from(rows), inner - &(size * rows));
-            if let Some(condition) = overhang.map(Formula::NonNegative) {
-                rows =
-                    self.derive(Derived::Choice(condition.clone(), rows, 0.into()), Scopes::ROOT);
-                rest = self.derive(Derived::Choice(condition, rest, inner.clone()), Scopes::ROOT);
-            }
-            let Some(extremes) = self.ranges([(&rest, scope)])? else { break };
-            if self.needs(extremes, &Polynomial::default(), size, 1)?.is_some() {
-                return Ok(Some((rows, rest)));
-            }
-        }
-        Ok(None)
-    }
-
-    /// What keeps elements of `width` units at `subscripts` in one window of `size` units, if
-    /// that is plausible.
-    fn window(
-        &mut self,
-        subscripts: &[Polynomial],
-        references: &[Reference],
-        size: &Polynomial,
-        width: i128,
-    ) -> Result<Option<Vec<Need>>> {
-        let subscripts: Vec<_> =
-            subscripts.iter().map(|it| self.linearise(it, Scopes::ROOT)).collect();
-        let scopes = references.iter().map(|reference| reference.scope);
-        let Some(extremes) = self.ranges(subscripts.iter().zip(scopes))? else { return Ok(None) };
-        let (start, size) = (window_start(&extremes), self.linearise(size, Scopes::ROOT));
-        self.needs(extremes, &start, &size, width)
-    }
-
-    fn needs(
-        &mut self,
-        extremes: Extremes,
-        start: &Polynomial,
-        size: &Polynomial,
-        width: i128,
-    ) -> Result<Option<Vec<Need>>> {
-        let last = &(start + size) + -width;
-        let lows = extremes.lows.into_iter().map(|(scope, low)| Need {
-            slack: &low - start,
-            scope,
-            size: None,
-        });
-        let highs = extremes.highs.into_iter();
-        let highs = highs.map(|(scope, high)| Need {
-            slack: &last - &high,
-            scope,
-            size: Some(size.clone()),
-        });
-        let mut needs = Vec::new();
-        for need in lows.chain(highs) {
-            match self.verdict(&need.slack, need.scope, Some(size))? {
-                Verdict::Always => {}
-                Verdict::Sometimes => needs.push(need),
-                Verdict::Never => return Ok(None),
-            }
-        }
-        Ok(Some(needs))
-    }
+    let element = i128::from(references[0].array.element.bytes());
+    let dimension = |(factor, subscripts): (&[Atom], Vec<Polynomial>)| {
+        let (unit, subscripts) =
+            divide_all(&subscripts, element).map_or((1, subscripts), |it| (element, it));
+        Dimension { stride: Polynomial::term(factor, unit), may_descend: true, subscripts }
+    };
+    factors.into_iter().zip(subscripts).map(dimension).collect()
 }
 
 fn divide_all(values: &[Polynomial], divisor: i128) -> Option<Vec<Polynomial>> {
     values.iter().map(|value| value.divide_exactly(&divisor.into())).collect()
-}
-
-/// The least subscript where that is plain. Else zero, less any constant overhang, past the
-/// parameters that all the lows share. Any choice is sound; a poor one fails the check.
-fn window_start(extremes: &Extremes) -> Polynomial {
-    let lows = || extremes.lows.iter().map(|(_, low)| low);
-    let Some(first) = lows().next() else { return Polynomial::default() };
-    let shared = first.filter(|atoms, coefficient| {
-        matches!(atoms, [Atom::Parameter(_)])
-            && lows().all(|low| low.coefficient(atoms) == coefficient)
-    });
-    let constants = lows().map(|low| (low - &shared).as_constant().unwrap_or(0));
-    &shared + constants.min().unwrap_or(0)
-}
-
-/// The ways to divide `offsets` that leave affine remainders, the most promising first.
-fn candidates(offsets: &[Polynomial]) -> Vec<Split> {
-    let mut sizes = Vec::new();
-    for offset in offsets {
-        let mut slopes: BTreeMap<Atom, Polynomial> = BTreeMap::new();
-        for (factor, atom, coefficient) in offset.varying_terms() {
-            let slope = slopes.entry(atom).or_default();
-            *slope = &*slope + &Polynomial::term(factor, coefficient);
-        }
-        for size in slopes.values().flat_map(|slope| row_lengths(slope, offsets)) {
-            intern(&mut sizes, size);
-        }
-    }
-    let divide = |size: Polynomial| {
-        let parts = offsets.iter().map(|offset| offset.divide(&size));
-        let (outer, inner): (Vec<_>, Vec<_>) = parts.collect::<Option<_>>()?;
-        let is_useful = inner.iter().all(Polynomial::has_constant_slopes)
-            && outer.iter().any(Polynomial::varies);
-        is_useful.then_some(Split { size, outer, inner })
-    };
-    let mut splits: Vec<Split> = sizes.into_iter().filter_map(divide).collect();
-    splits.sort_by_key(|split| {
-        let n_counters = split.inner.iter().map(|inner| inner.varying_terms().count()).max();
-        (split.size.degree(), n_counters, split.size.terms().count())
-    });
-    splits
-}
-
-/// The row lengths that a counter's coefficient suggests.
-fn row_lengths(slope: &Polynomial, offsets: &[Polynomial]) -> Vec<Polynomial> {
-    if let Some(constant) = slope.as_constant() {
-        return if constant.abs() >= SHORTEST_ROW {
-            vec![constant.abs().into()]
-        } else {
-            Vec::new()
-        };
-    }
-    let mut lengths = Vec::new();
-    // A walk along a diagonal adds a constant to the row length.
-    for slope in [slope.clone(), slope + -slope.coefficient(&[])] {
-        let Some(primitive) = slope.divide_exactly(&slope.content().into()) else { continue };
-        let Some((leading, _)) = primitive.leading() else { continue };
-        // `2·n·i` walks over every other row of length `n`, or over rows of length `2·n`.
-        let multiples = offsets.iter().flat_map(Polynomial::terms);
-        let multiples = multiples.filter(|(atoms, _)| cofactor(atoms, leading).is_some());
-        let common =
-            multiples.fold(slope.content(), |common, (_, coefficient)| common.gcd(&coefficient));
-        for length in [common, slope.content(), -common].map(|factor| &primitive * factor) {
-            if length.terms().any(|(atoms, coefficient)| !atoms.is_empty() && coefficient > 0) {
-                lengths.push(length);
-            }
-        }
-    }
-    lengths
 }

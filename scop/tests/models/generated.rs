@@ -50,7 +50,7 @@ impl Author<'_> {
         let template = "int g;
 static int least(int x, int y) { if (x < y) return x; return y; }
 static void bump(double *at, int by) { at[by] += 1; }
-long f($T n, $T m, $T q, double *a, double *b, int *c) {
+long f($T n, $T m, $T q, double *a, double *b, int *c, double *v) {
   $T i = 1; $T j = 2; $T k = 3; $T t = 0; $T u = 1; double s = 0, *p = b;
   $L $B
   a[0] += s;
@@ -103,6 +103,8 @@ long f($T n, $T m, $T q, double *a, double *b, int *c) {
                 "{ double w[2]; w[0] = $E; w[1] = s; $E = w[$V & 1]; }",
                 "if ($C) t = $I;",
                 "while (s > 9) s -= 7;",
+                "{ double *r = a; a = b; b = r; }",
+                "s += v[$F] + v[$V * $P + $V * $P - $K];",
             ]),
             "B" => self.one_of(&[
                 "$S",
@@ -112,6 +114,7 @@ long f($T n, $T m, $T q, double *a, double *b, int *c) {
                 "$L $S",
                 "$S $L",
                 "$L $L",
+                "$L { double *r = a; a = b; b = r; }",
                 "if ($C) { $B }",
                 "if ($C) { $S } else { $B }",
             ]),

@@ -59,3 +59,14 @@ void padded(int n, unsigned width, double *restrict out, const double *restrict 
     for (int d = -1; d <= 1; d++)
       if ((unsigned)(x + d) < width) out[x] += in[x + d];
 }
+
+long swapped(int steps, int n, double *from, double *to) {
+  const double *first = from;
+  for (int t = 0; t < steps; t++) {
+    for (int x = 1; x < n; x++) to[x] = from[x - 1] + t;
+    double *spare = from;
+    from = to;
+    to = spare;
+  }
+  return from == first;
+}

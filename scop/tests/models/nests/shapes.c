@@ -64,3 +64,9 @@ void cleared_flat(int n, int m, double *a) {
 void histogram(int n, const unsigned char *key, float *bins) {
   for (int i = 0; i < n; i++) bins[key[i] & 3] += 1;
 }
+
+void strided_window(int n, int step, int width, const float *in, float *out) {
+  for (int y = 0; y < n; y++)
+    for (int x = 0; x < n; x++)
+      for (int d = 0; d < 3; d++) out[y * n + x] += in[(y * step + d) * width + x * step + d];
+}
