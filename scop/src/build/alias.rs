@@ -12,6 +12,7 @@ use super::{
     Builder, Result,
     body::{Base, Reference},
     bounds::keep_extreme,
+    check::extreme,
     inputs::intern,
     interval::Interval,
     polynomial::Polynomial,
@@ -222,9 +223,8 @@ impl Builder<'_> {
                 if let [only] = &offsets[..] {
                     plain[side] = &plain[side] + only;
                 } else {
-                    let offsets =
-                        offsets.iter().map(|it| self.exact_expr(it)).collect::<Result<_>>()?;
-                    others[side] = others[side].clone().folded(Binary::Add, extreme(offsets, op));
+                    let offset = self.extreme_expr(&offsets, op)?;
+                    others[side] = others[side].clone().folded(Binary::Add, offset);
                 }
             }
         }
@@ -232,9 +232,4 @@ impl Builder<'_> {
         let start = self.exact_expr(&plain[0])?.folded(Binary::Add, start);
         Ok(Some([start, self.exact_expr(&plain[1])?.folded(Binary::Add, end)]))
     }
-}
-
-/// The `Min` or `Max` of some `I64`s; zero if there are none.
-fn extreme(values: Vec<Expr>, op: Binary) -> Expr {
-    values.into_iter().reduce(|a, b| a.folded(op, b)).unwrap_or(Expr::int(0))
 }

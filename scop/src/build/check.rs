@@ -5,7 +5,7 @@
 
 use alloc::{collections::BTreeSet, vec::Vec};
 
-use motzkin_ir::{Expr, Scalar, Span, VarId};
+use motzkin_ir::{Binary, Expr, Scalar, Span, VarId};
 use motzkin_presburger::Set;
 
 use super::{
@@ -122,6 +122,17 @@ impl Builder<'_> {
             }
         }
         Ok(self.symbols.expr(value))
+    }
+
+    /// The `Min` or `Max` of invariant polynomials, as an exact expression; zero if there are none.
+    pub(super) fn extreme_expr<'v>(
+        &mut self,
+        values: impl IntoIterator<Item = &'v Polynomial>,
+        op: Binary,
+    ) -> Result<Expr> {
+        let values =
+            values.into_iter().map(|value| self.exact_expr(value)).collect::<Result<_>>()?;
+        Ok(extreme(values, op))
     }
 
     /// A new register that the check sets to an exact expression.
@@ -253,4 +264,9 @@ impl Builder<'_> {
         }
         Ok(())
     }
+}
+
+/// The `Min` or `Max` of some `I64`s; zero if there are none.
+pub(super) fn extreme(values: Vec<Expr>, op: Binary) -> Expr {
+    values.into_iter().reduce(|a, b| a.folded(op, b)).unwrap_or(Expr::int(0))
 }

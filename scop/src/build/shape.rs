@@ -4,15 +4,17 @@
 //! one window of `|sizeₖ|` consecutive integers, different subscripts have different addresses.
 //! That is all the model needs, and it is assumed where it cannot be proved.
 //!
-//! An array that is only read has no dependences, so nothing is assumed of it. If it fits no rows
-//! at all, it gets one dimension for each product of parameters that multiplies a counter.
-//!
+
 //! A declared shape is kept if it passes. Otherwise the offsets are delinearised, after Grosser,
 //! Ramanujam, Pouchet, Sadayappan and Pop (ICS 2015): the counters' coefficients in all accesses
-//! suggest a row length, each offset is divided by it, and the quotients are split in turn.
+//! suggest a row length, each offset is divided by it, and the quotients are split in turn. If no
+//! rows fit, there is one dimension for each product of parameters that multiplies a counter.
+//!
+//! An array that is only read has no dependences, so nothing is assumed of its shape.
 
 use alloc::{vec, vec::Vec};
 
+use motzkin_ir::{Binary, Compare, Expr, Scalar};
 use num_integer::Integer;
 
 use super::{
@@ -22,7 +24,7 @@ use super::{
     polynomial::{Atom, Polynomial, cofactor},
     rows::Need,
 };
-use crate::{AccessKind, Reason};
+use crate::{AccessKind, Reason, Step};
 
 /// An array with its shape.
 pub(super) struct Shaped {
@@ -77,11 +79,14 @@ impl Builder<'_> {
             let mut dimensions = match layout {
                 Some(layout) if is_written => self.enforce(layout)?,
                 Some(layout) => layout.unenforced(),
-                None if !is_written => by_factors(&references),
                 None => {
-                    return Err(
-                        Reason::Shape(self.base_name(key.base).into()).at(references[0].span)
-                    );
+                    let dimensions = by_factors(&references);
+                    if is_written && !self.enforce_any_order(&dimensions, &references)? {
+                        return Err(
+                            Reason::Shape(self.base_name(key.base).into()).at(references[0].span)
+                        );
+                    }
+                    dimensions
                 }
             };
             // A subscript that is the same everywhere tells no elements apart.
@@ -114,6 +119,48 @@ impl Builder<'_> {
             }
         }
         Ok(dimensions)
+    }
+
+    /// Assumes that each stride clears all that the lesser ones span, whichever those are at run
+    /// time. Declines unless all references move in the same dimensions, as it would then fail.
+    fn enforce_any_order(
+        &mut self,
+        dimensions: &[Dimension],
+        references: &[Reference],
+    ) -> Result<bool> {
+        // For each dimension, the stride's magnitude and the greatest difference of subscripts.
+        let mut measures = Vec::new();
+        for Dimension { stride, subscripts, .. } in dimensions {
+            let scopes = references.iter().map(|reference| reference.scope);
+            let is_even = subscripts.iter().all(|it| it.varies() == subscripts[0].varies());
+            let Some(extremes) = self.ranges(subscripts.iter().zip(scopes))?.filter(|_| is_even)
+            else {
+                return Ok(false);
+            };
+            let magnitude = self.extreme_expr([stride, &-stride], Binary::Max)?;
+            let low = self.extreme_expr(extremes.lows.iter().map(|it| &it.1), Binary::Min)?;
+            let high = self.extreme_expr(extremes.highs.iter().map(|it| &it.1), Binary::Max)?;
+            let measure = [("pitch", magnitude), ("reach", high.folded(Binary::Sub, low))];
+            measures.push(
+                measure.map(|(name, value)| Expr::var(self.computed(name, value), Scalar::I64)),
+            );
+        }
+        for (position, [pitch, reach]) in measures.iter().enumerate() {
+            let mut spanned = Expr::int(references[0].array.element.bytes().into());
+            for (other, [lesser, its_reach]) in
+                measures.iter().enumerate().filter(|it| it.0 != position)
+            {
+                let order = if other > position { Compare::Le } else { Compare::Lt };
+                let span = lesser.clone().binary(Binary::Mul, its_reach.clone());
+                let span = lesser.clone().compare(order, pitch.clone()).select(span, Expr::int(0));
+                spanned = spanned.binary(Binary::Add, span);
+            }
+            let is_still = reach.clone().compare(Compare::Eq, Expr::int(0));
+            self.check
+                .later
+                .push(Step::Require(is_still.or(spanned.compare(Compare::Le, pitch.clone()))));
+        }
+        Ok(true)
     }
 
     fn declared_shape(&mut self, references: &[Reference]) -> Result<Option<Layout>> {

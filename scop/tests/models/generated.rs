@@ -131,6 +131,7 @@ long f($T n, $T m, $T q, double *a, double *b, int *c, double *v) {
                 "$V * m + $V",
                 "($V + $K) * m + $V - $K",
                 "$V * $P + $I",
+                "$V * q + $V * m + $V",
                 "($V * n + $V) * m + $V",
                 "$V * 8 + $V",
                 "$V * (m + 1) + m - $V",

@@ -70,3 +70,8 @@ void strided_window(int n, int step, int width, const float *in, float *out) {
     for (int x = 0; x < n; x++)
       for (int d = 0; d < 3; d++) out[y * n + x] += in[(y * step + d) * width + x * step + d];
 }
+
+void any_strides(int n, int down, int across, double *a) {
+  for (int i = 0; i < n; i++)
+    for (int j = 1; j < n; j++) a[i * down + j * across] += a[i * down + (j - 1) * across];
+}
