@@ -3,7 +3,7 @@
 use alloc::boxed::Box;
 use alloc::string::String;
 
-use crate::Space;
+use crate::{Name, Space};
 
 /// The result of an operation that can fail.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
@@ -33,6 +33,9 @@ pub enum Error {
     /// The operation takes a pair `[a -> b]` apart, and the space has none in that place.
     #[error("the space {0} does not hold a wrapped pair where one is needed")]
     NotWrapped(Box<Space>),
+    /// A parameter was to be given the name of another one.
+    #[error("there is a parameter `{0}` already")]
+    NameTaken(Name),
     /// The search was given up. Nothing is known about the answer.
     #[error("the budget of steps is spent")]
     BudgetSpent,

@@ -38,10 +38,14 @@ mod function;
 mod int;
 mod lexopt;
 mod notation;
+mod operators;
 pub mod parallel;
+mod point;
 mod polytope;
 mod relation;
 mod row;
+#[cfg(feature = "serde")]
+mod serialisation;
 mod simplify;
 mod solve;
 mod space;
@@ -52,12 +56,13 @@ pub use budget::Budget;
 pub use closure::Closure;
 pub use error::{Error, Result};
 pub use function::{
-    Aff, Function, MultiAff, MultiUnionPwAff, Piecewise, PwAff, PwMultiAff, Scalar, UnionPwAff,
-    UnionPwMultiAff, Vector,
+    Aff, Component, Function, Multi, MultiAff, MultiPwAff, MultiUnionPwAff, MultiVal, Piecewise,
+    PwAff, PwMultiAff, Scalar, UnionPwAff, UnionPwMultiAff, Vector,
 };
 pub use int::{Int, Rational};
+pub use point::Point;
 pub use relation::{
-    Basic, BasicMap, BasicSet, Constraint, Map, Pairs, Points, Relation, Set, Stride,
+    Basic, BasicMap, BasicSet, Constraint, FixedBox, Map, Pairs, Points, Relation, Set, Stride,
 };
 pub use solve::{Optimum, Simplex, Snapshot};
 pub use space::{Dim, Space};

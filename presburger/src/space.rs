@@ -3,6 +3,7 @@
 //! Constraints number their columns in the order parameters, inputs, outputs, local variables.
 
 use alloc::boxed::Box;
+use alloc::format;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
@@ -93,6 +94,39 @@ impl Space {
     /// The parameter called `name`.
     pub fn find_param(&self, name: &str) -> Option<Dim> {
         self.params.iter().position(|param| param.as_str() == name).map(Dim::Param)
+    }
+
+    /// The name of `dim`. A dimension that was given none goes by its position: `i0, i1, …` in a set
+    /// or an input tuple, and `o0, o1, …` in an output tuple. Those very names are not stored when
+    /// text is read, so they follow the position when dimensions are added or removed.
+    pub fn dim_name(&self, dim: Dim) -> Name {
+        let (column, position) = (self.column(dim), dim.position());
+        let (tuple, letter) = match dim {
+            Dim::Param(_) => return self.params[column].clone(),
+            Dim::In(_) => (self.input(), 'i'),
+            Dim::Out(_) => (self.output(), if self.is_map() { 'o' } else { 'i' }),
+        };
+        let given = tuple.and_then(|tuple| tuple.dim_name(position));
+        given.cloned().unwrap_or_else(|| format!("{letter}{position}").into())
+    }
+
+    /// The first parameter or dimension whose [`dim_name`](Self::dim_name) is `name`.
+    pub fn find_dim(&self, name: &str) -> Option<Dim> {
+        self.dims().find(|&dim| self.dim_name(dim).as_str() == name)
+    }
+
+    /// The same space with `name` for `dim`. Fails if that gives two parameters one name.
+    pub fn with_dim_name(&self, dim: Dim, name: impl Into<Name>) -> Result<Self> {
+        let (mut space, column, name) = (self.clone(), self.column(dim), name.into());
+        match dim {
+            Dim::Param(_) if self.find_param(&name).is_some_and(|other| other != dim) => {
+                return Err(Error::NameTaken(name));
+            }
+            Dim::Param(_) => Arc::make_mut(&mut space.params)[column] = name,
+            Dim::In(at) => space.input = Some(self.input_or_unit().with_dim_name(at, name)),
+            Dim::Out(at) => space.output = Some(self.output_or_unit().with_dim_name(at, name)),
+        }
+        Ok(space)
     }
 
     /// The input tuple of a map space.
@@ -249,8 +283,8 @@ impl Space {
                 let kept = self.params[..at].iter().chain(&self.params[at + count..]);
                 space.params = kept.cloned().collect();
             }
-            Dim::In(_) => space.input = Some(Tuple::anonymous(self.n_in() - count)),
-            Dim::Out(_) => space.output = Some(Tuple::anonymous(self.n_out() - count)),
+            Dim::In(at) => space.input = self.input().map(|own| own.spliced(at..at + count, 0)),
+            Dim::Out(at) => space.output = self.output().map(|own| own.spliced(at..at + count, 0)),
         }
         space
     }
@@ -260,12 +294,12 @@ impl Space {
         let mut space = self.clone();
         match at {
             Dim::Param(_) => panic!("a parameter needs a name: use `align_params`"),
-            Dim::Out(_) if count > 0 || self.is_params() => {
-                space.output = Some(Tuple::anonymous(self.n_out() + count));
+            Dim::Out(at) if count > 0 || self.is_params() => {
+                space.output = Some(self.output_or_unit().spliced(at..at, count));
             }
-            Dim::In(_) if count > 0 => {
+            Dim::In(at) if count > 0 => {
                 assert!(self.is_map(), "{self} has no input tuple");
-                space.input = Some(Tuple::anonymous(self.n_in() + count));
+                space.input = Some(self.input_or_unit().spliced(at..at, count));
             }
             _ => {}
         }

@@ -5,11 +5,13 @@
 
 mod aff;
 mod expr;
+mod multi;
 mod multi_aff;
-mod multi_union;
+mod multi_function;
 mod piecewise;
 mod pw_aff;
 mod pw_multi_aff;
+mod reshape;
 mod union;
 
 use alloc::borrow::Cow;
@@ -17,7 +19,7 @@ use alloc::sync::Arc;
 use core::marker::PhantomData;
 
 pub(crate) use expr::{Div, Divs, Expr};
-pub use multi_union::MultiUnionPwAff;
+pub use multi::{Component, Multi, MultiPwAff, MultiUnionPwAff, MultiVal};
 pub use piecewise::{Piecewise, PwAff, PwMultiAff};
 pub use union::{UnionPwAff, UnionPwMultiAff};
 

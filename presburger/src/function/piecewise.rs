@@ -320,7 +320,7 @@ impl<K> Piecewise<K> {
         shared.union_disjoint(&only_left)?.union_disjoint(&only_right)
     }
 
-    fn zero_value(&self) -> Function<K> {
+    pub(super) fn zero_value(&self) -> Function<K> {
         Function::new(self.space.clone(), MultiAff::zero(self.space.clone()).exprs)
     }
 

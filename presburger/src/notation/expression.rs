@@ -19,7 +19,7 @@ use alloc::vec::Vec;
 use smallvec::{SmallVec, smallvec};
 
 use super::formula::{Column, Formula};
-use super::lexer::{Comparison, Token};
+use super::lexer::{Comparison, Lexer, Token};
 use super::parser::Parser;
 use crate::function::Div;
 use crate::row::Row;
@@ -42,7 +42,19 @@ enum Value {
 type List = SmallVec<[Value; 1]>;
 
 pub(super) fn is_function_name(name: &str) -> bool {
-    matches!(name, "floor" | "ceil" | "floord" | "ceild" | "min" | "max")
+    is_one_of(name, &["floor", "ceil", "floord", "ceild", "min", "max"])
+}
+
+/// Whether `text` is one name, and no keyword here or in isl.
+pub(super) fn is_plain_name(text: &str) -> bool {
+    Lexer::new(text).token == Token::Name(text)
+        && !is_function_name(text)
+        && !is_one_of(text, &["exists", "true", "false", "mod", "rat", "nan", "infty", "infinity"])
+}
+
+/// Keywords are recognised in either case, unless a name of that spelling is declared.
+fn is_one_of(name: &str, keywords: &[&str]) -> bool {
+    keywords.iter().any(|keyword| name.eq_ignore_ascii_case(keyword))
 }
 
 impl Line {
@@ -63,7 +75,7 @@ impl Line {
         self.numerator.cancel(&mut self.denominator);
     }
 
-    fn add(&mut self, sign: i64, other: &Self) {
+    pub(super) fn add(&mut self, sign: i64, other: &Self) {
         self.add_multiple(&(&self.denominator * sign), other);
     }
 }
@@ -78,15 +90,43 @@ impl Parser<'_> {
     pub(super) fn entry_value(&mut self) -> Result<Line> {
         let (start, first) = (self.lexer.start, self.columns.0.len());
         let mut value = self.sum()?;
-        if let Token::Comparison(comparison) = self.lexer.token {
-            self.lexer.advance();
-            let (right, mut guard) = (self.sum()?, Formula::truth());
-            self.compare(&mut guard, comparison, &[value], &[right], start)?;
-            value = Value::Truth(guard);
+        if matches!(self.lexer.token, Token::Comparison(_)) {
+            value = Value::Truth(self.nested(|parser| parser.rest_of_guard(value, start))?);
         }
         let value =
             self.branches(value, first, |parser| parser.entry_value().map(Value::Number))?;
         self.number(&value, start)
+    }
+
+    /// Reads a condition whose `first` number, at `start`, has been read.
+    fn rest_of_guard(&mut self, first: Value, start: usize) -> Result<Formula> {
+        let mut guard = Formula::truth();
+        self.chain(&mut guard, smallvec![first], start)?;
+        if self.lexer.eat('&') {
+            let others = self.conjunction()?;
+            guard = guard.and(&self.truth(others)?)?;
+        }
+        if self.lexer.eat('|') {
+            let others = self.disjunction()?;
+            guard = guard.or(self.truth(others)?);
+        }
+        Ok(guard)
+    }
+
+    /// Conjoins to `all` the comparisons that follow `left`, which starts at `start`.
+    fn chain(&mut self, all: &mut Formula, mut left: List, start: usize) -> Result<()> {
+        while let Token::Comparison(comparison) = self.lexer.token {
+            self.lexer.advance();
+            let right = self.list()?;
+            self.compare(all, comparison, &left, &right, start)?;
+            left = right;
+        }
+        Ok(())
+    }
+
+    fn is_at_keyword(&self, keyword: &str) -> bool {
+        matches!(self.lexer.token, Token::Name(name)
+            if name.eq_ignore_ascii_case(keyword) && self.lookup(name).is_none())
     }
 
     fn choice(&mut self) -> Result<Value> {
@@ -155,23 +195,12 @@ impl Parser<'_> {
             self.nested(|parser| parser.literal(&mut operand))?;
             let operand = operand.ok_or_else(|| self.lexer.expected("a comparison"))?;
             self.columns.negate(operand, first)?
-        } else if self.lexer.token == Token::Name("exists") {
+        } else if self.is_at_keyword("exists") {
             self.quantified()?
         } else {
             let mut left = self.list()?;
             if matches!(self.lexer.token, Token::Comparison(_)) {
-                while let Token::Comparison(comparison) = self.lexer.token {
-                    self.lexer.advance();
-                    let right = self.list()?;
-                    self.compare(
-                        all.get_or_insert_with(Formula::truth),
-                        comparison,
-                        &left,
-                        &right,
-                        start,
-                    )?;
-                    left = right;
-                }
+                self.chain(all.get_or_insert_with(Formula::truth), left, start)?;
                 return Ok(None);
             }
             match left.pop() {
@@ -284,38 +313,44 @@ impl Parser<'_> {
     fn sum(&mut self) -> Result<Value> {
         let start = self.lexer.start;
         let mut value = self.product()?;
-        while let Token::Symbol(operator @ ('+' | '-')) = self.lexer.token {
-            self.lexer.advance();
+        while matches!(self.lexer.token, Token::Symbol('+' | '-')) {
             let term = self.product()?;
             let term = self.into_number(term, start)?;
-            self.in_place(&mut value, start)?.add(if operator == '+' { 1 } else { -1 }, &term);
+            self.in_place(&mut value, start)?.add(1, &term);
         }
         Ok(value)
     }
 
+    /// As in isl, `mod` and `//` bind tighter than a sign and than a literal factor, so `-2i mod 3`
+    /// is `-2·(i mod 3)`. Only a sign that touches a literal is part of it: `-7 mod 4` is 1.
     fn product(&mut self) -> Result<Value> {
-        let mut is_negated = false;
+        let (mut is_negated, mut minus) = (false, None);
         while let Token::Symbol(sign @ ('+' | '-')) = self.lexer.token {
-            self.lexer.advance();
+            minus = (sign == '-').then_some(self.lexer.start);
             is_negated ^= sign == '-';
+            self.lexer.advance();
         }
         let start = self.lexer.start;
         let mut follows_literal = matches!(self.lexer.token, Token::Number(_));
         let mut value = self.atom()?;
+        if follows_literal && minus.is_some_and(|minus| minus + 1 == start) {
+            self.in_place(&mut value, start)?.numerator.negate();
+            is_negated = !is_negated;
+        }
         loop {
             let operator = match self.lexer.token {
                 Token::Symbol(operator @ ('*' | '/' | '÷' | '%')) => operator,
+                _ if self.is_at_keyword("mod") => '%',
                 Token::Name(_) | Token::Symbol('(' | '[') if follows_literal => ' ',
                 _ => break,
             };
-            follows_literal = false;
-            // As in isl, `-a mod b` is `-(a mod b)`, but a floor division takes the sign with it.
-            if operator == '÷' && core::mem::take(&mut is_negated) {
-                self.in_place(&mut value, start)?.numerator.negate();
+            if operator != ' ' {
+                self.lexer.advance();
             }
-            self.lexer.eat(operator);
             let operand_start = self.lexer.start;
-            let operand = if self.lexer.token == Token::Symbol('-') {
+            let scales_rest =
+                core::mem::take(&mut follows_literal) && matches!(operator, '*' | ' ');
+            let operand = if scales_rest || self.lexer.token == Token::Symbol('-') {
                 self.nested(Self::product)?
             } else {
                 self.atom()?
@@ -381,9 +416,11 @@ impl Parser<'_> {
                 {
                     Value::Number(Row::unit(column).into())
                 }
-                _ if name == "true" => Value::Truth(Formula::truth()),
-                _ if name == "false" => Value::Truth(Formula::FALSE),
-                _ if is_function_name(name) => self.nested(|parser| parser.call(name, start))?,
+                _ if is_one_of(name, &["true"]) => Value::Truth(Formula::truth()),
+                _ if is_one_of(name, &["false"]) => Value::Truth(Formula::FALSE),
+                _ if is_function_name(name) => {
+                    self.nested(|parser| parser.call(&name.to_ascii_lowercase(), start))?
+                }
                 _ => return Err(self.lexer.error_at(start, format!("`{name}` is not declared"))),
             },
             Token::Symbol('(') => {
@@ -455,7 +492,7 @@ impl Parser<'_> {
     }
 
     /// A new column, scaled, for the value of the case whose guard holds.
-    fn chosen(&mut self, cases: Vec<(Formula, Line)>) -> Line {
+    pub(super) fn chosen(&mut self, cases: Vec<(Formula, Line)>) -> Line {
         let denominator =
             cases.iter().fold(Int::ONE, |common, case| common.lcm(&case.1.denominator));
         let scaled = |(guard, mut value): (Formula, Line)| {

@@ -145,12 +145,13 @@ impl<'a> Lexer<'a> {
 }
 
 fn word(text: &str) -> Token<'_> {
-    match text {
-        "and" | "AND" => Token::Symbol('&'),
-        "or" | "OR" => Token::Symbol('|'),
-        "not" | "NOT" => Token::Symbol('!'),
-        "implies" => Token::Symbol('⇒'),
-        "mod" => Token::Symbol('%'),
+    let is = |keyword| text.eq_ignore_ascii_case(keyword);
+    match text.len() {
+        2 if is("or") => Token::Symbol('|'),
+        3 if is("and") => Token::Symbol('&'),
+        3 if is("not") => Token::Symbol('!'),
+        3 if text == "mod" => Token::Symbol('%'),
+        7 if is("implies") => Token::Symbol('⇒'),
         _ => Token::Name(text),
     }
 }

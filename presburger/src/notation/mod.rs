@@ -9,4 +9,6 @@ mod lexer;
 mod parser;
 mod printer;
 mod reading;
+mod tuples;
+mod tuples_of_functions;
 mod writing;

@@ -1,24 +1,21 @@
-//! The outer grammar: parameters, pieces and tuples.
+//! The outer grammar: objects and their pieces.
 //!
 //! ```text
-//! object = [ "[" names "]" "->" ] "{" [ piece { ";" piece } ] "}"
+//! object = [ tuple "->" ] "{" [ piece { ";" piece } ] "}"
 //! piece  = [ tuple [ "->" tuple ] ] [ ":" [ formula ] ]
-//! tuple  = [ name ] "[" ( tuple "->" tuple | [ entry { "," entry } ] ) "]"
-//! entry  = [ new name "=" ] ( expression | [ expression ] ":" [ expression ] ) | new name
 //! ```
 
 use alloc::format;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::expression::is_function_name;
 use super::formula::{Column, Columns, Formula};
-use super::lexer::{Comparison, Lexer, Token};
+use super::lexer::{Lexer, Token};
 use crate::conjunction::{Conjunction, Definitions};
 use crate::function::{Div, Divs, Expr, Function};
 use crate::row::Row;
 use crate::solve::Line;
-use crate::{Budget, Error, Int, Relation, Result, Set, Space, Tuple};
+use crate::{Budget, Error, Int, PwAff, Relation, Result, Set, Space, Tuple};
 
 /// How deep brackets may nest.
 const MAX_DEPTH: usize = 64;
@@ -30,12 +27,14 @@ pub(super) struct Parser<'a> {
     pub lexer: Lexer<'a>,
     /// The parameter space.
     pub params: Space,
+    /// What the list of parameters says of them, as in `[n = 0:9]`.
+    pub assumed: Formula,
     /// The names in scope, innermost last, each with its column.
     pub scope: Vec<(&'a str, usize)>,
     pub columns: Columns,
     depth: usize,
     /// The column of each dimension of the piece, with the expression that it was given as.
-    entries: Vec<(usize, Option<Line>)>,
+    pub entries: Vec<(usize, Option<Line>)>,
 }
 
 /// A piece whose tuples and formula have been read.
@@ -52,6 +51,7 @@ impl<'a> Parser<'a> {
         let mut parser = Self {
             lexer: Lexer::new(text),
             params: Space::unit(),
+            assumed: Formula::truth(),
             scope: Vec::with_capacity(32),
             columns: Columns(Vec::with_capacity(32)),
             depth: 0,
@@ -95,7 +95,33 @@ impl<'a> Parser<'a> {
     /// Reads a piece whose last tuple holds values, and returns its space and its cases.
     pub fn function<K>(&mut self) -> Result<(Space, Vec<(Set, Function<K>)>)> {
         let start = self.lexer.start;
-        let Piece { space, condition, n_tuple_columns } = self.piece()?;
+        let piece = self.piece()?;
+        Ok((piece.space.clone(), self.values(piece, start)?))
+    }
+
+    /// The function on `domain`, whose tuple has been read, that is `value` where `condition` holds.
+    pub fn scalar(&mut self, domain: &Space, value: Line, condition: Formula) -> Result<PwAff> {
+        let space = domain.with_tuples(domain.output.clone(), Some(Tuple::anonymous(1)));
+        let piece =
+            Piece { space: space.clone(), condition, n_tuple_columns: self.columns.0.len() };
+        self.entries.push((self.columns.add(Column::Visible), Some(value)));
+        let cases = self.values(piece, self.lexer.start);
+        self.entries.pop();
+        Ok(PwAff::from_pieces(space, cases?))
+    }
+
+    /// Conjoins the formula after a colon, if one follows, to `known`.
+    pub fn condition(&mut self, known: Formula) -> Result<Formula> {
+        if self.lexer.eat(':') && !matches!(self.lexer.token, Token::Symbol(';' | '}')) {
+            self.formula()?.and(&known)
+        } else {
+            Ok(known)
+        }
+    }
+
+    /// The cases of a piece that starts at `start`, and whose last tuple holds values.
+    fn values<K>(&self, piece: Piece, start: usize) -> Result<Vec<(Set, Function<K>)>> {
+        let Piece { space, condition, n_tuple_columns } = piece;
         let targets = self.targets(space.n_in());
         let place = |row: &Row| row.remapped(|column| targets[column]);
         let n_vars = space.n_params() + space.n_in();
@@ -136,7 +162,7 @@ impl<'a> Parser<'a> {
                 Function::new(space.clone(), exprs),
             ));
         }
-        Ok((space, pieces))
+        Ok(pieces)
     }
 
     /// Runs `read` one level of nesting deeper.
@@ -156,128 +182,21 @@ impl<'a> Parser<'a> {
         self.scope.iter().rev().find(|entry| entry.0 == name).map(|entry| entry.1)
     }
 
-    fn parameters(&mut self) -> Result<()> {
-        let mut ahead = self.lexer.clone();
-        let has_params = ahead.eat('[') && {
-            while matches!(ahead.token, Token::Name(_) | Token::Symbol(',')) {
-                ahead.advance();
-            }
-            ahead.eat(']') && ahead.eat('→')
-                || self.lexer.peek() != Token::Symbol('{') && ahead.token != Token::End
-        };
-        if !has_params {
-            return Ok(());
-        }
-        self.lexer.advance();
-        while !self.lexer.eat(']') {
-            if !self.scope.is_empty() {
-                self.lexer.expect(',')?;
-            }
-            let start = self.lexer.start;
-            let name = self.lexer.name()?;
-            if self.lookup(name).is_some() {
-                return Err(self
-                    .lexer
-                    .error_at(start, format!("the parameter `{name}` is declared twice")));
-            }
-            self.scope.push((name, self.columns.add(Column::Visible)));
-        }
-        self.params.params = self.scope.iter().map(|entry| entry.0.into()).collect();
-        self.lexer.expect('→')
-    }
-
     fn piece(&mut self) -> Result<Piece> {
-        let mut condition = Formula::truth();
+        let mut condition = self.assumed.clone();
         let (mut input, mut output) = (None, None);
+        if self.lexer.token == Token::Name("rat") && self.lexer.peek() == Token::Symbol(':') {
+            return Err(self.lexer.error_at(self.lexer.start, "sets are of integers, not `rat`"));
+        }
         if self.lexer.token != Token::Symbol(':') {
-            output = Some(self.tuple(&mut condition)?);
+            output = Some(self.tuple(&mut condition, 'i')?);
             if self.lexer.eat('→') {
-                input = output.replace(self.tuple(&mut condition)?);
+                input = output.replace(self.tuple(&mut condition, 'o')?);
             }
         }
         let n_tuple_columns = self.columns.0.len();
-        if self.lexer.eat(':') && !matches!(self.lexer.token, Token::Symbol(';' | '}')) {
-            condition = self.formula()?.and(&condition)?;
-        }
+        let condition = self.condition(condition)?;
         Ok(Piece { space: self.params.with_tuples(input, output), condition, n_tuple_columns })
-    }
-
-    fn tuple(&mut self, condition: &mut Formula) -> Result<Tuple> {
-        let name =
-            matches!(self.lexer.token, Token::Name(_)).then(|| self.lexer.name()).transpose()?;
-        self.lexer.expect('[')?;
-        let tuple = if self.is_at_pair() {
-            self.nested(|parser| {
-                let first = parser.tuple(condition)?;
-                parser.lexer.expect('→')?;
-                Ok(Tuple::pair(first, parser.tuple(condition)?))
-            })?
-        } else {
-            let first = self.entries.len();
-            while self.lexer.token != Token::Symbol(']')
-                && (self.entries.len() == first || self.lexer.eat(','))
-            {
-                self.entry(condition)?;
-            }
-            Tuple::anonymous(self.entries.len() - first)
-        };
-        self.lexer.expect(']')?;
-        Ok(name.map_or(tuple.clone(), |name| tuple.with_name(name)))
-    }
-
-    /// Whether a tuple starts here. A bracket that no arrow follows is a floor, as in `[i/2]`.
-    fn is_at_pair(&self) -> bool {
-        match self.lexer.token {
-            Token::Name(_) => self.lexer.peek() == Token::Symbol('['),
-            Token::Symbol('[') => {
-                let (mut ahead, mut depth) = (self.lexer.clone(), 0_usize);
-                loop {
-                    match ahead.token {
-                        Token::Symbol('[') => depth += 1,
-                        Token::Symbol(']') if depth == 1 => {
-                            return ahead.peek() == Token::Symbol('→');
-                        }
-                        Token::Symbol(']') => depth -= 1,
-                        Token::Symbol('→') | Token::End => return true,
-                        _ => {}
-                    }
-                    ahead.advance();
-                }
-            }
-            _ => false,
-        }
-    }
-
-    fn entry(&mut self, condition: &mut Formula) -> Result<()> {
-        let column = self.columns.add(Column::Visible);
-        if let Token::Name(name) = self.lexer.token
-            && self.lookup(name).is_none()
-            && !is_function_name(name)
-        {
-            self.lexer.advance();
-            self.scope.push((name, column));
-            if self.lexer.token != Token::Comparison(Comparison::Equal) {
-                self.entries.push((column, None));
-                return Ok(());
-            }
-            self.lexer.advance();
-        } else if self.lexer.eat('*') {
-            self.entries.push((column, None));
-            return Ok(());
-        }
-        let own = Line::from(Row::unit(column));
-        let mut value =
-            (self.lexer.token != Token::Symbol(':')).then(|| self.entry_value()).transpose()?;
-        if self.lexer.eat(':') {
-            if let Some(least) = value.take() {
-                condition.require(own.gap(&least), false);
-            }
-            if !matches!(self.lexer.token, Token::Symbol(',' | ']')) {
-                condition.require(self.entry_value()?.gap(&own), false);
-            }
-        }
-        self.entries.push((column, value));
-        Ok(())
     }
 
     /// The place of each column when the parameters and the first `n_dims` entries are visible.
@@ -295,7 +214,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The relation in `space`, whose dimensions are the leading entries.
-    fn finish<K>(&self, space: Space, mut condition: Formula) -> Result<Relation<K>> {
+    pub fn finish<K>(&self, space: Space, mut condition: Formula) -> Result<Relation<K>> {
         let (n_vars, n_columns) = (space.n_vars(), self.columns.0.len());
         let entries = &self.entries[..n_vars - space.n_params()];
         for (column, value) in entries {

@@ -1,23 +1,27 @@
 //! Printing tuples, affine forms and constraints.
 
+use alloc::format;
 use alloc::vec::Vec;
 use core::fmt::{Formatter, Result, Write};
 
 use smallvec::SmallVec;
 
+use super::expression::is_plain_name;
 use crate::conjunction::{Conjunction, Definitions};
 use crate::function::Expr;
 use crate::row::Row;
-use crate::{Int, Space, Tuple};
+use crate::{Int, Name, Set, Space, Tuple};
 
 /// Nested divisions can grow exponentially when written out. Longer ones are printed as quantifiers.
 const MAX_DIVISION_TERMS: usize = 2000;
 
-/// Prints in one space. Inputs and set dimensions are `i0, i1, …`, outputs `o0, o1, …`, and
-/// quantified variables `e0, e1, …`, each with as many primes as keep it apart from the parameters.
+/// Prints in one space. Inputs and set dimensions without a name are `i0, i1, …`, outputs
+/// `o0, o1, …`, and quantified variables `e0, e1, …`. Primes keep all names apart.
 pub(super) struct Printer<'a, 'f> {
     pub out: &'a mut Formatter<'f>,
     space: &'a Space,
+    /// For each dimension, or for none, the name that it was given.
+    dim_names: Vec<Option<Name>>,
     n_primes: usize,
     /// The locals that are printed as floor divisions.
     definitions: Definitions,
@@ -30,9 +34,10 @@ impl<'a, 'f> Printer<'a, 'f> {
             let digits = stem.strip_prefix(['i', 'o', 'e'])?;
             digits.parse::<usize>().ok().map(|_| name.len() - stem.len() + 1)
         };
-        let n_primes =
-            space.param_names().iter().filter_map(|name| primes_to_avoid(name)).max().unwrap_or(0);
-        Self { out, space, n_primes, definitions: Definitions::new(space.n_vars()) }
+        let dim_names = distinct_dim_names(space);
+        let taken = space.param_names().iter().chain(dim_names.iter().flatten());
+        let n_primes = taken.filter_map(|name| primes_to_avoid(name)).max().unwrap_or(0);
+        Self { out, space, dim_names, n_primes, definitions: Definitions::new(space.n_vars()) }
     }
 
     /// Prints the tuples, with the value of each dimension that one of `solved` has as its pivot.
@@ -67,6 +72,15 @@ impl<'a, 'f> Printer<'a, 'f> {
             }
         }
         self.out.write_char(']')
+    }
+
+    /// Prints the condition of a function that is defined on `domain`, if there is any.
+    pub fn restriction(&mut self, domain: &Set) -> Result {
+        if domain.is_obviously_universe() {
+            return Ok(());
+        }
+        self.out.write_str(if self.space.is_params() { " " } else { "" })?;
+        self.condition(&domain.parts, &[])
     }
 
     pub fn expr(&mut self, expr: &Expr) -> Result {
@@ -246,6 +260,9 @@ impl<'a, 'f> Printer<'a, 'f> {
             return self.out.write_char(')');
         }
         let position = column - space.n_params();
+        if let Some(Some(name)) = self.dim_names.get(position) {
+            return self.out.write_str(name);
+        }
         let (letter, position) = match position {
             _ if column >= space.n_vars() => ('e', column - space.n_vars()),
             _ if space.is_map() && position >= space.n_in() => ('o', position - space.n_in()),
@@ -255,4 +272,22 @@ impl<'a, 'f> Printer<'a, 'f> {
         write!(self.out, "{position}")?;
         (0..self.n_primes).try_for_each(|_| self.out.write_char('\''))
     }
+}
+
+/// The given names of the dimensions that can be read back, with primes where one is repeated.
+fn distinct_dim_names(space: &Space) -> Vec<Option<Name>> {
+    let (tuples, mut names) = (space.input().into_iter().chain(space.output()), Vec::new());
+    if !tuples.clone().any(Tuple::has_dim_names) {
+        return names;
+    }
+    for given in tuples.flat_map(|tuple| (0..tuple.n_dims()).map(|at| tuple.dim_name(at))) {
+        let mut name = given.filter(|name| is_plain_name(name)).cloned();
+        while let Some(own) = &name
+            && (space.param_names().contains(own) || names.contains(&name))
+        {
+            name = Some(format!("{own}'").into());
+        }
+        names.push(name);
+    }
+    names
 }

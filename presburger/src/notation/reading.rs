@@ -4,26 +4,26 @@ use alloc::format;
 use alloc::vec::Vec;
 use core::str::FromStr;
 
-use super::lexer::Token;
 use super::parser::Parser;
 use crate::function::{Function, Piecewise, Scalar, Vector};
-use crate::{
-    Basic, Error, Member, MultiUnionPwAff, Pairs, Points, Relation, Result, Space, Tuple, Union,
-    UnionPwAff,
-};
+use crate::union::compare_tuples;
+use crate::{Basic, Error, Member, Pairs, Points, Relation, Result, Space, Tuple, Union};
 
 /// A type that one piece of text can describe.
-trait Readable: Member {
+pub(super) trait Readable: Member {
     /// What such a piece looks like.
     const SHAPE: &str;
 
     fn read(parser: &mut Parser<'_>) -> Result<Self>;
 
     fn fits(space: &Space) -> bool;
+
+    /// The value of two pieces of one space. Where those of a function overlap, they add up.
+    fn join(self, other: &Self) -> Result<Self>;
 }
 
 macro_rules! readable {
-    ($($type:ty, $read:ident, $shape:literal, |$space:ident| $fits:expr;)*) => {$(
+    ($($type:ty, $read:ident, $join:ident, $shape:literal, |$space:ident| $fits:expr;)*) => {$(
         impl Readable for $type {
             const SHAPE: &str = $shape;
 
@@ -33,6 +33,10 @@ macro_rules! readable {
 
             fn fits($space: &Space) -> bool {
                 $fits
+            }
+
+            fn join(self, other: &Self) -> Result<Self> {
+                $join(self, other)
             }
         }
 
@@ -54,10 +58,10 @@ macro_rules! readable {
     )*};
 }
 readable! {
-    Relation<Points>, relation, "a set", |space| !space.is_map();
-    Relation<Pairs>, relation, "a map", |space| space.is_map();
-    Piecewise<Scalar>, piecewise, "a function with one value", |space| space.output() == Some(&Tuple::anonymous(1));
-    Piecewise<Vector>, piecewise, "a function", |space| !space.is_params();
+    Relation<Points>, relation, united, "a set", |space| !space.is_map();
+    Relation<Pairs>, relation, united, "a map", |space| space.is_map();
+    Piecewise<Scalar>, piecewise, added, "a function with one value", |space| space.output() == Some(&Tuple::anonymous(1));
+    Piecewise<Vector>, piecewise, added, "a function", |space| !space.is_params();
 }
 
 impl<K> FromStr for Basic<K>
@@ -104,32 +108,7 @@ impl FromStr for Space {
     }
 }
 
-impl FromStr for MultiUnionPwAff {
-    type Err = Error;
-
-    /// Reads `[params] -> name[{ ... }, ...]`.
-    fn from_str(text: &str) -> Result<Self> {
-        Parser::read(text, |parser| {
-            let name = matches!(parser.lexer.token, Token::Name(_))
-                .then(|| parser.lexer.name())
-                .transpose()?;
-            parser.lexer.expect('[')?;
-            let mut members: Vec<UnionPwAff> = Vec::new();
-            while !parser.lexer.eat(']') {
-                if !members.is_empty() {
-                    parser.lexer.expect(',')?;
-                }
-                members.push(union(parser)?);
-            }
-            let function = Self::new(members);
-            name.map_or(Ok(function.clone()), |name| {
-                function.with_tuple(function.tuple().with_name(name))
-            })
-        })
-    }
-}
-
-fn at_start(message: &str) -> Error {
+pub(super) fn at_start(message: &str) -> Error {
     Error::Parse { line: 1, column: 1, message: message.into() }
 }
 
@@ -142,6 +121,15 @@ fn piecewise<K>(parser: &mut Parser<'_>) -> Result<Piecewise<K>> {
     Ok(Piecewise::from_pieces(space, pieces))
 }
 
+fn united<K>(mut all: Relation<K>, other: &Relation<K>) -> Result<Relation<K>> {
+    all.absorb(other);
+    Ok(all)
+}
+
+fn added<K>(all: Piecewise<K>, other: &Piecewise<K>) -> Result<Piecewise<K>> {
+    all.union_add(other, None)
+}
+
 fn member<T: Readable>(parser: &mut Parser<'_>) -> Result<T> {
     let start = parser.lexer.start;
     let member = T::read(parser)?;
@@ -152,9 +140,15 @@ fn member<T: Readable>(parser: &mut Parser<'_>) -> Result<T> {
     }
 }
 
-fn union<T: Readable>(parser: &mut Parser<'_>) -> Result<Union<T>> {
-    let mut members = Vec::new();
-    parser.pieces(|parser| member(parser).map(|member| members.push(member)))?;
+pub(super) fn union<T: Readable>(parser: &mut Parser<'_>) -> Result<Union<T>> {
+    let mut pieces: Vec<T> = Vec::new();
+    parser.pieces(|parser| member(parser).map(|piece| pieces.push(piece)))?;
+    pieces.sort_by(|a, b| compare_tuples(a.space(), b.space()));
+    let mut members: Vec<T> = Vec::with_capacity(pieces.len());
+    for piece in pieces {
+        let earlier = members.pop_if(|last| last.space().has_equal_tuples(piece.space()));
+        members.push(if let Some(earlier) = earlier { earlier.join(&piece)? } else { piece });
+    }
     Ok(Union::from_members(&parser.params, members))
 }
 
@@ -163,9 +157,11 @@ fn one_space<T: Readable>(parser: &mut Parser<'_>) -> Result<T> {
     parser.pieces(|parser| {
         let start = parser.lexer.start;
         let piece: T = member(parser)?;
-        match &mut all {
+        match all.take() {
             None => all = Some(piece),
-            Some(all) if all.space().has_equal_tuples(piece.space()) => all.merge(&piece),
+            Some(earlier) if earlier.space().has_equal_tuples(piece.space()) => {
+                all = Some(earlier.join(&piece)?)
+            }
             Some(all) => {
                 return Err(parser
                     .lexer

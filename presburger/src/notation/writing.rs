@@ -8,13 +8,17 @@ use super::printer::Printer;
 use crate::conjunction::{Conjunction, Part};
 use crate::function::{Function, Piecewise};
 use crate::row::Row;
-use crate::{
-    Basic, Constraint, Member, MultiAff, MultiUnionPwAff, Relation, Set, Space, Tuple, Union,
-};
+use crate::{Basic, Constraint, Member, MultiAff, Relation, Set, Space, Tuple, Union};
 
 /// A value that prints as pieces between braces.
-trait Pieces {
+pub(super) trait Pieces {
     fn write_pieces(&self, f: &mut Formatter<'_>) -> Result;
+
+    fn write_braced(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str("{ ")?;
+        self.write_pieces(f)?;
+        f.write_str(" }")
+    }
 }
 
 impl Pieces for Space {
@@ -71,9 +75,7 @@ macro_rules! display {
             fn fmt(&self, f: &mut Formatter<'_>) -> Result {
                 let $value = self;
                 write_params(f, $space)?;
-                f.write_str("{ ")?;
-                self.write_pieces(f)?;
-                f.write_str(" }")
+                self.write_braced(f)
             }
         }
 
@@ -101,27 +103,6 @@ impl<T: Member + Pieces> Pieces for Union<T> {
     }
 }
 
-impl Display for MultiUnionPwAff {
-    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        let params =
-            self.iter().fold(Space::unit(), |params, member| member.space().align_params(&params));
-        write_params(f, &params)?;
-        write!(f, "{}[", self.tuple().name().map_or("", |name| name))?;
-        separated(f, ", ", self.iter(), |f, member| {
-            f.write_str("{ ")?;
-            member.align_params(&params).write_pieces(f)?;
-            f.write_str(" }")
-        })?;
-        f.write_str("]")
-    }
-}
-
-impl Debug for MultiUnionPwAff {
-    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        Display::fmt(self, f)
-    }
-}
-
 impl Display for Tuple {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         Space::unit().set_space(self.clone()).write_pieces(f)
@@ -146,7 +127,7 @@ fn separated<T>(
     })
 }
 
-fn write_params(f: &mut Formatter<'_>, space: &Space) -> Result {
+pub(super) fn write_params(f: &mut Formatter<'_>, space: &Space) -> Result {
     if space.n_params() == 0 {
         return Ok(());
     }
@@ -191,9 +172,5 @@ fn write_function<K>(
     printer.tuple(&function.space().output_or_unit(), &mut |printer| {
         values.next().map_or(Ok(()), |value| printer.expr(value))
     })?;
-    let Some(domain) = domain.filter(|domain| !domain.is_obviously_universe()) else {
-        return Ok(());
-    };
-    printer.out.write_str(if space.is_params() { " " } else { "" })?;
-    printer.condition(&domain.parts, &[])
+    domain.map_or(Ok(()), |domain| printer.restriction(domain))
 }

@@ -4,6 +4,7 @@ mod convex_hull;
 mod count;
 mod dual;
 mod recession;
+mod vertices;
 
 use alloc::vec::Vec;
 

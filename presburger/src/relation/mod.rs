@@ -6,21 +6,23 @@
 
 mod basic;
 mod constraint;
+mod derived;
 mod dims;
 mod map;
 mod order;
 mod products;
 mod search;
 mod set;
+mod tiles;
 
 use alloc::borrow::Cow;
 use alloc::sync::Arc;
 use core::marker::PhantomData;
-use core::ops::{BitAnd, BitOr};
 
 pub use basic::{Basic, BasicMap, BasicSet};
 pub use constraint::Constraint;
 pub use set::Stride;
+pub use tiles::FixedBox;
 
 use crate::conjunction::{Conjunction, Parts, Placement, join};
 use crate::space::{Params, merge_params, same_params};
@@ -245,19 +247,3 @@ impl<K> PartialEq for Relation<K> {
 }
 
 impl<K> Eq for Relation<K> {}
-
-impl<K> BitAnd for &Relation<K> {
-    type Output = Result<Relation<K>>;
-
-    fn bitand(self, other: Self) -> Self::Output {
-        self.intersect(other)
-    }
-}
-
-impl<K> BitOr for &Relation<K> {
-    type Output = Result<Relation<K>>;
-
-    fn bitor(self, other: Self) -> Self::Output {
-        self.union(other)
-    }
-}

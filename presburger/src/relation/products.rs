@@ -54,12 +54,12 @@ impl Map {
 
     /// The same pairs with a flat input tuple without a name.
     pub fn flatten_domain(&self) -> Self {
-        self.between(Tuple::anonymous(self.space.n_in()), self.space.output_or_unit())
+        self.between(self.domain_tuple().flattened(), self.space.output_or_unit())
     }
 
     /// The same pairs with a flat output tuple without a name.
     pub fn flatten_range(&self) -> Self {
-        self.between(self.space.input_or_unit(), Tuple::anonymous(self.space.n_out()))
+        self.between(self.space.input_or_unit(), self.range_tuple().flattened())
     }
 
     /// `a -> [b -> c]` for `[a -> b] -> c`.

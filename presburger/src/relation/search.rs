@@ -237,7 +237,7 @@ impl<K> Relation<K> {
     }
 
     /// Projects out all outputs but one.
-    fn only_output(&self, position: usize) -> Self {
+    pub(super) fn only_output(&self, position: usize) -> Self {
         let column = self.space.column(Dim::Out(position));
         let first = column - position;
         let n_after = self.space.n_vars() - column - 1;

@@ -45,7 +45,7 @@ impl Set {
 
     /// The same points in a flat tuple without a name.
     pub fn flatten(&self) -> Self {
-        self.relabelled(self.space.set_space(Tuple::anonymous(self.n_dims())))
+        self.relabelled(self.space.set_space(self.space.output_or_unit().flattened()))
     }
 
     /// The map `a -> b` for the set `[a -> b]`.

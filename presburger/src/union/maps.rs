@@ -223,7 +223,7 @@ impl UnionMap {
 
 impl<T: Member> Union<T> {
     /// The union of the results of `change`, which fails only for a space that does not fit it.
-    fn where_defined<U: Member>(&self, change: impl Fn(&T) -> Result<U>) -> Union<U> {
+    pub(crate) fn where_defined<U: Member>(&self, change: impl Fn(&T) -> Result<U>) -> Union<U> {
         Union::from_members(
             &self.space,
             self.iter().filter_map(|member| change(member).ok()).collect(),

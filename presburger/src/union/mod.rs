@@ -227,7 +227,7 @@ impl<T: Member> Union<T> {
     }
 }
 
-fn compare_tuples(left: &Space, right: &Space) -> Ordering {
+pub(crate) fn compare_tuples(left: &Space, right: &Space) -> Ordering {
     (&left.input, &left.output).cmp(&(&right.input, &right.output))
 }
 
