@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! object = [ tuple "->" ] "{" [ piece { ";" piece } ] "}"
-//! piece  = [ tuple [ "->" tuple ] ] [ ":" [ formula ] ]
+//! piece  = [ "rat" ":" ] [ tuple [ "->" tuple ] ] [ ":" [ formula ] ]
 //! ```
 
 use alloc::format;
@@ -185,8 +185,12 @@ impl<'a> Parser<'a> {
     fn piece(&mut self) -> Result<Piece> {
         let mut condition = self.assumed.clone();
         let (mut input, mut output) = (None, None);
-        if self.lexer.token == Token::Name("rat") && self.lexer.peek() == Token::Symbol(':') {
-            return Err(self.lexer.error_at(self.lexer.start, "sets are of integers, not `rat`"));
+        let start = self.lexer.start;
+        let is_rational =
+            self.lexer.token == Token::Name("rat") && self.lexer.peek() == Token::Symbol(':');
+        if is_rational {
+            self.lexer.advance();
+            self.lexer.advance();
         }
         if self.lexer.token != Token::Symbol(':') {
             output = Some(self.tuple(&mut condition, 'i')?);
@@ -196,7 +200,20 @@ impl<'a> Parser<'a> {
         }
         let n_tuple_columns = self.columns.0.len();
         let condition = self.condition(condition)?;
+        if is_rational && !self.is_cone(&condition) {
+            return Err(self
+                .lexer
+                .error_at(start, "a `rat` set must be a cone; sets are of integers"));
+        }
         Ok(Piece { space: self.params.with_tuples(input, output), condition, n_tuple_columns })
+    }
+
+    /// Whether the piece is closed under scaling, so that its integer points give its rational ones.
+    fn is_cone(&self, condition: &Formula) -> bool {
+        let values = self.entries.iter().filter_map(|entry| Some(&entry.1.as_ref()?.numerator));
+        let mut rows = condition.0.iter().flat_map(Conjunction::rows).chain(values);
+        self.columns.0.iter().all(|column| matches!(column, Column::Visible))
+            && rows.all(|row| row.constant_sign() == 0)
     }
 
     /// The place of each column when the parameters and the first `n_dims` entries are visible.

@@ -146,6 +146,9 @@ impl<'a> Parser<'a> {
             {
                 let start = self.lexer.start;
                 self.lexer.advance();
+                if matches!(name, "NaN" | "infty") {
+                    return Err(self.lexer.error_at(start, format!("`{name}` is not a number")));
+                }
                 if matches!(self.lexer.token, Token::Symbol('+' | '-' | '*' | '/' | '÷' | '%')) {
                     return Err(self.lexer.error_at(start, format!("`{name}` is not declared")));
                 }
