@@ -13,3 +13,6 @@ mod proof;
 pub(crate) use context::Context;
 pub(crate) use form::{Form, Level, Var};
 pub(crate) use import::{Conjunction, Importer};
+
+/// Alternatives, each a list of inequalities.
+pub(crate) type Cases = alloc::vec::Vec<alloc::vec::Vec<Form>>;

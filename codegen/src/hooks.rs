@@ -4,10 +4,10 @@ use alloc::{boxed::Box, format, vec::Vec};
 
 use motzkin_presburger::{Budget, PwAff, Set};
 
-use crate::affine::{Context, Form, Importer, Level, Var};
+use crate::affine::{Cases, Context, Form, Importer, Level, Var};
 use crate::ast::{Call, Expr, Node};
 use crate::piece::Origin;
-use crate::plan::{Cases, check_nesting, fitting};
+use crate::plan::{check_nesting, fitting};
 use crate::render::{Counter, Renderer, free_prefix};
 use crate::{Error, Result};
 
@@ -53,7 +53,7 @@ impl<'a> Site<'a> {
     pub fn condition(&self, set: &Set) -> Result<Expr> {
         let mut importer = self.importer.clone();
         let cases = self.cases(set, &mut importer)?;
-        Ok(Renderer { parameters: &importer.names, ..self.renderer }.any(cases))
+        Ok(Renderer { parameters: &importer.names, ..self.renderer }.any(&cases))
     }
 
     /// The value of `function`, rounded down. It is unspecified where the function is undefined.
@@ -67,7 +67,7 @@ impl<'a> Site<'a> {
                 self.renderer.context.budget,
             )?;
             let cases = if function.n_pieces() == 1 {
-                Vec::new()
+                alloc::vec![Vec::new()]
             } else {
                 self.cases(domain, &mut importer)?
             };
@@ -77,7 +77,7 @@ impl<'a> Site<'a> {
         let fallback = pieces.first().ok_or(Error::Undefined)?.1.clone();
         let mut result = None;
         for (cases, value) in pieces.into_iter().rev() {
-            result = match (renderer.any(cases), result) {
+            result = match (renderer.any(&cases), result) {
                 (Expr::Bool(false), later) => later,
                 (Expr::Bool(true), _) | (_, None) => Some(renderer.integer(&value)),
                 (condition, Some(later)) => Some(condition.select(renderer.integer(&value), later)),
@@ -92,10 +92,9 @@ impl<'a> Site<'a> {
 
     fn cases(&self, set: &Set, importer: &mut Importer) -> Result<Cases> {
         let cases = importer.cases(set, self.dims(), self.renderer.context.budget)?;
-        Ok(cases
-            .iter()
-            .map(|rows| rows.iter().map(|row| self.resolved(row).tightened()).collect())
-            .collect())
+        let resolved =
+            |rows: &Vec<Form>| rows.iter().map(|row| self.resolved(row).tightened()).collect();
+        Ok(self.renderer.context.gist(cases.iter().map(resolved).collect()))
     }
 
     /// A form in the dimensions, in terms of the counters.

@@ -9,7 +9,7 @@ use alloc::{boxed::Box, string::String, vec::Vec};
 use motzkin_presburger::{Budget, Set, Tuple, parallel};
 use motzkin_scop::tree::{Annotation, LoopType};
 
-use crate::affine::{Conjunction, Form, Importer, Level};
+use crate::affine::{Cases, Conjunction, Form, Importer, Level};
 use crate::piece::{Draft, Piece, Row};
 use crate::{Error, Result};
 
@@ -18,9 +18,6 @@ pub const MAX_NESTING: usize = 128;
 
 /// The fewest pieces that are worth several threads.
 pub(crate) const MIN_PARALLEL_PIECES: usize = 8;
-
-/// Alternatives, each a list of inequalities.
-pub(crate) type Cases = Vec<Vec<Form>>;
 
 /// See the module's text.
 pub(crate) struct Plan {

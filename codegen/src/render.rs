@@ -80,21 +80,13 @@ impl Renderer<'_> {
         tests.reduce(|a, b| a.binary(Op::And, b)).unwrap_or(Expr::Bool(true))
     }
 
-    /// Whether all rows of one of the `cases` hold, without what the context decides.
-    pub fn any(&self, cases: Vec<Vec<Form>>) -> Expr {
-        let (mut tests, mut failed) = (Vec::new(), Vec::new());
-        for mut rows in cases {
-            if !self.context.excludes(&[&rows[..], &failed].concat()) {
-                self.context.prune(&mut rows, &failed);
-                match &rows[..] {
-                    [] => return Expr::Bool(true),
-                    [row] => failed.push(row.complement()),
-                    _ => {}
-                }
-                tests.push(self.all(&rows));
-            }
-        }
-        tests.into_iter().reduce(|a, b| a.binary(Op::Or, b)).unwrap_or(Expr::Bool(false))
+    /// Whether all rows of one of the `cases` hold.
+    pub fn any(&self, cases: &[Vec<Form>]) -> Expr {
+        cases
+            .iter()
+            .map(|rows| self.all(rows))
+            .reduce(|a, b| a.binary(Op::Or, b))
+            .unwrap_or(Expr::Bool(false))
     }
 
     /// `row` as a test for a remainder of zero, if it is one.

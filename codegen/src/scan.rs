@@ -21,11 +21,11 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 use motzkin_presburger::{Budget, Name, parallel};
 
 use crate::Result;
-use crate::affine::{Context, Form, Level, Var};
+use crate::affine::{Cases, Context, Form, Level, Var};
 use crate::ast::Node;
 use crate::hooks::{Hooks, Site};
 use crate::piece::Piece;
-use crate::plan::{Cases, MIN_PARALLEL_PIECES, Plan, Step};
+use crate::plan::{MIN_PARALLEL_PIECES, Plan, Step};
 use crate::render::{Counter, Renderer};
 use guard::Fragment;
 
@@ -176,9 +176,8 @@ impl Scan<'_> {
     }
 
     fn guard(&mut self, cases: &Cases, child: &Step, pieces: Vec<Piece>) -> Result<Vec<Fragment>> {
-        let condition = self.renderer().any(self.bound_cases(cases));
-        let fragments = self.assume(cases, None, child, pieces)?;
-        Ok(self.branch(condition, fragments))
+        let untested = self.context.gist(self.bound_cases(cases));
+        Ok(guard::under(untested, self.assume(cases, None, child, pieces)?))
     }
 
     /// Moves past a level that has no loop, and drops the pieces that cannot run in the context.

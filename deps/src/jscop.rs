@@ -1,12 +1,18 @@
 //! Dependences of JSCoP files, and the check of a model that such a file has edited.
 
-use motzkin_presburger::{Budget, Dim, Map, Result, Set, UnionMap};
+use alloc::vec::Vec;
+
+use motzkin_presburger::{Aff, Budget, Dim, Int, Map, PwAff, Result, Set, UnionMap};
 use motzkin_scop::jscop::{Edit, Jscop};
+use motzkin_scop::tree::{Node, Timeline};
 use motzkin_scop::{Access, ArrayId, Schedule, Scop, Storage};
 
 use crate::reference::{array_space, has_same_form};
 use crate::violation::forbid;
-use crate::{AccessInfo, DependenceKind, Dependences, Fault, Order, Reference, Violation, check};
+use crate::{
+    AccessInfo, DependenceKind, Dependences, Fault, Order, Reference, Violation, check,
+    check_schedule,
+};
 
 /// The value-based dependences of each kind among the instances of `file`, in the order `schedule`.
 ///
@@ -18,38 +24,67 @@ pub fn jscop_dependences<'b>(
     budget: impl Into<Option<&'b Budget>>,
 ) -> Result<[(DependenceKind, UnionMap); 3]> {
     Budget::with(budget, |budget| {
-        let [mut reads, mut must_writes, mut may_writes] = [(); 3].map(|()| UnionMap::default());
-        for statement in &file.statements {
-            for access in &statement.accesses {
-                let relation = access.relation.intersect_domain(&statement.domain)?;
-                let group = match access.is_write {
-                    false => &mut reads,
-                    true if relation.is_single_valued(budget)? => &mut must_writes,
-                    true => &mut may_writes,
-                };
-                *group = group.union(&relation.into())?;
+        // Dataflow is much harder in a tiled order. But a total order whose dependences the schedule
+        // keeps has all conflicting accesses in the same order, and so has the same dependences.
+        let timeline = Timeline::of_tree(schedule, budget)?;
+        if let Some(untiled) = untiled(schedule)?
+            && untiled.is_injective(budget)?
+        {
+            let kinds = in_order(file, &Order::Map(untiled), budget)?;
+            if kinds.iter().all(|(_, pairs)| check_schedule(&timeline, pairs, budget).is_ok()) {
+                return Ok(kinds);
             }
         }
-        let (writes, none) = (must_writes.union(&may_writes)?, UnionMap::default());
-        let pairs =
-            |sink: &UnionMap, may_source: &UnionMap, [must_source, kill]: [&UnionMap; 2]| {
-                let [sink, may_source, must_source, kill] =
-                    [sink, may_source, must_source, kill].map(Clone::clone);
-                let problem = AccessInfo {
-                    sink,
-                    must_source,
-                    may_source,
-                    kill,
-                    order: Order::Tree(schedule.clone()),
-                };
-                problem.compute_flow(budget)?.may_dependence.range_factor_domain().coalesce(budget)
-            };
-        Ok([
-            (DependenceKind::Raw, pairs(&reads, &may_writes, [&must_writes, &none])?),
-            (DependenceKind::War, pairs(&writes, &reads, [&none, &must_writes])?),
-            (DependenceKind::Waw, pairs(&writes, &may_writes, [&must_writes, &none])?),
-        ])
+        in_order(file, &Order::Tree(schedule.clone()), budget)
     })
+}
+
+/// The times of a schedule of one band without the terms that round, if it has such terms.
+fn untiled(schedule: &Schedule) -> Result<Option<UnionMap>> {
+    let Node::Band(band, child) = &schedule.root else { return Ok(None) };
+    let (mut times, mut is_tiled) = (UnionMap::from_domain(&schedule.domain), false);
+    for member in &band.members {
+        let mut values = UnionMap::default();
+        for (domain, value) in member.function.iter().flat_map(PwAff::pieces) {
+            is_tiled |= value.n_divs() > 0;
+            let space = value.domain_space();
+            let coefficients: Vec<Int> = space.dims().map(|dim| value.coefficient(dim)).collect();
+            let linear = Aff::from_coefficients(space, &coefficients, value.constant_term());
+            values = values.union(&Map::from(linear).intersect_domain(domain)?.into())?;
+        }
+        times = times.flat_range_product(&values)?;
+    }
+    Ok((is_tiled && matches!(**child, Node::Leaf)).then_some(times))
+}
+
+fn in_order(
+    file: &Jscop,
+    order: &Order,
+    budget: &Budget,
+) -> Result<[(DependenceKind, UnionMap); 3]> {
+    let [mut reads, mut must_writes, mut may_writes] = [(); 3].map(|()| UnionMap::default());
+    for statement in &file.statements {
+        for access in &statement.accesses {
+            let relation = access.relation.intersect_domain(&statement.domain)?;
+            let group = match access.is_write {
+                false => &mut reads,
+                true if relation.is_single_valued(budget)? => &mut must_writes,
+                true => &mut may_writes,
+            };
+            *group = group.union(&relation.into())?;
+        }
+    }
+    let (writes, none) = (must_writes.union(&may_writes)?, UnionMap::default());
+    let pairs = |accesses: [&UnionMap; 4]| {
+        let [sink, must_source, may_source, kill] = accesses.map(Clone::clone);
+        let problem = AccessInfo { sink, must_source, may_source, kill, order: order.clone() };
+        problem.compute_flow(budget)?.may_dependence.range_factor_domain().coalesce(budget)
+    };
+    Ok([
+        (DependenceKind::Raw, pairs([&reads, &must_writes, &may_writes, &none])?),
+        (DependenceKind::War, pairs([&writes, &none, &reads, &must_writes])?),
+        (DependenceKind::Waw, pairs([&writes, &must_writes, &may_writes, &none])?),
+    ])
 }
 
 /// The edited model in its new order, once it is confirmed that
@@ -98,7 +133,7 @@ fn permitted(original: &Scop, scop: &Scop, access: &Access, budget: &Budget) -> 
         Storage::Register { .. } => {}
         Storage::Temporary { extents, .. } => {
             for (dim, extent) in extents.iter().enumerate() {
-                let subscript = motzkin_presburger::PwAff::var(space.clone(), Dim::Out(dim));
+                let subscript = PwAff::var(space.clone(), Dim::Out(dim));
                 elements =
                     elements.intersect(&subscript.lt_set(extent)?.lower_bound(Dim::Out(dim), 0))?;
             }

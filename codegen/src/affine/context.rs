@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use motzkin_presburger::{Budget, Int};
 
 use super::proof::{self, Contradiction};
-use super::{Form, Level, Var};
+use super::{Cases, Form, Level, Var};
 
 /// The number of facts on one level beyond which no consequences are added to it.
 const MAX_FACTS: usize = 64;
@@ -167,6 +167,24 @@ impl<'b> Context<'b> {
                 rows.insert(i, row);
             }
         }
+    }
+
+    /// Cases of which one holds exactly where one of `cases` does, without what the context decides.
+    pub fn gist(&self, cases: Cases) -> Cases {
+        // A case may rely on the failure of those before it that have one row.
+        let (mut kept, mut failed) = (Vec::new(), Vec::new());
+        for mut rows in cases {
+            if !self.excludes(&[&rows[..], &failed].concat()) {
+                self.prune(&mut rows, &failed);
+                match &rows[..] {
+                    [] => return alloc::vec![rows],
+                    [row] => failed.push(row.complement()),
+                    _ => {}
+                }
+                kept.push(rows);
+            }
+        }
+        kept
     }
 
     pub(super) fn facts_at(&self, level: Level) -> &[Form] {

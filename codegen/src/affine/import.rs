@@ -4,7 +4,7 @@ use alloc::{collections::BTreeMap, vec::Vec};
 
 use motzkin_presburger::{Aff, BasicSet, Budget, Dim, Int, Name, Set, Space};
 
-use super::{Context, Form, Level, Var};
+use super::{Cases, Context, Form, Level, Var};
 use crate::{Error, Result};
 
 /// Forms that are zero, and forms that are not negative.
@@ -47,7 +47,7 @@ pub(crate) struct Importer {
     /// The last list of parameters that was translated, which nearly all operands share.
     recent: Vec<(Name, Var)>,
     /// What holds of the parameters everywhere.
-    facts: Vec<Vec<Form>>,
+    facts: Cases,
 }
 
 impl Importer {
@@ -75,7 +75,7 @@ impl Importer {
 
     /// The disjuncts of a set of parameters that holds everywhere. From here on, a division that it
     /// fixes, as it often does for those that model wrap-around, is translated to a constant.
-    pub fn assume(&mut self, context: &Set, budget: &Budget) -> Result<Vec<Vec<Form>>> {
+    pub fn assume(&mut self, context: &Set, budget: &Budget) -> Result<Cases> {
         self.facts = self.cases(context, &[], budget)?;
         let mut cases = self.facts.clone();
         for rows in &mut cases {

@@ -4,21 +4,50 @@ use alloc::{boxed::Box, vec::Vec};
 
 use super::Scan;
 use crate::Result;
-use crate::affine::{Form, Level};
-use crate::ast::{Expr, Node};
+use crate::affine::{Cases, Form, Level};
+use crate::ast::{Expr, Node, Op};
 use crate::piece::{Piece, forms, required};
 
 /// Code that must run only where `guard` holds. The guard is kept apart so that it can still move
 /// outward, or be shared with neighbours.
 pub(super) struct Fragment {
-    pub guard: Vec<Form>,
+    pub guard: Vec<Test>,
     pub node: Node,
 }
 
-impl From<Node> for Fragment {
-    fn from(node: Node) -> Self {
-        Self { guard: Vec::new(), node }
+/// One conjunct of a guard.
+#[derive(Clone, PartialEq)]
+pub(super) enum Test {
+    Row(Form),
+    /// All rows of one of several cases hold.
+    Any(Cases),
+}
+
+impl Test {
+    /// The innermost level that it depends on.
+    pub fn level(&self) -> Level {
+        match self {
+            Self::Row(row) => row.level(),
+            Self::Any(cases) => cases.iter().flatten().map(Form::level).max().unwrap_or(0),
+        }
     }
+
+    pub fn as_row(&self) -> Option<&Form> {
+        if let Self::Row(row) = self { Some(row) } else { None }
+    }
+}
+
+/// The fragments, under the condition that all rows of one of the `cases` hold.
+pub(super) fn under(mut cases: Cases, mut fragments: Vec<Fragment>) -> Vec<Fragment> {
+    let tests = match cases.len() {
+        0 => return Vec::new(),
+        1 => cases.remove(0).into_iter().map(Test::Row).collect(),
+        _ => alloc::vec![Test::Any(cases)],
+    };
+    for fragment in &mut fragments {
+        fragment.guard.splice(0..0, tests.iter().cloned());
+    }
+    fragments
 }
 
 impl Scan<'_> {
@@ -45,12 +74,9 @@ impl Scan<'_> {
         pieces
             .iter_mut()
             .for_each(|piece| piece.pending.retain(|row| !self.context.states(&row.form)));
-        let mut fragments = self.merged(level, pieces, generate)?;
+        let fragments = self.merged(level, pieces, generate)?;
         self.context.rollback(snapshot);
-        for fragment in &mut fragments {
-            fragment.guard.splice(0..0, guard.iter().cloned());
-        }
-        Ok(fragments)
+        Ok(under(alloc::vec![guard], fragments))
     }
 
     /// Runs `generate`. If the pieces differ only in their pending rows, it gets one of them, under
@@ -68,11 +94,10 @@ impl Scan<'_> {
         };
         pieces.iter_mut().for_each(|piece| self.drop_enforced(level, piece));
         let cases = pieces.iter().map(|piece| required(&piece.pending).cloned().collect());
-        let condition = self.renderer().any(cases.collect());
+        let cases = self.context.gist(cases.collect());
         pieces.truncate(1);
         (pieces[0].pending, pieces[0].values) = (Vec::new(), values);
-        let fragments = generate(self, pieces)?;
-        Ok(self.branch(condition, fragments))
+        Ok(under(cases, generate(self, pieces)?))
     }
 
     /// For each value of some pieces of one statement, one of their forms that is right for all.
@@ -88,18 +113,6 @@ impl Scan<'_> {
             candidates.find(|form| pieces.iter().all(|piece| serves(form, piece))).cloned()
         };
         (0..pieces[0].values.len()).map(shared).collect()
-    }
-
-    /// The fragments under a condition that is not a conjunction of rows.
-    pub(super) fn branch(&self, condition: Expr, fragments: Vec<Fragment>) -> Vec<Fragment> {
-        match condition {
-            Expr::Bool(true) => fragments,
-            _ if fragments.is_empty() || condition == Expr::Bool(false) => Vec::new(),
-            _ => {
-                let then = Box::new(self.assemble(fragments));
-                alloc::vec![Node::If { condition, then, otherwise: None }.into()]
-            }
-        }
     }
 
     /// Drops the required pending rows that the context implies, or that the loops from `level` on
@@ -158,6 +171,17 @@ impl Scan<'_> {
         self.assemble_nested(fragments, 0)
     }
 
+    fn condition(&self, guard: &[Test]) -> Expr {
+        let renderer = self.renderer();
+        let rows: Vec<Form> = guard.iter().filter_map(Test::as_row).cloned().collect();
+        let choices = guard.iter().filter_map(|test| match test {
+            Test::Row(_) => None,
+            Test::Any(cases) => Some(renderer.any(cases)),
+        });
+        let parts = (!rows.is_empty()).then(|| renderer.all(&rows)).into_iter().chain(choices);
+        parts.reduce(|a, b| a.binary(Op::And, b)).unwrap_or(Expr::Bool(true))
+    }
+
     fn assemble_nested(&self, fragments: Vec<Fragment>, nesting: usize) -> Node {
         /// Beyond this many shared tests, one inside the other, each fragment keeps its own.
         const MAX_NESTING: usize = 16;
@@ -181,10 +205,10 @@ impl Scan<'_> {
                 continue;
             }
             let mut otherwise = None;
-            if let [row] = &guard[..]
+            if let [Test::Row(row)] = &guard[..]
                 && nesting < MAX_NESTING
             {
-                let opposite = row.complement().tightened();
+                let opposite = Test::Row(row.complement().tightened());
                 let n_opposite = count_holding(rest.as_slice(), &opposite);
                 let mut run: Vec<Fragment> = rest.by_ref().take(n_opposite).collect();
                 take_shared(&mut run, |row| *row == opposite);
@@ -192,7 +216,7 @@ impl Scan<'_> {
                     (n_opposite > 0).then(|| Box::new(self.assemble_nested(run, nesting + 1)));
             }
             nodes.push(Node::If {
-                condition: self.renderer().all(&guard),
+                condition: self.condition(&guard),
                 then: Box::new(then),
                 otherwise,
             });
@@ -204,16 +228,16 @@ impl Scan<'_> {
 /// Removes and returns the rows that `qualify` and that all fragments have in their guards.
 pub(super) fn take_shared(
     fragments: &mut [Fragment],
-    qualifies: impl Fn(&Form) -> bool,
-) -> Vec<Form> {
+    qualifies: impl Fn(&Test) -> bool,
+) -> Vec<Test> {
     let Some((first, others)) = fragments.split_first_mut() else { return Vec::new() };
-    let is_shared = |row: &mut Form| qualifies(row) && count_holding(others, row) == others.len();
-    let shared: Vec<Form> = first.guard.extract_if(.., is_shared).collect();
+    let is_shared = |row: &mut Test| qualifies(row) && count_holding(others, row) == others.len();
+    let shared: Vec<Test> = first.guard.extract_if(.., is_shared).collect();
     others.iter_mut().for_each(|other| other.guard.retain(|row| !shared.contains(row)));
     shared
 }
 
 /// The number of fragments, from the first on, whose guard has `row`.
-fn count_holding(fragments: &[Fragment], row: &Form) -> usize {
+fn count_holding(fragments: &[Fragment], row: &Test) -> usize {
     fragments.iter().take_while(|fragment| fragment.guard.contains(row)).count()
 }

@@ -56,6 +56,6 @@ impl Scan<'_> {
             Some(hooks) => hooks
                 .statement(call, &Site::new(&self.plan.importer, renderer, values, Some(origin)))?,
         };
-        Ok(alloc::vec![node.into()])
+        Ok(alloc::vec![Fragment { guard: Vec::new(), node }])
     }
 }

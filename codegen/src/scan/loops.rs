@@ -5,7 +5,7 @@ use alloc::{boxed::Box, vec::Vec};
 use motzkin_presburger::Int;
 use motzkin_scop::tree::LoopType;
 
-use super::guard::take_shared;
+use super::guard::{Test, take_shared};
 use super::hull::{Hull, Side, simpler};
 use super::stride::Lattice;
 use super::{Fragment, Scan};
@@ -91,13 +91,15 @@ impl Scan<'_> {
         let stride = lattice.stride.clone().filter(|stride| lattice.keeps_counter(stride));
         let (name, pieces) = (self.counter_name(nest.depth), core::mem::take(&mut lattice.pieces));
         let counter = Counter { level, name: name.clone(), stride: stride.clone() };
-        let is_bound = |row: &Form| row.bounds_counter(level);
+        let is_bound = |test: &Test| test.as_row().is_some_and(|row| row.bounds_counter(level));
         let Some((mut guard, body)) =
             self.scoped(nest, &lattice, pieces, counter, hull.rows(), is_bound)?
         else {
             return Ok(Vec::new());
         };
-        for bound in guard.extract_if(.., |row| is_bound(row)) {
+        for bound in
+            guard.extract_if(.., |test| is_bound(test)).filter_map(|test| test.as_row().cloned())
+        {
             let side = if bound.is_lower() { &mut hull.lower } else { &mut hull.upper };
             side.rows.push(bound);
             self.prune_side(&mut side.rows, |_| Vec::new());
@@ -125,8 +127,8 @@ impl Scan<'_> {
         pieces: Vec<Piece>,
         counter: Counter,
         rows: impl IntoIterator<Item = &'r Form>,
-        absorbs: impl Fn(&Form) -> bool,
-    ) -> Result<Option<(Vec<Form>, Box<Node>)>> {
+        absorbs: impl Fn(&Test) -> bool,
+    ) -> Result<Option<(Vec<Test>, Box<Node>)>> {
         let snapshot = self.context.snapshot();
         rows.into_iter().for_each(|row| self.context.assume(row));
         self.position.counters.push(counter);
