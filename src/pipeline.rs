@@ -72,6 +72,8 @@ pub struct Rewrite {
     pub plan: Optimised,
     /// The run-time check and the new loops.
     pub replacement: Replacement,
+    /// What was wrong with a bolder plan, if this one takes its place.
+    pub dropped: Option<Unchanged>,
 }
 
 /// The file with every nest rewritten that gains by it.
@@ -100,7 +102,7 @@ pub fn rewrite_c(
     region: &Region,
     options: &Options,
 ) -> Result<(Optimised, Splice), Unchanged> {
-    let Rewrite { plan, replacement } = rewrite(region, options)?;
+    let Rewrite { plan, replacement, .. } = rewrite(region, options)?;
     Ok((plan, unit.render(&replacement).map_err(Unchanged::NotWritable)?))
 }
 
@@ -126,12 +128,15 @@ pub fn rewrite(region: &Region, options: &Options) -> Result<Rewrite, Unchanged>
         let plan = plan.ok_or(Unchanged::NoGain)?;
         motzkin_deps::check(&region.scop, &dependences, &plan.scop, budget)?;
         let replacement = lower(region, &plan.scop, &plan.thresholds, budget)?;
-        Ok(Rewrite { plan, replacement })
+        Ok(Rewrite { plan, replacement, dropped: None })
     };
     attempt(options).or_else(|first| match first {
         Unchanged::NoGain => Err(first),
         _ if options.effort == Effort::Modest => Err(first),
-        _ => attempt(&Options { effort: Effort::Modest, ..*options }).or(Err(first)),
+        _ => match attempt(&Options { effort: Effort::Modest, ..*options }) {
+            Ok(modest) => Ok(Rewrite { dropped: Some(first), ..modest }),
+            Err(_) => Err(first),
+        },
     })
 }
 

@@ -115,7 +115,7 @@ fn variants(region: &Region, options: &Options) -> Vec<(Variant, Replacement)> {
         variants.push((Variant::TinyTiles, tiny.replacement));
     }
     if !options.always
-        && let Ok(Rewrite { plan, replacement }) = rewrite(region, options)
+        && let Ok(Rewrite { plan, replacement, .. }) = rewrite(region, options)
     {
         variants.extend(without_thresholds(region, &plan).map(|it| (Variant::NoThresholds, it)));
         variants.push((Variant::AsWritten, replacement));

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use motzkin::{
     ir::{Span, interpret::Problem},
-    verify::{Doubt, Report, Trials, verify},
+    verify::{Doubt, Report, Trials, Variant, verify},
 };
 
 use crate::{Failure, arguments::Verify, files};
@@ -19,6 +19,8 @@ pub fn run(arguments: &Verify) -> Result<(), Failure> {
         let function = &unit.program().functions[*function];
         let heading = |span| format!("{}: in `{}`, {variant}", unit.locate(span), function.name);
         match verdict {
+            // Small sizes are below the thresholds, so this variant has little to say unless wrong.
+            Ok(_) | Err(Doubt::CannotRun(_)) if *variant == Variant::AsWritten => {}
             Ok(tally) => {
                 for (&nest, &n_new) in nests.iter().zip(&tally.n_new) {
                     let (n_calls, n_overlapping) = (tally.n_calls, tally.n_overlapping);
