@@ -16,7 +16,7 @@ pub struct Budget {
 
 impl Budget {
     /// The limit of [`Budget::default`]: some seconds of work.
-    pub const DEFAULT_STEPS: u64 = 500_000_000;
+    pub const DEFAULT_STEPS: u64 = 100_000_000;
 
     /// A budget of `limit` steps.
     pub const fn steps(limit: u64) -> Self {

@@ -7,6 +7,9 @@ use crate::{Budget, Error};
 /// The number of disjuncts from which a search on each is worth the thread pool.
 pub(crate) const MANY_DISJUNCTS: usize = 48;
 
+/// The number of pairs of disjuncts from which intersecting them is worth the thread pool.
+pub(crate) const MANY_PAIRS: usize = 1024;
+
 /// Applies `task` to every item, on several threads if there are any.
 ///
 /// Each task gets a copy of what remains of `budget`. Costs are charged and errors are reported in

@@ -5,13 +5,14 @@
 
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::slice::from_ref;
 
 use smallvec::SmallVec;
 
 use super::{Conjunction, Part, Parts};
-use crate::Space;
 use crate::row::Row;
 use crate::space::Params;
+use crate::{Budget, Error, Space, parallel};
 
 /// How many earlier disjuncts a new one is compared with.
 const N_COMPARED: usize = 64;
@@ -142,6 +143,13 @@ pub(crate) fn join(
     right_placement: &Placement,
     n_vars: usize,
 ) -> Parts {
+    if left.len() > 1 && left.len() * right.len() >= parallel::MANY_PAIRS {
+        let row = |a: &Part, _: &Budget| {
+            Ok::<_, Error>(join(from_ref(a), left_placement, right, right_placement, n_vars))
+        };
+        let rows = parallel::map(left, &Budget::unlimited(), row).expect("nothing is charged");
+        return rows.into_iter().flatten().collect();
+    }
     let n_hidden = left_placement.extent.max(right_placement.extent).saturating_sub(n_vars);
     let mut results = Parts::new();
     for a in left {

@@ -16,6 +16,9 @@ use crate::row::Row;
 use crate::solve::Tableau;
 use crate::{Budget, Result};
 
+/// The pairs of cuts beyond which a point is sought before a tableau is built.
+const MAX_GUESSES: usize = 6;
+
 pub(crate) fn coalesce(parts: &[Part], budget: &Budget) -> Result<Parts> {
     if parts.len() <= 1 {
         return Ok(parts.into());
@@ -128,8 +131,8 @@ fn is_union(hull: &mut Conjunction, cuts: &[Vec<Row>; 2], budget: &Budget) -> Re
         open.extend(cuts.iter().map(|cut| hull.reduce_inequality(&cut.complement())));
     }
     // A point outside both is mostly easy to guess, and proving that there is none is not.
-    let pairs = || open[0].iter().flat_map(|a| open[1].iter().map(move |b| [a.clone(), b.clone()]));
-    if pairs().any(|rows| hull.obviously_admits(&rows)) {
+    let pairs = open[0].iter().flat_map(|a| open[1].iter().map(move |b| [a.clone(), b.clone()]));
+    if pairs.take(MAX_GUESSES).any(|rows| hull.obviously_admits(&rows)) {
         return Ok(false);
     }
     let tableau = Tableau::from_inequalities(hull.n_columns(), &hull.inequalities, budget)?;

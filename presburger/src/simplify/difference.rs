@@ -11,9 +11,9 @@ use super::prune::{Setting, needed, selected};
 use crate::conjunction::{
     Conjunction, Definitions, Part, Parts, Placement, Verdict, join, without_covered,
 };
-use crate::lexopt::{Explicit, explicit};
+use crate::lexopt::{Explicit, compute_divs, explicit};
 use crate::row::Row;
-use crate::{Budget, Int, Result};
+use crate::{Budget, Int, Result, parallel};
 
 pub(crate) fn are_empty(parts: &[Part], budget: &Budget) -> Result<bool> {
     if parts.len() > 1 && parts.iter().any(|part| part.obviously_admits(&[])) {
@@ -60,9 +60,17 @@ pub(crate) fn subtract(left: &[Part], right: &[Part], budget: &Budget) -> Result
         return Ok(left.into());
     }
     let mut pieces = without_covered(left.iter().filter(|part| !right.contains(part)).cloned());
+    if pieces.len() >= parallel::MANY_DISJUNCTS {
+        let right = compute_divs(right, budget)?;
+        let rests = parallel::map(&pieces, budget, |piece, budget| {
+            subtract(from_ref(piece), &right, budget)
+        })?;
+        return Ok(without_covered(rests.into_iter().flatten()));
+    }
     // The pieces of one disjunct are disjoint, but those of two may repeat each other.
     let (n_overlapping, mut is_cut) = (pieces.len(), false);
     for removed in right {
+        budget.charge_rows(pieces.len())?;
         if pieces.iter().all(|piece| piece.obviously_misses(removed)) {
             continue;
         }

@@ -22,7 +22,9 @@ impl System {
     /// A point of the rows, in the variables that the trail leads to.
     pub(super) fn branch(&mut self, budget: &Budget) -> Result<Option<Point>> {
         let mut guess = alloc::vec![0; self.n_columns];
-        if witness::careful([].iter(), self.rows.iter(), &mut guess).is_some() {
+        if !self.rows.iter().all(is_steep)
+            && witness::careful([].iter(), self.rows.iter(), &mut guess).is_some()
+        {
             return Ok(Some(guess.into_iter().map(Int::from).collect()));
         }
         let mut tableau = Tableau::from_inequalities(self.n_columns, &self.rows, budget)?;
@@ -50,7 +52,9 @@ impl System {
             Some(row.constant() + opposite?.constant()).filter(|width| !width.is_negative())
         };
         let widths: Vec<Option<Int>> = self.rows.iter().enumerate().map(width).collect();
-        if !self.rows.iter().zip(&widths).any(|(row, width)| width.is_some() && is_steep(row)) {
+        let slabs = || self.rows.iter().zip(&widths).filter(|(_, width)| width.is_some());
+        // In a loop nest most slabs have a unit coefficient, and the basis is good as it is.
+        if 2 * slabs().filter(|(row, _)| is_steep(row)).count() < slabs().count().max(1) {
             return Ok(false);
         }
         let mut basis = Basis::new(&self.rows, &widths, self.used_columns());

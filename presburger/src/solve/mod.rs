@@ -33,6 +33,9 @@ use crate::row::Row;
 use crate::{Budget, Int, Result};
 use elimination::{Goal, System};
 
+/// The number of inequalities from which a second, careful guess is worth making.
+const CAREFUL_ROWS: usize = 8;
+
 /// A value for every column.
 pub(crate) type Point = Vec<Int>;
 
@@ -130,6 +133,8 @@ impl Conjunction {
         let is_found = witness::hasty(&self.inequalities, extra, point).is_some()
             && strides().all(|row| witness::solve_pivot(row, point).is_some());
         if !is_found {
+            // Elimination decides a small system in the time that a careful search takes to fail.
+            (self.inequalities.len() >= CAREFUL_ROWS).then_some(())?;
             witness::careful(strides(), extra.iter().chain(&self.inequalities), point)?;
         }
         if goal != Goal::Point {

@@ -68,7 +68,7 @@ pub(super) fn careful<'a>(
     }
     coupled.extend(equalities.map(|row| (row, true)));
     let mut stale = None;
-    for _ in 0..CAREFUL_ROUNDS {
+    for _ in 0..CAREFUL_ROUNDS.min(coupled.len() + 2) {
         let mut moved = 0;
         for &(row, is_equality) in &coupled {
             if stale.is_none_or(|stale: Mask| row.support() & (stale | moved) != 0) {

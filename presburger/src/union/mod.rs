@@ -214,9 +214,8 @@ impl<T: Member> Union<T> {
         for a in left.iter() {
             pairs.extend(right.iter().filter(|b| fit(a.space(), b.space())).map(|b| (a, b)));
         }
-        // Combining two disjuncts costs about a tenth of a search on one.
         let work: usize = pairs.iter().map(|(a, b)| a.n_disjuncts() * b.n_disjuncts()).sum();
-        let is_large = work >= 10 * parallel::MANY_DISJUNCTS;
+        let is_large = work >= parallel::MANY_PAIRS;
         let members =
             parallel::map_if(is_large, &pairs, &Budget::unlimited(), |(a, b), _| combine(a, b))?;
         Ok(Union::from_members(&left.space, members))
