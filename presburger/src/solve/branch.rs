@@ -15,8 +15,12 @@ use crate::conjunction::rounding::Ranges;
 use crate::row::Row;
 use crate::{Budget, Int, Result};
 
-/// The nodes of branch and bound that are tried before the basis is reduced.
-const MAX_NODES: usize = 32;
+/// A slab with at most this many values is sliced as it is, with no change of basis.
+const MAX_SLICES: usize = 8;
+
+/// The nodes of branch and bound that are tried before slicing: if there is such a slab, and if not.
+const FEW_NODES: usize = 6;
+const MANY_NODES: usize = 32;
 
 impl System {
     /// A point of the rows, in the variables that the trail leads to.
@@ -28,11 +32,21 @@ impl System {
             return Ok(Some(guess.into_iter().map(Int::from).collect()));
         }
         let mut tableau = Tableau::from_inequalities(self.n_columns, &self.rows, budget)?;
-        if let Some(answer) = self.branch_and_bound(&tableau, budget)? {
+        let slabs = self
+            .slab_widths()
+            .into_iter()
+            .zip(&self.rows)
+            .filter_map(|(width, row)| Some((width?, row)));
+        let narrow = slabs.min_by(|a, b| a.0.cmp(&b.0)).filter(|slab| slab.0 < MAX_SLICES.into());
+        let n_nodes = if narrow.is_some() { FEW_NODES } else { MANY_NODES };
+        if let Some(answer) = self.branch_and_bound(&tableau, n_nodes, budget)? {
             return Ok(answer);
         }
         if self.goal == Goal::Refutation {
             return Ok(Some(Point::new()));
+        }
+        if let Some((width, row)) = narrow {
+            return self.slice_along(row, Int::ZERO, width, budget);
         }
         let width =
             |row| Ok(tableau.maximum(row, budget)?.bounded().map(|width| width.to_integer()));
@@ -47,11 +61,7 @@ impl System {
     /// Shortens the coefficients of steep slabs, pairs of opposite rows, by a change of variables.
     /// Tells whether there was one to make.
     pub(super) fn unskew(&mut self, budget: &Budget) -> Result<bool> {
-        let width = |(index, row): (usize, &Row)| {
-            let opposite = self.rows[..index].iter().find(|other| other.is_opposite(row));
-            Some(row.constant() + opposite?.constant()).filter(|width| !width.is_negative())
-        };
-        let widths: Vec<Option<Int>> = self.rows.iter().enumerate().map(width).collect();
+        let widths = self.slab_widths();
         let slabs = || self.rows.iter().zip(&widths).filter(|(_, width)| width.is_some());
         // In a loop nest most slabs have a unit coefficient, and the basis is good as it is.
         if 2 * slabs().filter(|(row, _)| is_steep(row)).count() < slabs().count().max(1) {
@@ -65,9 +75,23 @@ impl System {
         Ok(has_changed)
     }
 
+    /// For the later of each two opposite rows, the greatest value that the other leaves it.
+    fn slab_widths(&self) -> Vec<Option<Int>> {
+        let width = |(index, row): (usize, &Row)| {
+            let opposite = self.rows[..index].iter().find(|other| other.is_opposite(row));
+            Some(row.constant() + opposite?.constant()).filter(|width| !width.is_negative())
+        };
+        self.rows.iter().enumerate().map(width).collect()
+    }
+
     /// The answer of a short depth-first search, if it reaches one. It branches first on the columns
     /// that seem to have the fewest values: by their own bounds, or else by their large coefficients.
-    fn branch_and_bound(&self, root: &Tableau, budget: &Budget) -> Result<Option<Option<Point>>> {
+    fn branch_and_bound(
+        &self,
+        root: &Tableau,
+        n_nodes: usize,
+        budget: &Budget,
+    ) -> Result<Option<Option<Point>>> {
         if root.is_empty() {
             return Ok(Some(None));
         }
@@ -82,7 +106,7 @@ impl System {
             ranges.width(column).map_or_else(|| (true, -height(column)), |width| (false, width))
         });
         let (mut node, mut open) = (root.clone(), Vec::new());
-        for _ in 0..MAX_NODES {
+        for _ in 0..n_nodes {
             let bound = if node.is_empty() {
                 let Some((parent, bound)) = open.pop() else { return Ok(Some(None)) };
                 node = parent;
@@ -153,7 +177,17 @@ impl System {
         else {
             unreachable!("bounded rows of full rank bound every column")
         };
-        let (least, greatest) = (least.ceil().to_integer(), greatest.floor().to_integer());
+        self.slice_along(&axis, least.ceil().to_integer(), greatest.floor().to_integer(), budget)
+    }
+
+    /// Decides a system on which `axis` lies between `least` and `greatest`, value by value.
+    fn slice_along(
+        &self,
+        axis: &Row,
+        least: Int,
+        greatest: Int,
+        budget: &Budget,
+    ) -> Result<Option<Point>> {
         // From the middle outwards, since the slices there are the largest.
         let mut below = (&least + &greatest).div_floor(&2.into());
         let mut above = &below + 1;

@@ -1,0 +1,100 @@
+//! Answers are not only right but small: what the simplifying operations must achieve.
+
+use motzkin_presburger::{Aff, Map, Result, Set, UnionMap};
+
+fn set(text: &str) -> Set {
+    format!("[n, m] -> {{ {text} }}").parse().unwrap()
+}
+
+fn n_constraints(set: &Set) -> usize {
+    set.basic_sets().map(|basic| basic.n_constraints()).sum()
+}
+
+#[test]
+fn convex_unions_coalesce_into_one_disjunct() -> Result<()> {
+    let unions = [
+        "[x] : 0 <= x < n or 0 <= x < n - 2",
+        "[x] : 0 <= x <= 4 or 5 <= x <= 9",
+        "[x, y] : 0 <= y < x <= n or 0 <= y = x <= n",
+        "[x, y] : x = y = 0 or x = y = 1",
+        "[x, y] : 1 <= x <= 5 and 0 <= y <= x or x = y = 0",
+        "[x] : x = 0 or x mod 4 = 0 and 4 <= x <= 12",
+        "[x, y] : 0 <= x <= 9 and (0 <= 2y <= x or x < 2y <= 20)",
+    ];
+    for text in unions {
+        assert_eq!(set(text).coalesce(None)?.n_disjuncts(), 1, "{text}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_gist_drops_what_its_context_implies() -> Result<()> {
+    let cases = [
+        ("[x] : 0 <= x < n and x < m", "[x] : x >= 0 and n <= m", 1),
+        ("[x] : x mod 2 = 0", "[x] : x mod 4 = 0", 0),
+        ("[t, i] : 16t + i >= 0", "[t, i] : t >= 0 and 0 <= i < 16", 0),
+        ("[x] : x <= 0 or x >= n", "[x] : x < 0 or x > n", 0),
+    ];
+    for (text, context, expected) in cases {
+        assert_eq!(n_constraints(&set(text).gist(&set(context), None)?), expected, "{text}");
+    }
+    let remainder: Aff = "{ [x] -> [(x mod 4)] }".parse()?;
+    assert_eq!(remainder.gist(&set("[x] : x mod 8 = 5"), None)?.as_constant(), Some(1.into()));
+    Ok(())
+}
+
+#[test]
+fn tile_loops_project_away_without_divisions() -> Result<()> {
+    let tiled = set(
+        "[t, i] : exists a : 0 <= i <= 15 and i - 32t - 31 <= 16a <= i - 32t and 16a <= i and a >= n",
+    );
+    assert!(tiled.compute_divs(None)?.basic_sets().all(|basic| basic.n_divs() == 0));
+    Ok(())
+}
+
+#[test]
+fn the_last_tile_is_one_piece() -> Result<()> {
+    let tiles = set("[t, half] : t >= 0 and 0 <= half <= 1 and n - 15 <= 32t + 16half < n");
+    assert_eq!(tiles.dim_max(0, None)?.domain().n_disjuncts(), 1);
+    Ok(())
+}
+
+#[test]
+fn strides_combine_within_and_across_disjuncts() -> Result<()> {
+    for (text, stride) in
+        [("[x] : (x - n) mod 4 = 0 and x mod 3 = 1", 12), ("[x] : x mod 6 = 1 or x mod 6 = 4", 3)]
+    {
+        assert_eq!(set(text).stride(0, None)?.stride, stride.into(), "{text}");
+    }
+    Ok(())
+}
+
+#[test]
+fn twin_divisions_merge() -> Result<()> {
+    let tile: Map = "{ [i] -> [j] : floor(i/4) = floor(j/4) }".parse()?;
+    let twice = tile.apply_range(&tile)?.intersect(&tile)?;
+    assert!(twice.basic_maps().all(|basic| basic.n_divs() <= 1), "{twice}");
+    Ok(())
+}
+
+#[test]
+fn large_unions_give_the_same_answer_on_any_number_of_threads() -> Result<()> {
+    let members = (0..3).flat_map(|s| {
+        (0..20).map(move |k| format!("S{s}[i] -> S{s}[j] : {k} <= i <= 2j <= n + 3*{k}"))
+    });
+    let steps: UnionMap =
+        format!("[n] -> {{ {} }}", members.collect::<Vec<_>>().join("; ")).parse()?;
+    let run = || -> Result<(String, u64)> {
+        let budget = motzkin_presburger::Budget::default();
+        let far = steps
+            .apply_range(&steps)?
+            .detect_equalities(&budget)?
+            .subtract(&steps.coalesce(&budget)?, &budget)?;
+        Ok((far.to_string(), budget.spent()))
+    };
+    let on = |n_threads| {
+        rayon::ThreadPoolBuilder::new().num_threads(n_threads).build().unwrap().install(run)
+    };
+    assert_eq!(on(1)?, on(3)?);
+    Ok(())
+}
