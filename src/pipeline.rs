@@ -5,7 +5,7 @@ use motzkin_deps::{Dependences, Violation};
 use motzkin_ir::{Expr, FunctionId, Program, Replacement, Scalar, Span, Stmt, Variable};
 use motzkin_presburger::{Budget, parallel};
 use motzkin_schedule::{Effort, Optimised, Options};
-use motzkin_scop::{Region, Rejection, Scop, Thresholds};
+use motzkin_scop::{Region, Rejection, Scop, Hints};
 
 /// The steps that each stage may spend on one nest: about a second.
 const STEPS_FOR_A_NEST: u64 = 200_000_000;
@@ -127,7 +127,7 @@ pub fn rewrite(region: &Region, options: &Options) -> Result<Rewrite, Unchanged>
         let plan = motzkin_schedule::optimise(&region.scop, &dependences, options, budget)?;
         let plan = plan.ok_or(Unchanged::NoGain)?;
         motzkin_deps::check(&region.scop, &dependences, &plan.scop, budget)?;
-        let replacement = lower(region, &plan.scop, &plan.thresholds, budget)?;
+        let replacement = lower(region, &plan.scop, &plan.hints, budget)?;
         Ok(Rewrite { plan, replacement, dropped: None })
     };
     attempt(options).or_else(|first| match first {
@@ -144,14 +144,14 @@ pub fn rewrite(region: &Region, options: &Options) -> Result<Rewrite, Unchanged>
 pub fn lower(
     region: &Region,
     scop: &Scop,
-    thresholds: &Thresholds,
+    hints: &Hints,
     budget: &Budget,
 ) -> motzkin_codegen::Result<Replacement> {
     let mut variables = scop.variables.clone();
     let done = variables.push(Variable::register("done", Scalar::Bool));
     let mut finish = region.epilogue.clone();
     finish.push(Stmt::set(done, Expr::truth(true)));
-    let loops = motzkin_codegen::lower(scop, thresholds, &mut variables, finish, budget)?;
+    let loops = motzkin_codegen::lower(scop, hints, &mut variables, finish, budget)?;
     let body = motzkin_codegen::check::guard(region, &mut variables, loops)?;
     let Region { function, fragments, inlined, .. } = region;
     Ok(Replacement {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, error::Error, fs, path::Path, process::Command}
 use motzkin::ir::interpret::{Interpreter, Value};
 use motzkin::ir::{Program, Scalar};
 use motzkin::presburger::Budget;
-use motzkin::scop::{Thresholds, jscop::Jscop};
+use motzkin::scop::{Hints, jscop::Jscop};
 use motzkin::{Options, c, deps};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
@@ -51,7 +51,7 @@ fn results(edit: impl Fn(&mut Jscop) -> Result) -> Result<Vec<f64>> {
     let (unit, file) = edited(edit)?;
     let region = &motzkin::named_regions(&unit)[0].1;
     let scop = deps::check_edit(&region.scop, &file.edit(&region.scop, None)?, None)?;
-    let replacement = motzkin::lower(region, &scop, &Thresholds::default(), &Budget::default())?;
+    let replacement = motzkin::lower(region, &scop, &Hints::default(), &Budget::default())?;
     let program: Program = unit.program().with_replacements(&[replacement]);
     let mut machine = Interpreter::new(&program);
     let [a, b] = [(); 2].map(|()| machine.memory.allocate(8 * SIZE));

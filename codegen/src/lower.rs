@@ -12,6 +12,8 @@ mod linear;
 mod lockstep;
 mod loops;
 mod magnitude;
+mod prefetch;
+mod stream;
 mod transpose;
 mod vector;
 
@@ -22,11 +24,11 @@ use motzkin_ir::{
 };
 use motzkin_presburger::{Budget, PwAff};
 use motzkin_scop::{
-    Index, Scop, Statement, Threshold, Thresholds,
+    Hints, Index, Prefetch, Scop, Statement, Threshold,
     tree::{Annotation, Node},
 };
 
-use self::{buffers::Buffers, linear::Linear, lockstep::Lockstep};
+use self::{buffers::Buffers, linear::Linear, lockstep::Lockstep, stream::Stream};
 use crate::{Error, Generator, Hooks, Result, Site, ast};
 
 /// The statements that run the model's instances in the order of its schedule, and then `finish`.
@@ -35,7 +37,7 @@ use crate::{Error, Generator, Hooks, Result, Site, ast};
 /// run-time check to have passed and to have set the model's registers.
 pub fn lower<'b>(
     scop: &Scop,
-    thresholds: &Thresholds,
+    hints: &Hints,
     variables: &mut Variables,
     finish: Block,
     budget: impl Into<Option<&'b Budget>>,
@@ -51,16 +53,18 @@ pub fn lower<'b>(
 
     let mut lowering = Lowering {
         scop,
+        prefetches: &hints.prefetches,
         budget,
         variables,
         buffers: Buffers::default(),
         threaded: Expr::truth(true),
         in_parallel_loop: false,
+        stream: None,
     };
     let mut head = Block::new();
-    let worthwhile = lowering.all_hold(&thresholds.transformed, &mut head)?;
+    let worthwhile = lowering.all_hold(&hints.transformed, &mut head)?;
     let mut body = Block::new();
-    lowering.threaded = lowering.all_hold(&thresholds.threaded, &mut body)?;
+    lowering.threaded = lowering.all_hold(&hints.threaded, &mut body)?;
     body.extend(lowering.with_buffers(&tree, finish)?);
     head.extend(guarded(worthwhile, body));
     Ok(head)
@@ -106,12 +110,15 @@ fn called_statement<'a>(call: &ast::Call, scop: &'a Scop) -> Result<&'a Statemen
 /// The state of lowering one model.
 struct Lowering<'a> {
     scop: &'a Scop,
+    prefetches: &'a [Prefetch],
     budget: &'a Budget,
     variables: &'a mut Variables,
     buffers: Buffers,
     /// Whether parallel loops get more than one thread.
     threaded: Expr,
     in_parallel_loop: bool,
+    /// The streaming loop whose body is being lowered.
+    stream: Option<Stream>,
 }
 
 /// Why a subtree has no code.

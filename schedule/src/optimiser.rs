@@ -23,6 +23,7 @@ mod group;
 mod lanes;
 mod localise;
 mod plan;
+mod prefetch;
 mod profile;
 mod row;
 mod search;
@@ -37,7 +38,7 @@ use core::fmt;
 
 use motzkin_deps::Dependences;
 use motzkin_presburger::{Budget, Error, Result};
-use motzkin_scop::{Scop, Thresholds, tree::Annotation};
+use motzkin_scop::{Hints, Scop, tree::Annotation};
 
 use self::{group::Group, plan::Plan, search::Search, source::Source};
 use crate::Machine;
@@ -73,8 +74,8 @@ pub enum Effort {
 pub struct Optimised {
     /// The new statements, arrays and schedule.
     pub scop: Scop,
-    /// The sizes from which it pays.
-    pub thresholds: Thresholds,
+    /// The sizes from which it pays, and what to fetch early.
+    pub hints: Hints,
     /// What was done, each once.
     pub steps: Vec<Step>,
     /// The cost model's estimate of the speed-up on large inputs.
@@ -171,9 +172,9 @@ fn find_plan(
         return Ok(None);
     }
 
-    let thresholds = if options.always {
+    let mut hints = if options.always {
         shrink(&mut plan);
-        Thresholds::default()
+        Hints::default()
     } else {
         thresholds::of(&plan, budget)?
     };
@@ -181,10 +182,11 @@ fn find_plan(
     steps.extend((scop.arrays.len() > original.arrays.len()).then_some(Step::Expansion));
     let packs = localise::localise(&mut plan, &mut scop, options, budget)?;
     steps.extend(packs.then_some(Step::Packing));
+    hints.prefetches = prefetch::of(&plan, &scop, &options.machine);
     steps.sort_unstable();
     steps.dedup();
     let scop = emit::emit(&plan, &scop)?;
-    Ok(Some(Optimised { scop, thresholds, steps, estimated_gain: before / after }))
+    Ok(Some(Optimised { scop, hints, steps, estimated_gain: before / after }))
 }
 
 fn steps_of(plan: &Plan) -> Vec<Step> {

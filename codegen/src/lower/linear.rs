@@ -59,6 +59,12 @@ impl Linear {
         same.then(|| self.constant.wrapping_sub(other.constant))
     }
 
+    /// How far one list of subscripts lies past another, if they differ by a constant in the last.
+    pub(super) fn distance_along_row(subscripts: &[Self], others: &[Self]) -> Option<i64> {
+        let mut gaps = subscripts.iter().zip(others).rev().map(|(a, b)| a.distance_from(b));
+        gaps.next()?.filter(|_| gaps.all(|gap| gap == Some(0)))
+    }
+
     pub(super) fn offset(mut self, amount: i64) -> Self {
         self.constant = self.constant.wrapping_add(amount);
         self
@@ -108,7 +114,16 @@ impl Linear {
                 None => rivals.push(value),
             }
         }
-        let combine = |a: Self, b: Self| Self::atom(a.to_ir().binary(op, b.to_ir()));
+        // `-min(a, b)` reads better than `max(-a, -b)`.
+        let leads_negative =
+            |value: &Self| value.terms.first().map_or(value.constant, |term| term.1) < 0;
+        let combine = |a: Self, b: Self| {
+            if !(leads_negative(&a) && leads_negative(&b)) {
+                return Self::atom(a.to_ir().binary(op, b.to_ir()));
+            }
+            let opposite = if op == Binary::Min { Binary::Max } else { Binary::Min };
+            Self::atom(a.times(-1).to_ir().binary(opposite, b.times(-1).to_ir())).times(-1)
+        };
         rivals.into_iter().reduce(combine).expect("an extreme is taken of at least one value")
     }
 

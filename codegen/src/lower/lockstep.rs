@@ -59,6 +59,11 @@ impl Lockstep {
 }
 
 impl Strand {
+    /// Whether it is known to run.
+    pub(super) fn is_active(&self) -> bool {
+        self.active.as_int() == Some(1)
+    }
+
     /// The value of an integer expression; irregular if it is not linear in the lane.
     pub(super) fn linear(&self, expr: &ast::Expr) -> Lowered<Linear> {
         Ok(match expr {

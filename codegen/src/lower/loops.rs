@@ -6,13 +6,14 @@
 
 use alloc::{vec, vec::Vec};
 
-use motzkin_ir::{Binary, Block, Execution, For, StmtKind};
+use motzkin_ir::{Binary, Block, Execution, Expr, For, Stmt, StmtKind};
 use motzkin_scop::tree::Annotation;
 
 use super::{
-    Failure, Lowered, Lowering,
+    Failure, Lowered, Lowering, guarded,
     linear::Linear,
     lockstep::{Lockstep, Strand, holds_loop, least_over_lanes},
+    stream::Stream,
 };
 use crate::{
     Error,
@@ -46,6 +47,15 @@ enum Part {
     After,
 }
 
+/// A loop that has its body, but not yet its bounds.
+struct Unbounded(For);
+
+impl Unbounded {
+    fn over(self, first: &Linear, last: &Linear) -> Stmt {
+        StmtKind::For(For { first: first.to_ir(), last: last.to_ir(), ..self.0 }).into()
+    }
+}
+
 impl Lowering<'_> {
     pub(super) fn for_loop(
         &mut self,
@@ -74,51 +84,82 @@ impl Lowering<'_> {
     }
 
     fn in_blocks(&mut self, range: &Range<'_>, shape: Shape, out: &mut Block) -> Lowered {
-        let Range { team, step, lower, upper, .. } = range;
+        let Range { header, team, step, lower, upper } = range;
         let unit = step * i64::from(shape.lanes);
         let block = unit * i64::from(shape.copies);
         let hull_first = loosest(lower, team.lanes);
         let hull_last = loosest(upper, team.lanes).times(-1);
         if is_uniform(lower) && is_uniform(upper) && block == *step {
-            return self.part(range, Part::Middle, shape, [hull_first, hull_last], out);
+            let middle = self.part(range, Part::Middle, shape, &hull_last)?;
+            out.push(middle.over(&hull_first, &hull_last));
+            return Ok(());
         }
         if !is_uniform(lower) && *step > 1 {
             return Err(Failure::Irregular);
         }
+        let single = Shape { copies: 1, ..shape };
+        let streams = shape.lanes > 1 && *step == 1 && team.strands.iter().all(Strand::is_active);
+        let straight = streams.then(|| self.straight_line(&header.body)).flatten();
 
         let hull_last = self.named("last", hull_last, out);
         let mut start = self.named("first", hull_first, out);
-        if !is_uniform(lower) {
+        let gap = if is_uniform(lower) {
+            let mut strand = team.strands[0].clone();
+            strand.names.push((header.counter.clone(), start.clone().with_lane(1)));
+            straight.as_ref().and_then(|body| self.misalignment(body, &strand, shape.lanes))
+        } else {
             let gap = tightest(lower, team.lanes).minus(&start);
-            let middle = start.clone().plus_times(&gap.offset(unit - 1).floor_div(unit), unit);
-            let middle = self.named("first", middle, out);
+            Some(gap.offset(unit - 1).floor_div(unit).times(unit))
+        };
+        if let Some(gap) = gap {
+            let middle = self.named("first", start.clone().plus_times(&gap, 1), out);
             let last = Linear::extreme(Binary::Min, [middle.clone().offset(-1), hull_last.clone()]);
-            self.part(range, Part::Before, Shape { copies: 1, ..shape }, [start, last], out)?;
+            out.push(self.part(range, Part::Before, single, &last)?.over(&start, &last));
             start = middle;
         }
+
+        let carries = team.independent && shape.copies == 1;
+        self.stream = straight.filter(|_| carries).map(|body| Stream::of(&body));
+        let middle = self.part(range, Part::Middle, shape, &hull_last);
+        let Stream { mut prelude, latch, .. } = self.stream.take().unwrap_or_default();
+        let mut middle = middle?;
         let common_last = if is_uniform(upper) {
             hull_last.clone()
         } else {
             tightest(upper, team.lanes).times(-1)
         };
-        let room =
-            Linear::extreme(Binary::Max, [common_last.minus(&start).offset(*step), 0.into()]);
+        let look_ahead = if latch.is_empty() { 0 } else { unit };
+        let room = Linear::extreme(
+            Binary::Max,
+            [common_last.minus(&start).offset(step - look_ahead), 0.into()],
+        );
         let rest = self.named("rest", start.clone().plus_times(&room.floor_div(block), block), out);
-        self.part(range, Part::Middle, shape, [start, rest.clone().offset(-1)], out)?;
+        let last = rest.clone().offset(-1);
+        if latch.is_empty() {
+            out.push(middle.over(&start, &last));
+        } else {
+            let mut at_start =
+                |expr: &Expr| (expr.as_var() == Some(middle.0.counter)).then(|| start.to_ir());
+            prelude.iter_mut().for_each(|stmt| stmt.rewrite(&mut at_start));
+            middle.0.body.extend(latch);
+            prelude.push(middle.over(&start, &last));
+            out.extend(guarded(last.minus(&start).is_non_negative(), prelude));
+        }
+
         if !is_uniform(upper) || block > *step {
-            self.part(range, Part::After, Shape { copies: 1, ..shape }, [rest, hull_last], out)?;
+            out.push(self.part(range, Part::After, single, &hull_last)?.over(&rest, &hull_last));
         }
         Ok(())
     }
 
+    /// One part of the loop, whose iterations go no further than `last`.
     fn part(
         &mut self,
         range: &Range<'_>,
         part: Part,
         shape: Shape,
-        [first, last]: [Linear; 2],
-        out: &mut Block,
-    ) -> Lowered {
+        last: &Linear,
+    ) -> Lowered<Unbounded> {
         let Range { header, team, step, lower, upper } = range;
         let (counter, position) = self.counter(&header.counter);
         let unit = step * i64::from(shape.lanes);
@@ -132,7 +173,9 @@ impl Lowering<'_> {
                 let value = position.clone().offset(copy * unit);
                 let value = if shape.lanes > 1 { value.with_lane(*step) } else { value };
                 let mut tests = Vec::new();
-                if part == Part::Before {
+                if part == Part::Before && is_uniform(lower) {
+                    tests.push(last.clone().minus(&value));
+                } else if part == Part::Before {
                     tests.extend(lower[i].iter().map(|bound| value.clone().minus(bound)));
                 }
                 if part != Part::Middle && (shape.lanes > 1 || !is_uniform(upper)) {
@@ -166,9 +209,8 @@ impl Lowering<'_> {
         self.in_parallel_loop = was_parallel;
         emitted?;
 
-        let (first, last, step) = (first.to_ir(), last.to_ir(), unit * i64::from(shape.copies));
-        out.push(StmtKind::For(For { counter, first, last, step, execution, body }).into());
-        Ok(())
+        let (first, last, step) = (Expr::int(0), Expr::int(0), unit * i64::from(shape.copies));
+        Ok(Unbounded(For { counter, first, last, step, execution, body }))
     }
 
     fn execution(&self, range: &Range<'_>, shape: Shape) -> Execution {

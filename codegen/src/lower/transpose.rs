@@ -70,12 +70,10 @@ impl Lowering<'_> {
 fn are_neighbouring_columns(block: &[Site<'_>]) -> bool {
     let subscripts =
         |site: &Site<'_>| site.instance.linear_subscripts(site.position, site.strand).ok();
-    let follows = |before: &[Linear], after: &[Linear]| {
-        let mut steps = after.iter().zip(before).rev().map(|(a, b)| a.distance_from(b));
-        steps.next() == Some(Some(1)) && steps.all(|step| step == Some(0))
-    };
     block.windows(2).all(|pair| {
         pair[0].strand.mask == pair[1].strand.mask
-            && subscripts(&pair[0]).zip(subscripts(&pair[1])).is_some_and(|(a, b)| follows(&a, &b))
+            && subscripts(&pair[0])
+                .zip(subscripts(&pair[1]))
+                .is_some_and(|(a, b)| Linear::distance_along_row(&b, &a) == Some(1))
     })
 }

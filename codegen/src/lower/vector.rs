@@ -102,7 +102,11 @@ impl Lowering<'_> {
         let assignment = self.scop.lanewise(instance.statement).ok_or(Failure::Irregular)?;
         let target = &instance.statement.accesses[assignment.target];
         let lanes = team.lanes;
+        self.prefetch(instance, strands, lanes, out)?;
         let mut loaded = alloc::vec![Vec::new(); strands.len()];
+        for (strand, position, value) in self.load_neighbours(instance, strands, lanes, out)? {
+            loaded[strand].push((position, value));
+        }
         for (position, access) in instance.statement.accesses.iter().enumerate() {
             // Loading ahead is right unless an earlier strand may store to the element.
             if position != assignment.target && (team.independent || access.array != target.array) {

@@ -9,6 +9,7 @@ use super::{
     Planned,
     group::Group,
     plan::{Level, Order, Piece, Plan},
+    profile::Touch,
     search::{Search, Stage},
     view::View,
 };
@@ -19,9 +20,11 @@ const LEADING_BLOCK: i64 = 64;
 /// The columns of a factorisation that one block finishes.
 const FOLLOWING_BLOCK: i64 = 32;
 /// The rows of a table that are filled together.
-const STRIP: i64 = 16;
+const STRIP: i64 = 32;
 /// The size of blocks under `always`.
 const TINY_BLOCK: i64 = 4;
+/// The length assumed for the rows of a volume, which are not tiled.
+const NOMINAL_ROW: i64 = 256;
 /// The rows of a tile that one thread takes.
 const SLAB_ROWS: i64 = 64;
 /// The rows of a recurrence that overlap.
@@ -113,7 +116,10 @@ impl Search<'_> {
         arrays.retain(|touch| !touch.placeable);
         arrays.sort_by_key(|touch| touch.array);
         arrays.dedup_by_key(|touch| touch.array);
-        let point_bytes = arrays.iter().map(|touch| i64::from(touch.bytes)).sum::<i64>().max(1);
+        // A subscript such as `t % 2` picks one of two planes.
+        let n_planes = |touch: &Touch| if touch.uneven.contains(&true) { 2 } else { 1 };
+        let point_bytes =
+            arrays.iter().map(|touch| n_planes(touch) * i64::from(touch.bytes)).sum::<i64>().max(1);
         let skew = group.pieces.iter().flat_map(|piece| {
             let along_time = piece.rows[time.row].dims.iter().position(|&c| c != 0);
             along_time.map(|dim| piece.rows[space[0].row].dims[dim].abs())
@@ -126,15 +132,16 @@ impl Search<'_> {
         // The outermost loop of space comes last, in thin tiles: a front that moves through the
         // cache and brings in each row once.
         let mut tiles = match *space {
-            [line] => vec![time.tiled(64), line.tiled(power_of_two(l1 / point_bytes))],
+            [line] => vec![time.tiled(128), line.tiled(power_of_two(l1 / point_bytes))],
             [rows, line] => {
-                let steps = (16 / skew).max(4);
-                let width = power_of_two(l2 / (point_bytes * (steps * skew + 8)));
-                vec![time.tiled(steps), line.tiled(width), rows.tiled(8)]
+                let steps = 12;
+                let width = power_of_two(l2 / 2 / (point_bytes * (steps * skew + 4)));
+                vec![time.tiled(steps), line.tiled(width), rows.tiled(4)]
             }
             [planes, rows, ..] => {
-                let steps = (8 / skew).max(2);
-                let height = power_of_two(l2 / (point_bytes * 200 * (steps * skew + 2)));
+                let steps = (16 / skew).max(2);
+                let height =
+                    power_of_two(3 * l2 / 4 / (point_bytes * NOMINAL_ROW * (steps * skew + 2)));
                 vec![time.tiled(steps), rows.tiled(height), planes.tiled(2)]
             }
             [] => vec![],
@@ -183,9 +190,15 @@ impl Search<'_> {
         let size = if self.options.always { TINY_BLOCK } else { size };
         let tile = member.tiled(size);
         let mut inner = group.clone();
+        // The tile keeps an initial value near its use; within it, a tie would only entangle parts.
+        let rank = |piece: usize| group.pieces[piece].domain.n_dims();
+        inner.edges.retain(|edge| !edge.is_tie || rank(edge.source) == rank(edge.sink));
         inner.enter(tile, self.budget)?;
         for other in levels.iter().filter(|level| level.row != member.row) {
             let thirds = |piece: &Piece| {
+                if piece.rows[other.row].is_constant() {
+                    return Ok(vec![(Set::universe(piece.domain.space().clone()), None)]);
+                }
                 let (value, start) = (other.function(piece), tile.function(piece).scale(size));
                 let end = start.add_constant(size);
                 let within = value.ge_set(&start)?.intersect(&value.lt_set(&end)?)?;

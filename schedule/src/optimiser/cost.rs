@@ -26,6 +26,8 @@ const LOOP_START: f64 = 8.0;
 const FORWARDING: f64 = 4.0;
 /// The share of the lesser costs that does not hide behind the greatest.
 const EXPOSED: f64 = 0.25;
+/// The most rows that the first-level cache and its prefetcher follow well at once.
+const MOST_ROWS: usize = 16;
 /// The gain expected of several threads.
 const THREADED_GAIN: f64 = 1.8;
 
@@ -208,7 +210,16 @@ impl Block<'_> {
                 }
             }
         }
-        cycles
+        let mut rows: Vec<_> =
+            seen.iter().map(|(touch, at)| (touch.array, at.split_last().map(|it| it.1))).collect();
+        rows.sort_by(|a, b| a.partial_cmp(b).unwrap_or(core::cmp::Ordering::Equal));
+        rows.dedup();
+        let streams = self
+            .view
+            .axes
+            .last()
+            .is_some_and(|axis| axis.level.is_vector() && axis.trips > 4.0 * SHORT);
+        if streams && rows.len() > MOST_ROWS { 2.0 * cycles } else { cycles }
     }
 
     fn transfer(&self, touch: &Touch) -> f64 {

@@ -48,7 +48,8 @@ impl Search<'_> {
         let mut flows: Vec<&Edge> =
             group.edges.iter().filter(|edge| !edge.flows.is_empty()).collect();
         flows.sort_by_key(|edge| self.temporary_rank(edge).is_none());
-        for demand in [Demand::Nothing, Demand::AllParallelLoops, Demand::SomeParallelLoops] {
+        let (all, some) = (Demand::AllParallelLoops, Demand::SomeParallelLoops);
+        for demand in [Demand::Nothing, all, some, all] {
             let mut refused = Vec::new();
             for edge in &flows {
                 let pair = [edge.source, edge.sink].map(|piece| owner(&clusters, piece));

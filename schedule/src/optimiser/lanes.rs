@@ -17,8 +17,8 @@ use super::{
     view::{Axis, Motion, SHORT, View},
 };
 
-/// The bytes of each row that a wide tile covers: enough for the prefetchers to get going.
-const WIDE_BYTES: u32 = 8192;
+/// The bytes of each row that a wide tile covers: few enough that later passes find the tile cached.
+const WIDE_BYTES: u32 = 1024;
 /// The side of a tile that is transposed, in vectors.
 const TRANSPOSED_VECTORS: u32 = 8;
 /// Rows that share their loads, or chains that overlap, where there is no register tile.

@@ -18,7 +18,7 @@ use super::{
     expand::copy_statement,
     footprint::{Layout, Prefix},
     plan::{Level, Order, Piece, Plan},
-    profile::{Profile, windows},
+    profile::{Profile, nominal_trips, windows},
     view::{Motion, View},
 };
 use crate::scheduler::Row;
@@ -425,7 +425,7 @@ impl Copier<'_> {
         let near = Access { array: self.buffer, subscripts: place, ..self.access.clone() };
         let (from, to) = if direction == Direction::In { (far, near) } else { (near, far) };
         let statement = copy_statement(name, domain.clone(), from, to, scop);
-        piece.profile = Rc::new(Profile::of(&statement, scop, 1.0));
+        piece.profile = Rc::new(Profile::of(&statement, scop, nominal_trips(scop)));
         piece.statement = Rc::new(statement);
 
         let mut positions: Vec<usize> =

@@ -3,7 +3,7 @@
 use alloc::{vec, vec::Vec};
 
 use motzkin_presburger::{Budget, PwAff, Result};
-use motzkin_scop::{Threshold, Thresholds, tree::Annotation};
+use motzkin_scop::{Hints, Threshold, tree::Annotation};
 
 use super::{plan::Plan, profile::windows, view::View};
 use crate::scheduler::Row;
@@ -13,7 +13,7 @@ const LEAST_WORK: i64 = 1 << 12;
 /// The instances in one run of a parallel loop that outweigh waking the threads.
 const LEAST_THREADED_WORK: i64 = 1 << 17;
 
-pub(super) fn of(plan: &Plan, budget: &Budget) -> Result<Thresholds> {
+pub(super) fn of(plan: &Plan, budget: &Budget) -> Result<Hints> {
     let view = View::busiest(plan, &[]);
     let domain = &view.piece.statement.domain;
     let windows = windows(domain);
@@ -51,5 +51,5 @@ pub(super) fn of(plan: &Plan, budget: &Budget) -> Result<Thresholds> {
         .map(|(_, span)| span.clone());
     let threaded =
         parallel.map(|_| Threshold { factors: factors.collect(), least: LEAST_THREADED_WORK });
-    Ok(Thresholds { transformed, threaded: Vec::from_iter(threaded) })
+    Ok(Hints { transformed, threaded: Vec::from_iter(threaded), ..Hints::default() })
 }

@@ -1,0 +1,51 @@
+//! The prefetches that the optimiser's hints ask for.
+
+use alloc::vec::Vec;
+
+use motzkin_ir::{Block, StmtKind};
+use motzkin_scop::StatementId;
+
+use super::{
+    Lowered, Lowering,
+    call::{Home, Instance, element_address},
+    linear::Linear,
+    lockstep::Strand,
+    vector::Site,
+};
+
+const LINE_BYTES: i64 = 64;
+
+impl Lowering<'_> {
+    /// Fetches each cache line that the hints name for the strands, once.
+    pub(super) fn prefetch(
+        &self,
+        instance: Instance<'_>,
+        strands: &[Strand],
+        lanes: u32,
+        out: &mut Block,
+    ) -> Lowered {
+        let is_own = |id: StatementId| self.scop.statements[id].name == instance.statement.name;
+        for hint in self.prefetches.iter().filter(|hint| is_own(hint.statement)) {
+            let mut fetched: Vec<Vec<Linear>> = Vec::new();
+            for strand in strands.iter().filter(|strand| strand.mask.is_none()) {
+                let site = Site { instance, position: hint.access, strand, lanes };
+                let Home::Memory { base, strides } = site.home(self)? else { continue };
+                let per_line = LINE_BYTES / i64::from(site.element(self).bytes());
+
+                let here = instance.linear_subscripts(hint.access, strand)?;
+                let ahead: Vec<Linear> =
+                    here.into_iter().zip(&hint.lead).map(|(at, lead)| at.offset(*lead)).collect();
+                let same_line = |known: &Vec<Linear>| {
+                    Linear::distance_along_row(&ahead, known)
+                        .is_some_and(|gap| gap.abs() < per_line)
+                };
+                if !fetched.iter().any(same_line) {
+                    let address = element_address(&base, &strides, ahead.iter().map(Linear::to_ir));
+                    out.push(StmtKind::Prefetch(address).into());
+                    fetched.push(ahead);
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! Which accesses to fetch early: vectors along the rows of an array that is not in the cache. The
+//! processor's own prefetching starts afresh at each row and each page.
+
+use alloc::vec::Vec;
+
+use motzkin_scop::{Prefetch, Scop, StatementId, Storage};
+
+use super::{
+    plan::Plan,
+    profile::Touch,
+    view::{Axis, Motion, SHORT, View},
+};
+use crate::Machine;
+
+/// How much should be on its way at any time.
+const LEAD_BYTES: f64 = 4096.0;
+
+/// The statements are numbered in the order of the plan's pieces.
+pub(super) fn of(plan: &Plan, scop: &Scop, machine: &Machine) -> Vec<Prefetch> {
+    let mut prefetches = Vec::new();
+    let mut statement = StatementId::new(0);
+    plan.visit(&mut Vec::new(), &mut |piece, path| {
+        let view = View::of(piece, path);
+        let touches = &piece.profile.touches;
+        for (access, touch) in touches.iter().enumerate() {
+            let array = &scop.arrays[piece.statement.accesses[access].array];
+            let alike = |other: &Touch| other.array == touch.array && other.slopes == touch.slopes;
+            if matches!(array.storage, Storage::Memory { .. })
+                && !touches[..access].iter().any(alike)
+                && let Some(lead) = lead(&view, touch, machine)
+            {
+                prefetches.push(Prefetch { statement, access, lead });
+            }
+        }
+        statement += 1;
+    });
+    prefetches
+}
+
+fn lead(view: &View<'_>, touch: &Touch, machine: &Machine) -> Option<Vec<i64>> {
+    let lanes = &view.axes[view.vector()?];
+    // Blocks that are transposed already keep as many lines on their way as the cache can take.
+    if view
+        .piece
+        .profile
+        .touches
+        .iter()
+        .any(|it| !it.placeable && lanes.motion(it) == Motion::Strided)
+    {
+        return None;
+    }
+    let moves = |axis: &Axis| axis.motion(touch) != Motion::Still;
+    let jumps = |axis: &Axis| !axis.level.is_tile() && axis.motion(touch) == Motion::Strided;
+    let position = view.axes.iter().rposition(|axis| jumps(axis) && axis.trips > SHORT)?;
+    let rows = &view.axes[position];
+    let revisits = |axis: &Axis| !moves(axis) && axis.trips > SHORT && axis.level.block() == 1;
+    if view.axes[position + 1..].iter().any(revisits) {
+        return None;
+    }
+    if lanes.motion(touch) != Motion::Consecutive || touch.uneven.contains(&true) {
+        return None;
+    }
+    // What one iteration of `rows` takes: the loops inside whole, and a block of those outside.
+    let extent = |(i, axis): (usize, &Axis)| {
+        if i > position { axis.trips } else { axis.level.block().into() }
+    };
+    let along = view.axes.iter().enumerate().filter(|(i, axis)| *i != position && moves(axis));
+    let run_bytes = along.map(extent).product::<f64>() * f64::from(touch.bytes);
+
+    // A loop that comes back to the same elements finds them in the cache, if they fit.
+    let mut bytes = run_bytes * rows.trips;
+    for axis in view.axes[..position].iter().rev() {
+        if moves(axis) {
+            bytes *= axis.trips / f64::from(axis.level.block());
+        } else if axis.trips > 2.0 * f64::from(axis.level.block())
+            && bytes < f64::from(machine.l2_bytes)
+        {
+            return None;
+        }
+    }
+    let ahead = (LEAD_BYTES / run_bytes).min(SHORT).max(rows.level.block().into());
+    Some(rows.steps(touch).map(|step| (step * ahead) as i64).collect())
+}
