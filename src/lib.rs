@@ -17,6 +17,7 @@
 //!
 //! Each stage is a crate of its own, re-exported here, and can be used without the others above it.
 
+pub mod calc;
 mod host;
 mod jscop;
 mod pipeline;

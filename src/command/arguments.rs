@@ -46,6 +46,8 @@ pub enum Command {
     Schedule(Show),
     /// Print the new loops of each nest, or the loops of a .st, .in, .sc or .jscop file
     Ast(Show),
+    /// Calculate with sets, maps and schedules, in the language of iscc
+    Calc(Calc),
 }
 
 #[derive(Args)]
@@ -91,6 +93,17 @@ pub struct Verify {
     pub seed: u64,
     #[command(flatten)]
     pub tuning: Tuning,
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:
+  echo 'card { [i, j] : 0 <= j <= i < 100 };' | motzkin calc")]
+pub struct Calc {
+    /// The script [default: standard input, or a prompt]
+    pub file: Option<PathBuf>,
+    /// The work that one statement may take
+    #[arg(long, value_name = "N", default_value_t = motzkin::presburger::Budget::DEFAULT_STEPS)]
+    pub steps: u64,
 }
 
 #[derive(Args)]

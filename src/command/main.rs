@@ -1,6 +1,7 @@
 //! The `motzkin` command.
 
 mod arguments;
+mod calc;
 mod files;
 mod jscop;
 mod opt;
@@ -29,6 +30,7 @@ fn main() -> ExitCode {
         Command::Deps(arguments) => stages::show(Stage::Deps, &arguments),
         Command::Schedule(arguments) => stages::show(Stage::Schedule, &arguments),
         Command::Ast(arguments) => stages::show(Stage::Ast, &arguments),
+        Command::Calc(arguments) => calc::run(&arguments),
         Command::Explain(arguments) => stages::show(Stage::Explain, &arguments),
     };
     match outcome {
