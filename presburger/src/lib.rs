@@ -32,6 +32,7 @@ extern crate std;
 
 mod budget;
 mod closure;
+mod cone;
 mod conjunction;
 mod error;
 mod function;
@@ -54,6 +55,7 @@ mod union;
 
 pub use budget::Budget;
 pub use closure::Closure;
+pub use cone::Cone;
 pub use error::{Error, Result};
 pub use function::{
     Aff, Component, Function, Multi, MultiAff, MultiPwAff, MultiUnionPwAff, MultiVal, Piecewise,

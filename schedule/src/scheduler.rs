@@ -20,13 +20,14 @@ mod band;
 mod builder;
 mod cluster;
 pub(crate) mod components;
-mod cone;
+
 mod constraints;
 mod dual;
 mod graph;
 mod legal;
 mod lexmin;
 pub(crate) mod linear;
+mod polyhedron;
 mod program;
 
 use alloc::vec::Vec;

@@ -4,7 +4,7 @@ use alloc::{collections::BTreeMap, sync::Arc, vec, vec::Vec};
 
 use motzkin_presburger::{Basic, BasicMap, BasicSet, Budget, Int, Result, Set};
 
-use super::cone::Cone;
+use super::polyhedron::Polyhedron;
 
 /// Numbers from this size on come from the limits of machine types, not from loop bounds.
 const HUGE: i64 = 1 << 24;
@@ -12,7 +12,7 @@ const HUGE: i64 = 1 << 24;
 /// The cones of dependences, kept so that each shape of dependence is converted once.
 #[derive(Clone, Debug, Default)]
 pub struct DualCache {
-    cones: BTreeMap<System, Arc<Cone>>,
+    cones: BTreeMap<System, Arc<Polyhedron>>,
 }
 
 impl DualCache {
@@ -24,13 +24,13 @@ impl DualCache {
         relation: &BasicMap,
         is_loop: bool,
         budget: &Budget,
-    ) -> Result<Arc<Cone>> {
+    ) -> Result<Arc<Polyhedron>> {
         let mut system = System::of(relation);
         if is_loop
             && let Some(point) = system.uniform_distance(relation.space().n_out())
             && !relation.is_empty(budget)?
         {
-            return Ok(Arc::new(Cone::of_point(point)));
+            return Ok(Arc::new(Polyhedron::of_point(point)));
         }
         system.drop_type_limits();
         if let Some(cone) = self.cones.get(&system) {
@@ -43,7 +43,7 @@ impl DualCache {
 }
 
 /// The cone of all rational points of `relation`.
-pub(super) fn exact_cone(relation: &BasicMap, budget: &Budget) -> Result<Arc<Cone>> {
+pub(super) fn exact_cone(relation: &BasicMap, budget: &Budget) -> Result<Arc<Polyhedron>> {
     System::of(relation).cone(budget).map(Arc::new)
 }
 
@@ -122,13 +122,7 @@ impl System {
         }
     }
 
-    fn cone(&self, budget: &Budget) -> Result<Cone> {
-        let (equalities, inequalities) = (self.equalities.iter(), self.inequalities.iter());
-        Cone::of_polyhedron(
-            self.width,
-            equalities.map(Vec::as_slice),
-            inequalities.map(Vec::as_slice),
-            budget,
-        )
+    fn cone(&self, budget: &Budget) -> Result<Polyhedron> {
+        Polyhedron::new(self.width, &self.equalities, &self.inequalities, budget)
     }
 }

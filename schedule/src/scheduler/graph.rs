@@ -4,7 +4,7 @@ use alloc::{rc::Rc, sync::Arc, vec, vec::Vec};
 
 use motzkin_presburger::{BasicMap, BasicSet, Budget, Dim, Int, Result, Set};
 
-use super::{OuterBand, Row, cone::Cone, linear::Kernel};
+use super::{OuterBand, Row, linear::Kernel, polyhedron::Polyhedron};
 
 /// Statements, and the pairs of their instances that are not ordered yet.
 #[derive(Clone, Debug)]
@@ -35,7 +35,7 @@ pub(super) struct Piece {
     pub sink: usize,
     pub roles: Roles,
     /// Holds the pairs that no outer row orders.
-    pub cone: Arc<Cone>,
+    pub cone: Arc<Polyhedron>,
     /// The pairs, including those that outer rows order.
     pub relation: Rc<BasicMap>,
 }
@@ -76,7 +76,7 @@ impl Graph {
         source: usize,
         sink: usize,
         roles: Roles,
-        cone: Arc<Cone>,
+        cone: Arc<Polyhedron>,
         relation: BasicMap,
     ) {
         if !cone.is_empty() && !self.add_roles(source, sink, roles, &relation) {
@@ -147,7 +147,7 @@ impl Graph {
             for piece in &mut self.pieces {
                 let distance = piece.distance(&member.rows);
                 if !piece.cone.annuls(&distance) {
-                    Arc::make_mut(&mut piece.cone).add_equality(&distance, budget)?;
+                    piece.cone = Arc::new(piece.cone.section(&distance, budget)?);
                     piece.roles.condition = None;
                 }
             }

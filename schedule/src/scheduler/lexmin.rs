@@ -3,7 +3,8 @@
 //! The state is a simplicial cone, `apex + Σ λⱼ·edgeⱼ` with `λ ≥ 0`, that holds all solutions.
 //! Every edge is lexicographically positive, so the apex is the cone's least point. A constraint
 //! that the apex violates replaces one facet, and the apex moves to the least point of the cone
-//! that satisfies it. The apex only ever rises, so no cone comes twice and the process ends.
+//! that satisfies it. The apex only ever rises, so no cone comes twice and the process ends. An
+//! equality also takes the new facet for the whole cone.
 //!
 //! No constraint is stored. The caller looks for one that is violated, which for a schedule is
 //! cheap, and most of the constraints that exist are never written down. Edges are sparse and

@@ -21,7 +21,7 @@ pub(super) fn negated(vector: &[Int]) -> Vec<Int> {
 
 /// Given the values of a linear form on `target` and on `pivot`, the latter positive, replaces
 /// `target` by the primitive vector along `pivot_value·target − value·pivot`, where the form is 0.
-pub(super) fn cancel(target: &mut [Int], value: &Int, pivot: &[Int], pivot_value: &Int) {
+fn cancel(target: &mut [Int], value: &Int, pivot: &[Int], pivot_value: &Int) {
     if *pivot_value != Int::ONE {
         target.iter_mut().for_each(|entry| *entry = &*entry * pivot_value);
     }
