@@ -51,6 +51,7 @@ pub fn check<'b>(
             budget,
         };
         checker.rewritten = checker.rewritten_arrays();
+        checker.require_subset(Fault::WiderContext, &transformed.context, &original.context)?;
         checker.check_element_types()?;
         checker.check_instances()?;
         checker.check_dependences()?;

@@ -23,6 +23,8 @@ pub enum Violation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum Fault {
+    #[error("the context allows parameters for which the original is not modelled")]
+    WiderContext,
     #[error("an instance does not run")]
     Missing,
     #[error("an instance runs that is not in the program")]
@@ -139,7 +141,15 @@ impl fmt::Display for Witness {
             write_point(f, tuple, coordinates)?;
         }
         for (index, (name, value)) in self.parameters.iter().enumerate() {
-            write!(f, "{} {name} = {value}", if index == 0 { " when" } else { "," })?;
+            write!(
+                f,
+                "{} {name} = {value}",
+                match (index, self.points.len()) {
+                    (0, 0) => "when",
+                    (0, _) => " when",
+                    _ => ",",
+                }
+            )?;
         }
         Ok(())
     }

@@ -194,6 +194,8 @@ fn faults_in_packing_and_privatisation_are_caught() {
     ] {
         assert_eq!(fault(&original, &packed_product(&[(old, new)])), Some(expected), "{new}");
     }
+    let wider = Scop { context: "[n] -> { : n >= -1 }".parse().unwrap(), ..product() };
+    assert!(verdict(&original, &wider).unwrap_err().to_string().ends_with("modelled: when n = -1"));
     let unmarked = verdict(&original, &packed_product(&[("mark: row", "mark: other")]));
     assert_eq!(unmarked, Err(Violation::Unsupported(Limit::OutsideMark, "sums".into())));
 }
