@@ -44,7 +44,7 @@ where
         let fork = Budget::steps(remaining);
         (task(item, &fork), fork.spent())
     };
-    let join = |(result, cost): (Result<R, E>, u64)| {
+    let join = |(result, cost): (Result<R, E>, u64)| -> Result<R, E> {
         let charged = budget.charge(cost);
         let value = result?;
         charged?;

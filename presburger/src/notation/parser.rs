@@ -12,7 +12,7 @@ use alloc::vec::Vec;
 use super::formula::{Column, Columns, Formula};
 use super::lexer::{Lexer, Token};
 use crate::conjunction::{Conjunction, Definitions};
-use crate::function::{Div, Divs, Expr, Function};
+use crate::function::{Div, Divs, Expr, Function, Piecewise};
 use crate::row::Row;
 use crate::solve::Line;
 use crate::{Budget, Error, Int, PwAff, Relation, Result, Set, Space, Tuple};
@@ -92,11 +92,11 @@ impl<'a> Parser<'a> {
         self.finish(space, condition)
     }
 
-    /// Reads a piece whose last tuple holds values, and returns its space and its cases.
-    pub fn function<K>(&mut self) -> Result<(Space, Vec<(Set, Function<K>)>)> {
+    /// Reads a piece whose last tuple holds values.
+    pub fn function<K>(&mut self) -> Result<Piecewise<K>> {
         let start = self.lexer.start;
         let piece = self.piece()?;
-        Ok((piece.space.clone(), self.values(piece, start)?))
+        Ok(Piecewise::from_pieces(piece.space.clone(), self.values(piece, start)?))
     }
 
     /// The function on `domain`, whose tuple has been read, that is `value` where `condition` holds.

@@ -117,8 +117,7 @@ fn relation<K>(parser: &mut Parser<'_>) -> Result<Relation<K>> {
 }
 
 fn piecewise<K>(parser: &mut Parser<'_>) -> Result<Piecewise<K>> {
-    let (space, pieces) = parser.function()?;
-    Ok(Piecewise::from_pieces(space, pieces))
+    parser.function()
 }
 
 fn united<K>(mut all: Relation<K>, other: &Relation<K>) -> Result<Relation<K>> {

@@ -16,11 +16,11 @@ use crate::row::Row;
 use crate::{Budget, Int, Result};
 
 /// A slab with at most this many values is sliced as it is, with no change of basis.
-const MAX_SLICES: usize = 8;
+const MAX_SLICES: usize = 4;
 
 /// The nodes of branch and bound that are tried before slicing: if there is such a slab, and if not.
-const FEW_NODES: usize = 6;
-const MANY_NODES: usize = 32;
+const FEW_NODES: usize = 8;
+const MANY_NODES: usize = 16;
 
 impl System {
     /// A point of the rows, in the variables that the trail leads to.
@@ -85,7 +85,7 @@ impl System {
     }
 
     /// The answer of a short depth-first search, if it reaches one. It branches first on the columns
-    /// that seem to have the fewest values: by their own bounds, or else by their large coefficients.
+    /// with the fewest values, and rounds towards zero first so as not to drift along a thin strip.
     fn branch_and_bound(
         &self,
         root: &Tableau,
@@ -100,10 +100,8 @@ impl System {
         }
         let ranges = Ranges::of(&self.rows, self.n_columns);
         let mut order = self.used_columns();
-        let height =
-            |column| self.rows.iter().map(|row| row.get(column).abs()).max().unwrap_or_default();
         order.sort_by_cached_key(|&column| {
-            ranges.width(column).map_or_else(|| (true, -height(column)), |width| (false, width))
+            ranges.width(column).map_or((true, Int::ZERO), |width| (false, width))
         });
         let (mut node, mut open) = (root.clone(), Vec::new());
         for _ in 0..n_nodes {
@@ -112,10 +110,11 @@ impl System {
                 node = parent;
                 bound
             } else if let Some(&column) = order.iter().find(|&&column| node.is_fractional(column)) {
-                let above =
-                    Row::unit(column).plus_constant(&-node.value(column).ceil().to_integer());
-                open.push((node.clone(), above.complement()));
-                above
+                let value = node.value(column);
+                let above = Row::unit(column).plus_constant(&-value.ceil().to_integer());
+                let inwards = if value.numer().is_negative() { above } else { above.complement() };
+                open.push((node.clone(), inwards.complement()));
+                inwards
             } else {
                 return Ok(Some(node.integer_sample()));
             };
