@@ -1,0 +1,72 @@
+//! A generated function, with the options to optimise it by.
+
+use std::fmt;
+
+use motzkin::{Machine, Options};
+use proptest::{
+    collection::vec,
+    prelude::{Strategy, any},
+    strategy::ValueTree,
+    test_runner::{Config, RngSeed, TestRunner},
+};
+
+use crate::author::Author;
+
+/// What a file of cases begins with.
+pub(crate) const HEADERS: &str = "#include <math.h>\n#include <stdlib.h>\n";
+
+/// A C function of one or two nests, and how to optimise it.
+#[derive(Clone)]
+pub struct Case {
+    /// The definition, with `NAME` for its name.
+    definition: String,
+    /// The C type of each array's elements.
+    pub(crate) elements: [&'static str; 6],
+    machine: &'static str,
+    /// The options, which never have `always`.
+    pub options: Options,
+}
+
+impl Case {
+    /// The case that these bytes choose. Fewer and smaller bytes choose a simpler one.
+    pub fn new(choices: &[u8]) -> Self {
+        let mut author = Author::new(choices);
+        let (name, machine) = author.pick(&Machine::PRESETS);
+        let options =
+            Options { machine, parallel: author.pick(&[false, false, true]), ..Options::default() };
+        Self { definition: author.function(), elements: author.elements, machine: name, options }
+    }
+
+    /// The function's definition under a name.
+    pub fn named(&self, name: &str) -> String {
+        self.definition.replace("NAME", name)
+    }
+}
+
+/// A whole C file, with the options in a comment.
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parallel = if self.options.parallel { " --parallel" } else { "" };
+        write!(f, "// --machine {}{parallel}\n{HEADERS}{}", self.machine, self.named("f"))
+    }
+}
+
+impl fmt::Debug for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{self}")
+    }
+}
+
+/// Imperfect, triangular, strided and downward nests, with guards and scalars, over flat, variable
+/// and structured arrays: free ones, and near misses of products, stencils, factorisations and
+/// recurrences.
+pub fn cases() -> impl Strategy<Value = Case> {
+    vec(any::<u8>(), 0..2000).prop_map(|choices| Case::new(&choices))
+}
+
+/// The case of a seed, ready to shrink.
+pub fn seeded(seed: u64) -> impl ValueTree<Value = Case> {
+    let mut runner =
+        TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), ..Config::default() });
+    cases().new_tree(&mut runner).expect("the strategy rejects nothing")
+}

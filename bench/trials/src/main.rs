@@ -1,0 +1,102 @@
+//! The `trials` command: long runs of generated programs.
+
+use std::{
+    error::Error,
+    mem::discriminant,
+    panic::catch_unwind,
+    path::PathBuf,
+    process::ExitCode,
+    time::{Duration, Instant},
+};
+
+use clap::Parser;
+use motzkin_trials::{Case, Finding, Statistics, compiled, judge, seeded};
+use proptest::strategy::ValueTree;
+
+/// A case that takes longer than this is reported.
+const SLOW: Duration = Duration::from_secs(10);
+
+/// Judges the optimiser by generated programs, each known by its seed.
+#[derive(Parser)]
+enum Trials {
+    /// Compare old and new loops in the interpreter
+    Interpret { first_seed: u64, count: u64 },
+    /// Compare them as compiled
+    Compile {
+        first_seed: u64,
+        count: u64,
+        /// A compiler with its options, such as "gcc -O2 -fopenmp"; there may be several
+        #[arg(long, required = true)]
+        cc: Vec<String>,
+        /// Leave the C files in this folder
+        #[arg(long)]
+        keep: Option<PathBuf>,
+    },
+    /// Print a program
+    Show { seed: u64 },
+    /// Print a smaller program with the same kind of finding
+    Shrink { seed: u64 },
+}
+
+fn main() -> Result<ExitCode, Box<dyn Error>> {
+    let mut all_is_well = true;
+    match Trials::parse() {
+        Trials::Interpret { first_seed, count } => {
+            let mut statistics = Statistics::default();
+            for seed in (first_seed..).take(count.try_into()?) {
+                let start = Instant::now();
+                for finding in findings(&seeded(seed).current(), &mut statistics) {
+                    all_is_well &= matches!(finding, Finding::Refused(_));
+                    println!("seed {seed}: {finding}");
+                }
+                if start.elapsed() > SLOW {
+                    println!("seed {seed}: slow: {:.0?}", start.elapsed());
+                }
+            }
+            print!("{statistics}");
+        }
+        Trials::Compile { first_seed, count, cc, keep } => {
+            let temporary = tempfile::tempdir()?;
+            let folder = keep.as_deref().unwrap_or(temporary.path());
+            let seeds = (first_seed..).take(count.try_into()?);
+            compiled::write(
+                &seeds.map(|seed| (seed, seeded(seed).current())).collect::<Vec<_>>(),
+                folder,
+            )?;
+            for compiler in &cc {
+                println!("{compiler}");
+                all_is_well &= compiled::run(compiler, folder)?;
+            }
+        }
+        Trials::Show { seed } => print!("{}", seeded(seed).current()),
+        Trials::Shrink { seed } => {
+            let (case, finding) = shrink(seeded(seed)).ok_or("this seed has no finding")?;
+            print!("// {finding}\n{case}");
+        }
+    }
+    Ok(if all_is_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn findings(case: &Case, statistics: &mut Statistics) -> Vec<Finding> {
+    let outcome = catch_unwind(std::panic::AssertUnwindSafe(|| judge(case, statistics)));
+    outcome.unwrap_or_else(|_| vec![Finding::Wrong("the optimiser panics".into())])
+}
+
+fn shrink(mut tree: impl ValueTree<Value = Case>) -> Option<(Case, Finding)> {
+    let of = |case: &Case| findings(case, &mut Statistics::default()).into_iter();
+    let is_wrong = |finding: &Finding| matches!(finding, Finding::Wrong(_));
+    let mut best = (tree.current(), of(&tree.current()).max_by_key(is_wrong)?);
+    let mut fails = true;
+    while if fails { tree.simplify() } else { tree.complicate() } {
+        let case = tree.current();
+        let (text, best_text) = (case.to_string(), best.0.to_string());
+        fails = text == best_text;
+        if !fails
+            && text.len() <= best_text.len()
+            && let Some(finding) = of(&case).find(|it| discriminant(it) == discriminant(&best.1))
+        {
+            (best, fails) = ((case, finding), true);
+        }
+    }
+    Some(best)
+}
