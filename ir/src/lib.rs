@@ -19,15 +19,15 @@ mod program;
 mod splice;
 mod stmt;
 mod types;
+mod variables;
 mod walk;
 
 pub use expr::{Address, Binary, Compare, Expr, ExprKind, Lanes, MathCall, Subscript, Unary};
 pub use liveness::{Live, Liveness};
 pub use print::Printer;
-pub use program::{
-    Function, FunctionId, Program, Replacement, Span, VarId, VarKind, Variable, Variables,
-};
+pub use program::{Function, FunctionId, Program, Replacement, Span, VarId, VarKind, Variable};
 pub use stmt::{
     Block, Buffer, Execution, For, Fragment, FragmentId, Loop, Opaque, Place, Stmt, StmtKind,
 };
 pub use types::{Scalar, Type};
+pub use variables::Variables;

@@ -5,7 +5,7 @@ use core::ops::RangeInclusive;
 
 use index_vec::{IndexVec, define_index_type};
 
-use crate::{Block, FragmentId, Type};
+use crate::{Block, FragmentId, Type, Variables};
 
 define_index_type! {
     /// A variable of one function.
@@ -51,9 +51,6 @@ pub struct Function {
     /// Where the name stands.
     pub span: Span,
 }
-
-/// A function's table of variables.
-pub type Variables = IndexVec<VarId, Variable>;
 
 /// A named value or object.
 #[derive(Clone, Debug, PartialEq, Eq)]

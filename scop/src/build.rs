@@ -26,7 +26,7 @@ mod translate;
 
 use alloc::{collections::BTreeMap, vec::Vec};
 
-use motzkin_ir::{Block, Function, Live, Span, VarId, normal::Normal};
+use motzkin_ir::{Block, Live, Span, VarId, normal::Normal};
 use motzkin_presburger::Budget;
 
 use self::{
@@ -61,16 +61,17 @@ fn within_limit(count: usize, limit: usize, what: &'static str) -> Result<()> {
     if count <= limit { Ok(()) } else { Err(Reason::Limit { limit, what }.into()) }
 }
 
-/// The model of `normal`, its assumptions and its epilogue.
+/// The model of `normal`, its assumptions and its epilogue. `arguments` are the parameters that
+/// the function never assigns.
 pub(crate) fn model(
-    function: &Function,
+    arguments: &Live,
     normal: &Normal,
     live_out: &Live,
     span: Span,
     budget: &Budget,
 ) -> Result<(Scop, Assumptions, Block)> {
     let mut builder = Builder {
-        function,
+        arguments,
         normal,
         live_out,
         budget,
@@ -98,7 +99,8 @@ pub(crate) fn model(
 }
 
 struct Builder<'a> {
-    function: &'a Function,
+    /// The function's parameters that it never assigns.
+    arguments: &'a Live,
     normal: &'a Normal,
     live_out: &'a Live,
     budget: &'a Budget,

@@ -9,7 +9,8 @@ use alloc::{collections::BTreeSet, vec::Vec};
 
 use index_vec::IndexVec;
 use motzkin_ir::{
-    Fragment, FragmentId, FunctionId, Liveness, Program, Span, Stmt, StmtKind, normal::Normal,
+    Fragment, FragmentId, Function, FunctionId, Live, Liveness, Program, Span, Stmt, StmtKind,
+    normal::Normal,
 };
 use motzkin_presburger::Budget;
 
@@ -36,10 +37,23 @@ pub fn detect<'b>(
         return Vec::new();
     }
     let liveness = Liveness::of(source, &|fragment| loops.nests.contains(&fragment));
-    let budget = budget.into();
-    let mut search = Search { program, function, budget, loops, liveness, found: Vec::new() };
+    let (budget, arguments) = (budget.into(), unchanged_arguments(source));
+    let mut search =
+        Search { program, function, budget, loops, liveness, arguments, found: Vec::new() };
     search.block(&source.body);
     search.found
+}
+
+/// The parameters that a function never assigns.
+fn unchanged_arguments(function: &Function) -> Live {
+    let mut arguments: Live = function.parameters.iter().copied().collect();
+    for stmt in &function.body {
+        stmt.visit(&mut |stmt| match &stmt.kind {
+            StmtKind::Opaque(opaque) => arguments.retain(|var| !opaque.mentions.contains(var)),
+            _ => arguments.retain(|var| stmt.target() != Some(*var)),
+        });
+    }
+    arguments
 }
 
 /// Which fragments hold a loop, themselves or in a function that they call.
@@ -113,6 +127,7 @@ struct Search<'a> {
     budget: Option<&'a Budget>,
     loops: Loops<'a>,
     liveness: Liveness,
+    arguments: Live,
     found: Vec<Result<Region, Rejection>>,
 }
 
@@ -191,10 +206,10 @@ impl Search<'_> {
         let live_out = self.liveness.after(id(last)).expect("the results for nests are kept");
         let normal = Normal::of(self.program, self.function, run, &live_out)
             .map_err(|(obstacle, span)| (obstacle.into(), span))?;
-        let source = &self.program.functions[self.function];
+
         let span = Span { end: last.span.end, ..first.span };
         let (scop, assumptions, epilogue) = Budget::with(self.budget, |budget| {
-            build::model(source, &normal, &live_out, span, budget)
+            build::model(&self.arguments, &normal, &live_out, span, budget)
         })
         .map_err(|refusal| (refusal.reason, refusal.span))?;
         let (function, fragments, inlined) = (self.function, id(first)..=id(last), normal.inlined);

@@ -6,7 +6,7 @@
 
 use alloc::{format, string::String, vec, vec::Vec};
 
-use motzkin_ir::{Binary, Expr, StmtKind, VarId, VarKind};
+use motzkin_ir::{Binary, Expr, VarKind};
 
 use super::{
     Builder, Result,
@@ -60,12 +60,11 @@ impl Builder<'_> {
         let named = in_memory.map(|array| (String::from(self.base_name(array.key.base)), array));
         let all: Vec<_> =
             named.chain(preloads.iter().map(|(name, load)| (name.clone(), load))).collect();
-        let changed = self.changed_registers();
         let mut footprints = vec![None; all.len()];
         let mut pairs = Vec::new();
         for (second, (_, b)) in all.iter().enumerate() {
             for (first, (_, a)) in all[..second].iter().enumerate() {
-                if (a.is_written || b.is_written) && !self.are_apart(a, b, &changed) {
+                if (a.is_written || b.is_written) && !self.are_apart(a, b) {
                     pairs.push([first, second]);
                     within_limit(pairs.len(), MAX_PAIRS, "pairs of arrays that may overlap")?;
                 }
@@ -89,28 +88,11 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// The function's parameters that it may assign.
-    fn changed_registers(&self) -> Vec<VarId> {
-        let mut changed = Vec::new();
-        let is_parameter = |var: &VarId| self.function.parameters.contains(var);
-        for stmt in &self.function.body {
-            stmt.visit(&mut |stmt| match &stmt.kind {
-                StmtKind::Opaque(opaque) => {
-                    changed.extend(opaque.mentions.iter().copied().filter(is_parameter));
-                }
-                _ => changed.extend(stmt.target().filter(is_parameter)),
-            });
-        }
-        changed
-    }
-
-    fn are_apart(&self, a: &Shaped, b: &Shaped, changed: &[VarId]) -> bool {
+    fn are_apart(&self, a: &Shaped, b: &Shaped) -> bool {
         if a.key.base == b.key.base {
             return self.are_different_members(a, b);
         }
-        let (Some(a), Some(b)) =
-            (self.origin(a.key.base, changed), self.origin(b.key.base, changed))
-        else {
+        let (Some(a), Some(b)) = (self.origin(a.key.base), self.origin(b.key.base)) else {
             return true;
         };
         // A pointer that the function computes may be derived from a `restrict` one.
@@ -129,7 +111,7 @@ impl Builder<'_> {
     }
 
     /// `None` for what the region declares, whose address nothing else has.
-    fn origin(&self, base: Base, changed: &[VarId]) -> Option<Origin> {
+    fn origin(&self, base: Base) -> Option<Origin> {
         let Base::Root(root) = base else { return None };
         let Source::Program(pointer) = &self.symbols.input(root).source else { return None };
         let Some(var) = pointer.as_var() else { return Some(Origin::Unknown) };
@@ -137,9 +119,7 @@ impl Builder<'_> {
         Some(match variable.kind {
             VarKind::Local { .. } => Origin::Object { is_local: true },
             VarKind::Global { .. } => Origin::Object { is_local: false },
-            VarKind::Register
-                if self.function.parameters.contains(&var) && !changed.contains(&var) =>
-            {
+            VarKind::Register if self.arguments.contains(&var) => {
                 Origin::Argument { is_restrict: variable.restrict }
             }
             VarKind::Register if variable.restrict => Origin::Restrict,

@@ -76,7 +76,8 @@ impl Builder<'_> {
                     let subscripts = vec![Subscript { index, stride: Expr::int(1) }];
                     let address =
                         ExprKind::Address(Box::new(Address { base, subscripts, offset: 0 }));
-                    let register = self.computed(&name, Expr::new(address, Scalar::Pointer));
+                    let register =
+                        self.computed(&format!("{name}_base"), Expr::new(address, Scalar::Pointer));
                     base = Expr::var(register, Scalar::Pointer);
                 }
                 let hint = format!("{name}_stride");
@@ -134,7 +135,10 @@ impl Builder<'_> {
         let loops = &self.scopes[draft.scope].loops;
         let counters: Vec<_> =
             loops.iter().map(|index| self.symbols.counters[*index].register).collect();
-        let tuple = Tuple::named(&name, counters.len());
+        let mut tuple = Tuple::named(&name, counters.len());
+        for (depth, counter) in counters.iter().enumerate() {
+            tuple = tuple.with_dim_name(depth, self.symbols.variables[*counter].name.as_str());
+        }
         let domain = self.instances(draft.scope)?.align_params(space).with_tuple(tuple)?;
         let mut accesses = Vec::new();
         for access in draft.accesses {

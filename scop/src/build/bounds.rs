@@ -132,7 +132,7 @@ impl Builder<'_> {
         if let Some(index) = self.symbols.extremes.iter().position(is_same) {
             return Ok(Atom::Extreme(index).into());
         }
-        let held = Held { register: self.symbols.register("extreme", Scalar::I64), interval };
+        let held = Held { register: self.symbols.named_register("extreme", Scalar::I64), interval };
         self.symbols.extremes.push((function, held));
         Ok(Atom::Extreme(self.symbols.extremes.len() - 1).into())
     }

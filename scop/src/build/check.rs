@@ -137,14 +137,14 @@ impl Builder<'_> {
 
     /// A new register that the check sets to an exact expression.
     pub(super) fn computed(&mut self, name: &str, value: Expr) -> VarId {
-        let register = self.symbols.register(name, value.ty.scalar);
+        let register = self.symbols.named_register(name, value.ty.scalar);
         self.check.later.push(Step::Compute(register, value));
         register
     }
 
     /// A `Bool` register that tells whether the parameters lie in `set`.
     pub(super) fn decided(&mut self, name: &str, set: Set) -> Expr {
-        let register = self.symbols.register(name, Scalar::Bool);
+        let register = self.symbols.named_register(name, Scalar::Bool);
         self.check.later.push(Step::Decide(register, set));
         Expr::var(register, Scalar::Bool)
     }

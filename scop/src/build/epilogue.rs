@@ -93,7 +93,7 @@ impl Builder<'_> {
                 MultiAff::from_affs(space.map_from_set(), loops.iter().enumerate().map(time))?;
             let last = instances.apply(&Map::from(order))?.lexmax_pw_multi_aff(self.budget)?;
             for (depth, index) in loops.into_iter().enumerate() {
-                let register = self.symbols.register("last", Scalar::I64);
+                let register = self.symbols.named_register("last", Scalar::I64);
                 self.check.later.push(Step::Apply(register, last.at(depth)));
                 times.push((index, Expr::var(register, Scalar::I64)));
             }

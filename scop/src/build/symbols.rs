@@ -127,6 +127,12 @@ impl Symbols {
         self.variables.push(Variable::register(name, ty))
     }
 
+    /// A register of the check, with a name of its own so that the printed check can be read.
+    pub fn named_register(&mut self, hint: &str, ty: Scalar) -> VarId {
+        let name = self.fresh_name(hint);
+        self.register(&name, ty)
+    }
+
     /// A name like `hint` that the set notation can read and nothing else has.
     pub fn fresh_name(&mut self, hint: &str) -> Name {
         let mut stem: String =
