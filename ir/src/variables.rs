@@ -4,7 +4,11 @@
 //! regions times the number of variables, copies share the pages that they have not changed.
 
 use alloc::{sync::Arc, vec::Vec};
-use core::ops::{Index, IndexMut};
+use core::{
+    iter::FlatMap,
+    ops::{Index, IndexMut},
+    slice::Iter,
+};
 
 use crate::{VarId, Variable};
 
@@ -14,8 +18,10 @@ const PAGE: usize = 128;
 /// Variables by their [`VarId`]s. It is cheap to clone.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Variables {
-    pages: Vec<Arc<Vec<Variable>>>,
+    pages: Vec<Page>,
 }
+
+type Page = Arc<Vec<Variable>>;
 
 impl Variables {
     /// An empty table.
@@ -57,8 +63,8 @@ impl Variables {
     }
 
     /// The variables, in order.
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Variable> + Clone {
-        self.pages.iter().flat_map(|page| page.iter())
+    pub fn iter(&self) -> <&Self as IntoIterator>::IntoIter {
+        self.into_iter()
     }
 
     /// The variables with their indices, in order.
@@ -72,17 +78,27 @@ impl Variables {
     }
 }
 
-impl Index<VarId> for Variables {
+impl<I: Into<VarId>> Index<I> for Variables {
     type Output = Variable;
 
-    fn index(&self, var: VarId) -> &Variable {
-        &self.pages[var.index() / PAGE][var.index() % PAGE]
+    fn index(&self, var: I) -> &Variable {
+        self.get(var.into()).expect("the variable is of this table")
     }
 }
 
-impl IndexMut<VarId> for Variables {
-    fn index_mut(&mut self, var: VarId) -> &mut Variable {
+impl<I: Into<VarId>> IndexMut<I> for Variables {
+    fn index_mut(&mut self, var: I) -> &mut Variable {
+        let var = var.into();
         &mut Arc::make_mut(&mut self.pages[var.index() / PAGE])[var.index() % PAGE]
+    }
+}
+
+impl<'a> IntoIterator for &'a Variables {
+    type Item = &'a Variable;
+    type IntoIter = FlatMap<Iter<'a, Page>, Iter<'a, Variable>, fn(&'a Page) -> Iter<'a, Variable>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.pages.iter().flat_map(|page| page.iter())
     }
 }
 

@@ -13,6 +13,7 @@ use super::{
     polynomial::Polynomial,
     sets::Scopes,
     shape::Shaped,
+    symbols::readable,
 };
 use crate::{
     Access, AccessKind, Array, ArrayId, Assumptions, Index, Parameter, Reason, Schedule, Scop,
@@ -137,7 +138,7 @@ impl Builder<'_> {
             loops.iter().map(|index| self.symbols.counters[*index].register).collect();
         let mut tuple = Tuple::named(&name, counters.len());
         for (depth, counter) in counters.iter().enumerate() {
-            tuple = tuple.with_dim_name(depth, self.symbols.variables[*counter].name.as_str());
+            tuple = tuple.with_dim_name(depth, readable(&self.symbols.variables[*counter].name));
         }
         let domain = self.instances(draft.scope)?.align_params(space).with_tuple(tuple)?;
         let mut accesses = Vec::new();

@@ -135,12 +135,7 @@ impl Symbols {
 
     /// A name like `hint` that the set notation can read and nothing else has.
     pub fn fresh_name(&mut self, hint: &str) -> Name {
-        let mut stem: String =
-            hint.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-        let is_keyword = KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(&stem));
-        if is_keyword || !stem.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
-            stem.insert(0, '_');
-        }
+        let stem = readable(hint);
         let numbered = (2..).map(|number| format!("{stem}_{number}"));
         let mut candidates = [stem.clone()].into_iter().chain(numbered);
         let is_free = |name: &String| self.names.iter().all(|used| used.as_str() != name);
@@ -247,4 +242,15 @@ impl Symbols {
             Formula::Any(parts) => join(parts, Expr::or, false),
         }
     }
+}
+
+/// A name like `hint` that the set notation can read.
+pub(super) fn readable(hint: &str) -> String {
+    let mut stem: String =
+        hint.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    let is_keyword = KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(&stem));
+    if is_keyword || !stem.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
+        stem.insert(0, '_');
+    }
+    stem
 }
