@@ -6,7 +6,7 @@ use motzkin_c::{Splice, Unit};
 use motzkin_deps::{Dependences, Violation};
 use motzkin_presburger::Budget;
 use motzkin_scop::jscop::{self, Jscop};
-use motzkin_scop::{Region, Step, Hints};
+use motzkin_scop::{Hints, Region, Step};
 
 use crate::{Options, Unchanged, find_regions, lower, rewrite_c};
 
@@ -98,7 +98,6 @@ fn prescribed(
     let mut region = region.clone();
     let narrowing = scop.context.gist(&original.context, budget).map_err(Violation::from)?;
     region.assumptions.steps.push(Step::Within(narrowing));
-    let replacement =
-        lower(&region, &scop, &Hints::default(), budget).map_err(Unchanged::from)?;
+    let replacement = lower(&region, &scop, &Hints::default(), budget).map_err(Unchanged::from)?;
     Ok((unit.render(&replacement).map_err(Unchanged::NotWritable)?, change))
 }

@@ -5,7 +5,7 @@ use motzkin_deps::{Dependences, Violation};
 use motzkin_ir::{Expr, FunctionId, Program, Replacement, Scalar, Span, Stmt, Variable};
 use motzkin_presburger::{Budget, parallel};
 use motzkin_schedule::{Effort, Optimised, Options};
-use motzkin_scop::{Region, Rejection, Scop, Hints};
+use motzkin_scop::{Hints, Region, Rejection, Scop};
 
 /// The steps that each stage may spend on one nest: about a second.
 const STEPS_FOR_A_NEST: u64 = 200_000_000;

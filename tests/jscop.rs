@@ -176,12 +176,13 @@ fn the_command_takes_files_without_source() -> Result {
     let folder = tempfile::tempdir()?;
     let tiled = |time: &str| {
         format!(
-            r#"{{ "context": "{{ : }}", "statements": [{{ "name": "S", "domain": "{{ S[i] : 0 <= i < 8 }}",
-            "schedule": "{{ S[i] -> {time} }}", "accesses": [{{ "kind": "write", "relation": "{{ S[i] -> A[i mod 4] }}" }}] }}] }}"#
+            r#"{{ "context": "{{ : }}", "statements": [{{ "name": "S", "domain": "{{ S[i0] : 0 <= i0 < 8 }}",
+            "schedule": "{{ S[i0] -> {time} }}", "accesses": [{{ "kind": "write", "relation": "{{ S[i0] -> A[i0 mod 4] }}" }}] }}] }}"#
         )
     };
-    let (forward, backward) = (tiled("[floor(i / 4), i mod 4]"), tiled("[-floor(i / 4), i mod 4]"));
-    let constraints = "domain: { S[i] : 0 <= i < 8 }\nvalidity: { S[i] -> S[i - 1] }";
+    let (forward, backward) =
+        (tiled("[floor(i0 / 4), i0 mod 4]"), tiled("[-floor(i0 / 4), i0 mod 4]"));
+    let constraints = "domain: { S[i0] : 0 <= i0 < 8 }\nvalidity: { S[i0] -> S[i - 1] }";
     let dataflow = "sink: { R[] -> A[] }\nmust_source: { W[] -> A[] }\nschedule_map: { W[] -> [0]; R[] -> [1] }";
     for (arguments, content, expected) in [
         ("deps a.jscop", &*forward, "WAW: { S[i0] -> S[i0 + 4] :"),

@@ -8,6 +8,7 @@
 mod context;
 mod form;
 mod import;
+mod inequality;
 mod proof;
 
 pub(crate) use context::Context;

@@ -16,9 +16,6 @@ use crate::{Error, Result};
 /// How deeply band members and other nodes may nest.
 pub const MAX_NESTING: usize = 128;
 
-/// The fewest pieces that are worth several threads.
-pub(crate) const MIN_PARALLEL_PIECES: usize = 8;
-
 /// See the module's text.
 pub(crate) struct Plan {
     pub importer: Importer,
@@ -90,7 +87,10 @@ impl Plan {
         let finish = |Arrival { draft, leaf, level }: &Arrival, budget: &Budget| {
             draft.finish(*leaf, *level, keep_floors, budget)
         };
-        let pieces = if self.arrivals.len() >= MIN_PARALLEL_PIECES {
+        let sizes = self.arrivals.iter().map(|Arrival { draft, level, .. }| {
+            draft.constraints.inequalities.len() + 2 * usize::from(*level)
+        });
+        let pieces = if is_worth_threads(sizes) {
             parallel::map(&self.arrivals, budget, finish)?
         } else {
             self.arrivals.iter().map(|arrival| finish(arrival, budget)).collect::<Result<_>>()?
@@ -161,6 +161,14 @@ pub(crate) fn fitting<'a>(set: &Set, dims: &'a [Form]) -> Result<&'a [Form]> {
             expected: dims.len(),
         }),
     }
+}
+
+/// Whether tasks with these numbers of rows leave enough work beside the largest for another thread.
+pub(crate) fn is_worth_threads(sizes: impl Iterator<Item = usize>) -> bool {
+    const MIN_ROWS: usize = 32;
+    let (total, largest) =
+        sizes.fold((0, 0), |(total, largest), size| (total + size, size.max(largest)));
+    total - largest >= MIN_ROWS
 }
 
 pub(crate) fn check_nesting(nesting: usize) -> Result<()> {

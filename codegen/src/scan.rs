@@ -25,7 +25,7 @@ use crate::affine::{Cases, Context, Form, Level, Var};
 use crate::ast::Node;
 use crate::hooks::{Hooks, Site};
 use crate::piece::Piece;
-use crate::plan::{MIN_PARALLEL_PIECES, Plan, Step};
+use crate::plan::{Plan, Step, is_worth_threads};
 use crate::render::{Counter, Renderer};
 use guard::Fragment;
 
@@ -93,7 +93,6 @@ impl Scan<'_> {
         children: &[(usize, Step)],
         pieces: Vec<Piece>,
     ) -> Result<Vec<Fragment>> {
-        let n_pieces = pieces.len();
         let mut tasks: Vec<(&Step, Vec<Piece>)> = Vec::new();
         let mut previous_end = 0;
         for piece in pieces {
@@ -104,17 +103,27 @@ impl Scan<'_> {
             }
             tasks.last_mut().expect("a task was just added").1.push(piece);
         }
-        let n_nests = tasks.iter().filter(|(child, _)| !matches!(child, Step::Leaf)).count();
-        if n_pieces >= MIN_PARALLEL_PIECES && n_nests > 1 {
-            let parts = parallel::map(&tasks, self.context.budget, |(child, pieces), budget| {
+        self.in_order(tasks, |scan, child, pieces| scan.step(child, pieces))
+    }
+
+    /// The code of independent tasks, one after another. Large ones are shared among threads.
+    fn in_order<T: Copy + Sync>(
+        &mut self,
+        tasks: Vec<(T, Vec<Piece>)>,
+        generate: impl Fn(&mut Scan, T, Vec<Piece>) -> Result<Vec<Fragment>> + Sync,
+    ) -> Result<Vec<Fragment>> {
+        let sizes =
+            tasks.iter().map(|(_, pieces)| pieces.iter().map(|piece| piece.inner.len()).sum());
+        if is_worth_threads(sizes) {
+            let parts = parallel::map(&tasks, self.context.budget, |(task, pieces), budget| {
                 let (context, position) = (self.context.fork(budget), self.position.clone());
-                Scan { context, position, ..*self }.step(child, pieces.clone())
+                generate(&mut Scan { context, position, ..*self }, *task, pieces.clone())
             })?;
             return Ok(parts.into_iter().flatten().collect());
         }
         let mut fragments = Vec::new();
-        for (child, pieces) in tasks {
-            fragments.extend(self.step(child, pieces)?);
+        for (task, pieces) in tasks {
+            fragments.extend(generate(self, task, pieces)?);
         }
         Ok(fragments)
     }

@@ -7,6 +7,7 @@ mod edit;
 mod json;
 
 use alloc::{
+    boxed::Box,
     string::{String, ToString},
     vec::Vec,
 };
@@ -117,7 +118,7 @@ pub enum Fault {
     ArrayType(String),
     /// The relation gives these instances no time, or no element.
     #[error("it is not defined on {0}")]
-    Partial(Set),
+    Partial(Box<Set>),
 }
 
 /// Names the value at `path` as the place of a fault.
@@ -224,7 +225,7 @@ fn total_function(
     )?;
     let missing = domain.intersect_params(context)?.subtract(&relation.domain(), budget)?;
     if !missing.is_empty(budget)? {
-        return Err(Fault::Partial(missing.gist_params(context, budget)?));
+        return Err(Fault::Partial(missing.gist_params(context, budget)?.into()));
     }
     if relation.is_single_valued(budget)? {
         return Ok(relation);

@@ -20,10 +20,18 @@ const MAX_FACTS: usize = 64;
 /// fail: they charge the budget, and leave it to the caller's next charge to report that it is spent.
 pub(crate) struct Context<'b> {
     /// By level.
-    facts: Vec<Vec<Form>>,
+    facts: Vec<Vec<Fact>>,
     /// The level of each fact, oldest first.
     trail: Vec<Level>,
     pub budget: &'b Budget,
+}
+
+/// An inequality of a [`Context`], with what proofs often ask of it.
+#[derive(Clone)]
+pub(super) struct Fact {
+    pub form: Form,
+    pub signature: i64,
+    pub is_huge: bool,
 }
 
 /// A state of a [`Context`] to return to.
@@ -56,7 +64,10 @@ impl<'b> Context<'b> {
         let Some(var) = fact.last_var().filter(|_| !self.states(fact)) else { return };
         let definition = var.definition();
         let is_plain = |row: &Form| var.as_floor().is_some() || !row.is_huge();
-        let consequences: Vec<Form> = (self.facts_at(var.level()).iter())
+        let consequences: Vec<Form> = self
+            .facts_at(var.level())
+            .iter()
+            .map(|other| &other.form)
             .filter(|other| other.last_var() == Some(var))
             .chain(definition.iter().flatten())
             .filter(|other| {
@@ -68,7 +79,11 @@ impl<'b> Context<'b> {
         if self.facts.len() <= level {
             self.facts.resize_with(level + 1, Vec::new);
         }
-        self.facts[level].push(fact.clone());
+        self.facts[level].push(Fact {
+            form: fact.clone(),
+            signature: fact.signature(),
+            is_huge: fact.is_huge(),
+        });
         self.trail.push(var.level());
         for consequence in &consequences {
             if self.facts_at(consequence.level()).len() < MAX_FACTS && !self.implies(consequence) {
@@ -94,7 +109,7 @@ impl<'b> Context<'b> {
         if row.is_constant() {
             return !row.constant.is_negative();
         }
-        self.facts_at(row.level()).iter().any(|fact| fact.subsumes(row))
+        self.facts_at(row.level()).iter().any(|fact| fact.form.subsumes(row))
     }
 
     /// Whether `row` provably holds.
@@ -119,7 +134,12 @@ impl<'b> Context<'b> {
         self.refutes(rows.iter().cloned())
             || rows.iter().any(Form::has_floor)
                 && proof::is_empty(
-                    self.facts.iter().flatten().filter(|fact| !fact.is_huge()).chain(rows),
+                    self.facts
+                        .iter()
+                        .flatten()
+                        .filter(|fact| !fact.is_huge)
+                        .map(|fact| &fact.form)
+                        .chain(rows),
                     self.budget,
                 )
     }
@@ -187,7 +207,7 @@ impl<'b> Context<'b> {
         kept
     }
 
-    pub(super) fn facts_at(&self, level: Level) -> &[Form] {
+    pub(super) fn facts_at(&self, level: Level) -> &[Fact] {
         self.facts.get(usize::from(level)).map_or(&[], Vec::as_slice)
     }
 }

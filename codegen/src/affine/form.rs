@@ -1,4 +1,4 @@
-//! Integer-valued quasi-affine expressions. As a constraint, a form `f` means `f ≥ 0`.
+//! Integer-valued quasi-affine expressions.
 //!
 //! A floor division is a variable that carries its own definition, in a normal form, so forms need
 //! no table beside them, and equal divisions from different sources are one variable.
@@ -125,16 +125,6 @@ impl Form {
         self.last_var().map_or(0, Var::level)
     }
 
-    /// Whether, as a constraint, this bounds its innermost variable from below.
-    pub fn is_lower(&self) -> bool {
-        self.last().is_some_and(|(_, coefficient)| coefficient.is_positive())
-    }
-
-    /// Whether the innermost variable is the counter of `level`.
-    pub fn bounds_counter(&self, level: Level) -> bool {
-        self.last_var() == Some(&Var::counter(level))
-    }
-
     pub fn coefficient(&self, var: &Var) -> Option<&Int> {
         self.terms.iter().find(|(own, _)| own == var).map(|(_, coefficient)| coefficient)
     }
@@ -168,28 +158,20 @@ impl Form {
                 .all(|(a, b)| a.0.rank == b.0.rank && a.1 == b.1 && a.0 == b.0)
     }
 
+    /// A hash of the terms that is linear in them: equal for parallel forms, and of opposite sign
+    /// for opposite ones.
+    pub fn signature(&self) -> i64 {
+        let term = |(var, a): &(Var, Int)| {
+            let weight = i64::from(var.rank).wrapping_mul(0x2545_f491_4f6c_dd1d).rotate_left(29);
+            weight.wrapping_mul(a.to_i64().unwrap_or(0))
+        };
+        self.terms.iter().map(term).fold(0, i64::wrapping_add)
+    }
+
     /// Whether the sum of the two is a constant.
     pub fn is_opposite(&self, other: &Self) -> bool {
         self.terms.len() == other.terms.len()
             && self.terms.iter().zip(&other.terms).rev().all(|(a, b)| a.0 == b.0 && a.1 == -&b.1)
-    }
-
-    /// Whether the two inequalities together make an equality.
-    pub fn is_negative_of(&self, other: &Self) -> bool {
-        self.constant == -&other.constant && self.is_opposite(other)
-    }
-
-    /// Whether this is a lower bound that `upper` parallels at less than one step from it, so that
-    /// the two leave their innermost variable one value at most.
-    pub fn pins_with(&self, upper: &Self) -> bool {
-        self.is_lower()
-            && self.is_opposite(upper)
-            && self.last().is_some_and(|(_, a)| &self.constant + &upper.constant < *a)
-    }
-
-    /// Whether `self ≥ 0` is `other ≥ 0` with the same or a tighter constant.
-    pub fn subsumes(&self, other: &Self) -> bool {
-        self.is_parallel(other) && self.constant <= other.constant
     }
 
     /// Whether a number in it looks like the range of a machine type rather than part of a program.
@@ -250,11 +232,6 @@ impl Form {
         Self { constant: -&self.constant, ..self.map_coefficients(|a| -a) }
     }
 
-    /// The inequality that holds exactly where this one does not.
-    pub fn complement(&self) -> Self {
-        self.negated().plus(&Int::MINUS_ONE)
-    }
-
     /// `self + factor·other`.
     pub fn add_scaled(&self, factor: &Int, other: &Self) -> Self {
         Self::combine(&Int::ONE, self, factor, other)
@@ -266,7 +243,7 @@ impl Form {
 
     /// `a·x + b·y`, for `a ≠ 0`.
     pub fn combine(a: &Int, x: &Self, b: &Int, y: &Self) -> Self {
-        let mut terms = SmallVec::new();
+        let mut terms = SmallVec::with_capacity(x.terms.len().max(y.terms.len()).saturating_sub(1));
         let (mut left, mut right) = (&x.terms[..], if b.is_zero() { &[] } else { &y.terms[..] });
         loop {
             let order = match (left.first(), right.first()) {
@@ -289,12 +266,6 @@ impl Form {
         Self { terms, constant: a * &x.constant + b * &y.constant }
     }
 
-    /// The consequence of a lower and an upper bound on one variable that is free of it.
-    pub fn resolve(&self, other: &Self) -> Self {
-        let weight = |form: &Self| form.last().expect("a bound has a variable").1.abs();
-        Self::combine(&weight(other), self, &weight(self), other).reduced()
-    }
-
     /// The greatest common divisor of the coefficients and `start`.
     pub fn content(&self, start: &Int) -> Int {
         let mut divisor = start.abs();
@@ -314,30 +285,6 @@ impl Form {
             self.constant = self.constant.div_floor(divisor);
         }
         self
-    }
-
-    /// The inequality with the same integer solutions and no common factor in its coefficients.
-    pub fn reduced(self) -> Self {
-        let content = self.content(&Int::ZERO);
-        self.divided(&content)
-    }
-
-    /// Like [`Self::reduced`], and also unfolds `⌊e/d⌋ + f ≥ 0` into `e + d·f ≥ 0` where the
-    /// division is the innermost variable or the only one.
-    pub fn tightened(self) -> Self {
-        let row = self.reduced();
-        let mut floors = row.terms.iter().rev().filter_map(|(v, a)| Some((v, a, v.as_floor()?)));
-        match floors.next() {
-            Some((var, sign, Floor { numerator, denominator }))
-                if sign.abs().is_one()
-                    && (Some(var) == row.last_var() || floors.next().is_none()) =>
-            {
-                let unfolded = Self::combine(denominator, &row.without(var), sign, numerator);
-                let slack = if sign.is_negative() { denominator - 1 } else { Int::ZERO };
-                unfolded.plus(&slack).tightened()
-            }
-            _ => row,
-        }
     }
 
     /// The congruent form whose coefficients lie in `(−m/2, m/2]` and whose constant in `[0, m)`.
@@ -373,34 +320,6 @@ impl Form {
     /// `⌈self / divisor⌉` for a positive divisor.
     pub fn ceil(self, divisor: &Int) -> Self {
         self.plus(&(divisor - 1)).floor(divisor)
-    }
-
-    /// The inequality that holds exactly where `modulus` divides the value.
-    pub fn divisibility(&self, modulus: &Int) -> Self {
-        let residue = self.modulo(modulus);
-        let residue = if residue.is_lower() { residue } else { residue.negated() };
-        residue.clone().floor(modulus).scaled(modulus).minus(&residue).reduced()
-    }
-
-    /// For a bound on the innermost variable, `(e, d)` such that the extreme value is `⌊e/d⌋`.
-    pub fn limit_fraction(&self) -> (Self, Int) {
-        let (var, coefficient) = self.last().expect("a bound has a variable");
-        let rest = self.without(var);
-        if coefficient.is_negative() {
-            return (rest, -coefficient);
-        }
-        (rest.negated().plus(&(coefficient - 1)), coefficient.clone())
-    }
-
-    /// For a bound on the innermost variable, the extreme value that it allows.
-    pub fn limit(&self) -> Self {
-        let (numerator, denominator) = self.limit_fraction();
-        numerator.floor(&denominator)
-    }
-
-    /// For an upper bound on the innermost variable, the bound that its successor meets this one.
-    pub fn for_successor(&self) -> Self {
-        self.clone().plus(&self.last().expect("a bound has a variable").1)
     }
 
     /// The form with each variable replaced for which `value_of` has an answer, also inside the

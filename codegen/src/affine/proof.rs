@@ -13,7 +13,9 @@ use motzkin_presburger::{BasicSet, Budget, Int, Space, Tuple};
 use super::{Context, Form, Var};
 
 /// The number of inequalities that a proof keeps at a time. Further ones are dropped.
-const MAX_WIDTH: usize = 48;
+const MAX_WIDTH: usize = 32;
+/// What one resolution costs in steps of the budget.
+const RESOLUTION_STEPS: usize = 16;
 
 /// The inequalities have no integer solution.
 pub(super) struct Contradiction;
@@ -21,6 +23,7 @@ pub(super) struct Contradiction;
 /// An inequality with a bit for each premise that it combines. Premises may share a bit.
 struct Lemma {
     form: Form,
+    signature: i64,
     premises: u128,
 }
 
@@ -34,9 +37,9 @@ pub(super) fn eliminate(
         n_premises += 1;
         1_u128.rotate_left(n_premises)
     };
-    let (mut work, mut current) = (Vec::new(), Vec::new());
+    let (mut work, mut current) = (Vec::<Lemma>::new(), Vec::new());
     for row in rows {
-        admit(context, &mut work, Lemma { form: row.reduced(), premises: next_premise() })?;
+        admit(context, &mut work, row.reduced(), next_premise())?;
     }
     let mut n_eliminated = 0;
     while let Some(var) = work.iter().filter_map(|lemma| lemma.form.last_var()).max().cloned() {
@@ -46,23 +49,23 @@ pub(super) fn eliminate(
         n_eliminated += 1;
         current.clear();
         current.extend(work.extract_if(.., |lemma| lemma.form.last_var() == Some(&var)));
-        if context.budget.charge((current.len() * (current.len() + 8)) as u64).is_err() {
+        if context
+            .budget
+            .charge((RESOLUTION_STEPS * current.len() * (current.len() / 4 + 2)) as u64)
+            .is_err()
+        {
             break;
         }
         let definition = var.definition();
         let facts =
-            context.facts_at(var.level()).iter().filter(|fact| fact.last_var() == Some(&var));
-        for fact in facts.chain(definition.iter().flatten()) {
-            // The bounds of machine types help only to prove others of their kind.
-            let (premise, is_lower, is_huge) =
-                (next_premise(), fact.is_lower(), fact.is_huge() && definition.is_none());
-            for Lemma { form, premises } in &current {
+            context.facts_at(var.level()).iter().filter(|fact| fact.form.last_var() == Some(&var));
+        // The bounds of machine types help only to prove others of their kind.
+        let facts = facts.map(|fact| (&fact.form, fact.is_huge && definition.is_none()));
+        for (fact, is_huge) in facts.chain(definition.iter().flatten().map(|row| (row, false))) {
+            let (premise, is_lower) = (next_premise(), fact.is_lower());
+            for Lemma { form, premises, .. } in &current {
                 if form.is_lower() != is_lower && (!is_huge || form.is_huge()) {
-                    admit(
-                        context,
-                        &mut work,
-                        Lemma { form: form.resolve(fact), premises: premises | premise },
-                    )?;
+                    admit(context, &mut work, form.resolve(fact), premises | premise)?;
                 }
             }
         }
@@ -70,11 +73,7 @@ pub(super) fn eliminate(
             for upper in current.iter().filter(|lemma| !lemma.form.is_lower()) {
                 let premises = lower.premises | upper.premises;
                 if premises.count_ones() <= n_eliminated + 1 {
-                    admit(
-                        context,
-                        &mut work,
-                        Lemma { form: lower.form.resolve(&upper.form), premises },
-                    )?;
+                    admit(context, &mut work, lower.form.resolve(&upper.form), premises)?;
                 }
             }
         }
@@ -83,25 +82,34 @@ pub(super) fn eliminate(
 }
 
 /// Adds `new` to `work`, unless a fact or another lemma is parallel to it and as tight.
-fn admit(context: &Context, work: &mut Vec<Lemma>, new: Lemma) -> Result<(), Contradiction> {
-    if new.form.is_constant() {
-        return if new.form.constant.is_negative() { Err(Contradiction) } else { Ok(()) };
+fn admit(
+    context: &Context,
+    work: &mut Vec<Lemma>,
+    new: Form,
+    premises: u128,
+) -> Result<(), Contradiction> {
+    if new.is_constant() {
+        return if new.constant.is_negative() { Err(Contradiction) } else { Ok(()) };
     }
-    for fact in context.facts_at(new.form.level()) {
-        if fact.subsumes(&new.form) {
+    let signature = new.signature();
+    for fact in context.facts_at(new.level()) {
+        if fact.signature == signature && fact.form.subsumes(&new) {
             return Ok(());
         }
-        if fact.is_opposite(&new.form) && (&fact.constant + &new.form.constant).is_negative() {
+        let is_opposite = fact.signature == signature.wrapping_neg() && fact.form.is_opposite(&new);
+        if is_opposite && (&fact.form.constant + &new.constant).is_negative() {
             return Err(Contradiction);
         }
     }
-    if let Some(twin) = work.iter_mut().find(|other| other.form.is_parallel(&new.form)) {
-        twin.premises &= new.premises;
-        if new.form.constant < twin.form.constant {
-            twin.form.constant = new.form.constant;
+    if let Some(twin) =
+        work.iter_mut().find(|other| other.signature == signature && other.form.is_parallel(&new))
+    {
+        twin.premises &= premises;
+        if new.constant < twin.form.constant {
+            twin.form.constant = new.constant;
         }
     } else if work.len() < MAX_WIDTH {
-        work.push(new);
+        work.push(Lemma { form: new, signature, premises });
     }
     Ok(())
 }

@@ -195,23 +195,24 @@ impl Scan<'_> {
         let no_cases = [Vec::new()];
         let cases =
             if self.position.cases.is_empty() { &no_cases } else { &self.position.cases[..] };
-        let count_from = |lower: &Form| {
-            let first = lower.limit();
-            let distance = Form::from(Var::counter(level)).minus(&first);
-            let mut longest = Int::ZERO;
-            for (piece, case) in
-                pieces.iter().flat_map(|piece| cases.iter().map(move |case| (piece, case)))
-            {
-                longest = longest
-                    .max(self.context.upper_bound(piece.known().chain(case).cloned(), &distance)?);
-            }
-            Some((first, longest.to_i64().filter(|&longest| longest < MAX_UNROLL)? + 1))
+        let farthest = |distance: &Form| {
+            let mut parts = pieces
+                .iter()
+                .flat_map(|piece| cases.iter().map(move |case| piece.known().chain(case)));
+            parts.try_fold(None, |most, rows| {
+                Some(most.max(Some(self.context.upper_bound(rows.cloned(), distance)?)))
+            })?
         };
-        hull.lower
-            .rows
-            .iter()
-            .filter_map(count_from)
-            .min_by_key(|(first, n_copies)| (*n_copies, first.terms().len()))
+        let range_from = |anchor: Form| {
+            let distance = Form::from(Var::counter(level)).minus(&anchor);
+            let (before, after) = (farthest(&distance.negated())?, farthest(&distance)?);
+            let n_copies =
+                (&before + after + 1).to_i64().filter(|&n_copies| n_copies <= MAX_UNROLL)?;
+            Some((anchor.plus(&-before), n_copies))
+        };
+        let lowers = hull.lower.rows.iter().chain(hull.lower.alternatives.iter().flatten());
+        let anchors = lowers.map(Form::limit).chain([Form::default()]);
+        anchors.filter_map(range_from).min_by_key(|(first, n_copies)| (*n_copies, first.length()))
     }
 
     /// The `tightest` limit of the side's rows and of the `loosest` of its alternatives.

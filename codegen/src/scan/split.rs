@@ -36,19 +36,19 @@ impl Scan<'_> {
                 parts = parts.into_iter().flat_map(carve).collect();
             }
         }
-        let mut fragments = Vec::new();
+        let mut tasks = Vec::new();
         for (region, pieces) in parts {
-            self.position.region = region;
             let loop_type = region.map_or(nest.loop_type, |index| nest.regions[index].loop_type);
             let mut clusters = self.clusters(nest, loop_type, pieces)?;
             if loop_type == LoopType::Separate {
                 clusters = self.separated(nest, clusters)?;
             }
-            for cluster in clusters {
-                let generate = |scan: &mut Self, pieces| scan.cluster(nest, loop_type, pieces);
-                fragments.extend(self.guarded(nest.level, cluster, generate)?);
-            }
+            tasks.extend(clusters.into_iter().map(|cluster| ((region, loop_type), cluster)));
         }
+        let fragments = self.in_order(tasks, |scan, (region, loop_type), cluster| {
+            scan.position.region = region;
+            scan.guarded(nest.level, cluster, |scan, pieces| scan.cluster(nest, loop_type, pieces))
+        })?;
         (self.position.level, self.position.depth, self.position.region) =
             (level, depth, outer_region);
         Ok(fragments)
@@ -132,6 +132,9 @@ impl Scan<'_> {
         let binding = |piece: &Piece| {
             let mut rows: Vec<Form> =
                 required(&piece.own).filter(|row| row.bounds_counter(level)).cloned().collect();
+            if !rows.iter().any(separates) {
+                return None;
+            }
             let enforced = piece.own.iter().filter(|row| row.is_enforced_from(level + 1));
             self.context.prune(&mut rows, &forms(enforced).cloned().collect::<Vec<_>>());
             rows.into_iter().find(separates)

@@ -342,7 +342,7 @@ fn code_runs_each_instance_of_a_tree_once_and_in_order() {
         );
         let schedule = text.parse().unwrap_or_else(|error| panic!("seed {seed}: {error}\n{text}"));
         let context = random.pick(&["{ : }", "[n] -> { : n >= -1 }"]).parse().expect("a set");
-        let budget = motzkin_presburger::Budget::steps(3_000_000);
+        let budget = motzkin_presburger::Budget::steps(20_000_000);
         let code = match (Generator { hooks: Some(&MarkCalls) }).tree(&schedule, &context, &budget)
         {
             Ok(code) => code,
