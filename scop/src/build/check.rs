@@ -190,6 +190,7 @@ impl Builder<'_> {
 
     fn evaluate(&mut self, atom: Atom, scope: ScopeId) -> Result<()> {
         let source = self.symbols.input(atom).source.clone();
+        let is_conditional = scope != Scopes::ROOT;
         let is_settled = |operand: &Polynomial| {
             operand.atoms().all(|atom| self.check.evaluated.contains(&(atom, Scopes::ROOT)))
         };
@@ -211,9 +212,9 @@ impl Builder<'_> {
             Source::Program(value) => {
                 let range = Interval::of(value.ty.scalar);
                 let value = value.cast(self.symbols.variables[register].ty.scalar);
-                let when = if is_everywhere { None } else { Some(self.reached(scope)?) };
-                if when.is_some() {
-                    // That the scope is reached follows only if nothing on the way wraps round.
+                let when = is_conditional.then(|| self.reached(scope)).transpose()?;
+                if is_conditional {
+                    // That the scope is reached, even always, follows only if nothing wraps round.
                     let tests = self.tests()?;
                     self.check.inputs.extend(tests);
                 }

@@ -70,3 +70,9 @@ long swapped(int steps, int n, double *from, double *to) {
   }
   return from == first;
 }
+
+/* With q = 254 the loop never starts, though on unbounded integers it always does. */
+void load_after_wrap(int q, const int *n, double *a) {
+  for (unsigned char i = q + 2; i > q + 1; i--)
+    for (int j = 0; j < *n; j++) a[j] += 1;
+}
