@@ -290,11 +290,19 @@ impl<'a> Interpreter<'a> {
                 frame.values[var.index()] = lanes;
                 return Ok(());
             }
-            Place::Memory(address) => (address, None),
+            Place::Memory(address) | Place::Masked(address, _) => (address, None),
             Place::Lanes(address, active) => (address, Some(active)),
         };
+        let mask = match place {
+            Place::Masked(_, mask) => Some(self.vector(mask, frame)?),
+            _ => None,
+        };
         for (lane, address) in self.lane_addresses(address, active, value.ty, frame)? {
-            self.write(address, value.ty.scalar, lanes[lane])?;
+            match mask.as_ref().map(|mask| mask[lane]) {
+                Some(None) => return Err(Problem::Unset.into()),
+                Some(Some(Value::Int(0))) => {}
+                _ => self.write(address, value.ty.scalar, lanes[lane])?,
+            }
         }
         Ok(())
     }

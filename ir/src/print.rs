@@ -115,6 +115,9 @@ impl Printer<'_> {
                 match place {
                     Place::Var(_) => {}
                     Place::Memory(address) => write!(f, "*{} = ", self.operand(address))?,
+                    Place::Masked(address, mask) => {
+                        write!(f, "*{} where {} = ", self.operand(address), self.operand(mask))?
+                    }
                     Place::Lanes(address, lanes) => write!(f, "{} = ", self.lanes(address, lanes))?,
                 }
                 self.write_expr(value, f)?;

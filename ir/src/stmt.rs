@@ -75,6 +75,8 @@ pub enum Place {
     Memory(Expr),
     /// The given lanes of a vector in memory. The others are not touched.
     Lanes(Expr, Lanes),
+    /// The lanes of a vector in memory for which a vector of `Bool`s holds.
+    Masked(Expr, Expr),
 }
 
 /// `loop { head; if !condition { break }; body; latch }`.

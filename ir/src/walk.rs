@@ -33,6 +33,7 @@ macro_rules! exprs {
             StmtKind::Assign(Place::Lanes(address, Lanes { first, end }), value) => {
                 vec![address, first, end, value]
             }
+            StmtKind::Assign(Place::Masked(address, mask), value) => vec![address, mask, value],
             StmtKind::For(For { first, last, execution, .. }) => match execution {
                 Execution::Parallel { worthwhile, .. } => vec![first, last, worthwhile],
                 _ => vec![first, last],

@@ -180,7 +180,14 @@ fn find_plan(
     };
     let mut steps = steps_of(&plan);
     steps.extend((scop.arrays.len() > original.arrays.len()).then_some(Step::Expansion));
-    let packs = localise::localise(&mut plan, &mut scop, options, budget)?;
+    let packs = localise::localise(
+        &mut plan,
+        &mut scop,
+        original.arrays.len(),
+        &dependences,
+        options,
+        budget,
+    )?;
     steps.extend(packs.then_some(Step::Packing));
     hints.prefetches = prefetch::of(&plan, &scop, &options.machine);
     steps.sort_unstable();

@@ -5,7 +5,7 @@
 
 use motzkin_ir::{Binary, Expr, ExprKind, Place, Scalar, Stmt, StmtKind};
 
-use crate::{Access, AccessKind, Index, Scop, Statement, Storage};
+use crate::{Access, Index, Scop, Statement, Storage};
 
 /// A statement of the form `target = value` or `if (condition) target = value`.
 #[derive(Clone, Copy, Debug)]
@@ -39,27 +39,22 @@ impl Scop {
     /// The statement as an assignment, if neighbouring instances can be the lanes of a vector.
     pub fn lanewise<'a>(&self, statement: &'a Statement) -> Option<Assignment<'a>> {
         let assignment = statement.assignment()?;
-        let target = &statement.accesses[assignment.target];
+
         let harmless = |expr: &Expr| !expr.any(&mut has_no_vector_form);
-        let possible = (assignment.condition.is_none() || !self.is_memory(target))
-            && statement.accesses.iter().all(|access| self.surely_exists(access, statement))
+        let mut reads = statement.accesses.iter().filter(|access| access.is_read());
+        let mut subscripts = statement.accesses.iter().flat_map(|access| &access.subscripts);
+        let possible = subscripts.all(|index| !matches!(index, Index::Dynamic(_)))
+            && reads.all(|access| self.surely_exists(access, statement))
             && assignment.condition.is_none_or(harmless)
             && harmless(assignment.value);
         possible.then_some(assignment)
     }
 
-    fn is_memory(&self, access: &Access) -> bool {
-        matches!(self.arrays[access.array].storage, Storage::Memory { .. })
-    }
-
     fn surely_exists(&self, access: &Access, statement: &Statement) -> bool {
-        let certain =
-            |other: &&Access| matches!(other.kind, AccessKind::Read | AccessKind::MustWrite);
-        let mut witnesses = statement.accesses.iter().filter(certain);
-        access.subscripts.iter().all(|index| !matches!(index, Index::Dynamic(_)))
-            && (!self.is_memory(access)
-                || certain(&access)
-                || witnesses.any(|other| other.is_same_element(access)))
+        let mut witnesses = statement.accesses.iter().filter(|other| other.is_certain());
+        !matches!(self.arrays[access.array].storage, Storage::Memory { .. })
+            || access.is_certain()
+            || witnesses.any(|other| other.is_same_element(access))
     }
 }
 

@@ -16,7 +16,7 @@ use super::{
     Failure, Lowered, Lowering, both, guarded, in_step,
     linear::Linear,
     lockstep::{Lockstep, Private},
-    vector::splat,
+    vector::zero,
 };
 use crate::{Result, ast};
 
@@ -165,11 +165,6 @@ pub(super) fn address(base: Expr, subscripts: Vec<Subscript>) -> Expr {
         return base;
     }
     Expr::new(ExprKind::Address(Box::new(Address { base, subscripts, offset: 0 })), Scalar::Pointer)
-}
-
-fn zero(ty: Type) -> Expr {
-    let kind = if ty.scalar.is_float() { ExprKind::Float(0) } else { ExprKind::Int(0) };
-    splat(Expr::new(kind, ty.scalar), ty.lanes)
 }
 
 fn has_parallel_loop(node: &ast::Node) -> bool {

@@ -10,7 +10,7 @@ use super::{
     call::{Home, Instance, element_address},
     linear::Linear,
     lockstep::Strand,
-    vector::Site,
+    vector::{Site, Spread},
 };
 
 const LINE_BYTES: i64 = 64;
@@ -32,17 +32,34 @@ impl Lowering<'_> {
                 let Home::Memory { base, strides } = site.home(self)? else { continue };
                 let per_line = LINE_BYTES / i64::from(site.element(self).bytes());
 
-                let here = instance.linear_subscripts(hint.access, strand)?;
-                let ahead: Vec<Linear> =
-                    here.into_iter().zip(&hint.lead).map(|(at, lead)| at.offset(*lead)).collect();
-                let same_line = |known: &Vec<Linear>| {
-                    Linear::distance_along_row(&ahead, known)
-                        .is_some_and(|gap| gap.abs() < per_line)
+                let is_new = |ahead: &[Linear], fetched: &[Vec<Linear>]| {
+                    let gaps =
+                        fetched.iter().filter_map(|known| Linear::distance_along_row(ahead, known));
+                    gaps.map(i64::abs).all(|gap| gap >= per_line)
                 };
-                if !fetched.iter().any(same_line) {
-                    let address = element_address(&base, &strides, ahead.iter().map(Linear::to_ir));
-                    out.push(StmtKind::Prefetch(address).into());
-                    fetched.push(ahead);
+                let scattered = site.spread(&strides, site.element(self)) == Spread::Scattered;
+                // A lone strand with scattered lanes finishes a row; the blocks before it have fetched.
+                let n_rows = if !scattered {
+                    1
+                } else if strands.len() >= lanes as usize {
+                    lanes
+                } else {
+                    0
+                };
+                for lane in 0..n_rows {
+                    let here = instance
+                        .linear_subscripts(hint.access, &strand.at_lane(&i64::from(lane).into()))?;
+                    let ahead: Vec<Linear> = here
+                        .into_iter()
+                        .zip(&hint.lead)
+                        .map(|(at, lead)| at.offset(*lead))
+                        .collect();
+                    if is_new(&ahead, &fetched) {
+                        let address =
+                            element_address(&base, &strides, ahead.iter().map(Linear::to_ir));
+                        out.push(StmtKind::Prefetch(address).into());
+                        fetched.push(ahead);
+                    }
                 }
             }
         }

@@ -30,16 +30,22 @@ impl Lowering<'_> {
             return Ok(values);
         }
         for (i, block) in sites.chunks_exact(lanes as usize).enumerate() {
-            if !are_neighbouring_columns(block) {
+            let Some(step) =
+                [1, -1].into_iter().find(|&step| are_neighbouring_columns(block, step))
+            else {
                 continue;
-            }
+            };
+            let lowest = &block[if step == 1 { 0 } else { block.len() - 1 }];
             let mut rows = Vec::new();
             for lane in 0..lanes {
-                let row =
-                    block[0].address(&base, &strides, &block[0].strand.nearest_active(lane))?;
+                let row = lowest.address(&base, &strides, &lowest.strand.nearest_active(lane))?;
                 rows.push(self.hold("row", row.load(Type { scalar, lanes }), out));
             }
-            values.extend((i * lanes as usize..).zip(self.transpose(rows, out)));
+            let mut columns = self.transpose(rows, out);
+            if step == -1 {
+                columns.reverse();
+            }
+            values.extend((i * lanes as usize..).zip(columns));
         }
         Ok(values)
     }
@@ -66,14 +72,14 @@ impl Lowering<'_> {
     }
 }
 
-/// Whether, in every lane, each site reads the element after that of the site before it.
-fn are_neighbouring_columns(block: &[Site<'_>]) -> bool {
+/// Whether, in every lane, each site reads the element `step` past that of the site before it.
+fn are_neighbouring_columns(block: &[Site<'_>], step: i64) -> bool {
     let subscripts =
         |site: &Site<'_>| site.instance.linear_subscripts(site.position, site.strand).ok();
     block.windows(2).all(|pair| {
         pair[0].strand.mask == pair[1].strand.mask
             && subscripts(&pair[0])
                 .zip(subscripts(&pair[1]))
-                .is_some_and(|(a, b)| Linear::distance_along_row(&b, &a) == Some(1))
+                .is_some_and(|(a, b)| Linear::distance_along_row(&b, &a) == Some(step))
     })
 }

@@ -30,6 +30,8 @@ pub(super) struct Site<'a> {
 pub(super) enum Spread {
     OneElement,
     Consecutive,
+    /// Consecutive, from the last lane to the first.
+    Reversed,
     Scattered,
 }
 
@@ -76,9 +78,14 @@ impl Site<'_> {
         match (moving.next(), moving.next()) {
             (None, _) => Spread::OneElement,
             (Some((subscript, stride)), None)
-                if subscript.lane() == 1 && stride.as_int() == Some(element.bytes().into()) =>
+                if subscript.lane().abs() == 1
+                    && stride.as_int() == Some(element.bytes().into()) =>
             {
-                Spread::Consecutive
+                if subscript.lane() == 1 {
+                    Spread::Consecutive
+                } else {
+                    Spread::Reversed
+                }
             }
             _ => Spread::Scattered,
         }
@@ -122,15 +129,13 @@ impl Lowering<'_> {
         let mut stores = Block::new();
         for (strand, loaded) in strands.iter().zip(&loaded) {
             let site = Site { instance, position: assignment.target, strand, lanes };
-            let value = match assignment.condition {
-                Some(condition) => {
-                    let old = Expr::var(target.handle, assignment.value.ty);
-                    &condition.clone().select(assignment.value.clone(), old)
-                }
-                None => assignment.value,
-            };
-            let value = splat(self.widen(value, site, loaded, Evaluation::Certain)?, lanes);
-            self.store(site, value, out, &mut stores)?;
+            let condition =
+                assignment.condition.map(|it| self.widen(it, site, loaded, Evaluation::Certain));
+            let condition = condition.transpose()?.map(|condition| splat(condition, lanes));
+            let when =
+                if condition.is_some() { Evaluation::Speculative } else { Evaluation::Certain };
+            let value = splat(self.widen(assignment.value, site, loaded, when)?, lanes);
+            self.store(site, condition, value, out, &mut stores)?;
             if !team.independent {
                 out.append(&mut stores);
             }
@@ -200,34 +205,52 @@ impl Lowering<'_> {
             Home::Memory { base, strides } => (base, strides),
         };
         let at = |lane: &Linear| site.address(&base, &strides, lane);
-        Ok(match (site.spread(&strides, scalar), &site.strand.mask) {
-            (Spread::OneElement, _) => at(&0.into())?.load(scalar),
-            (Spread::Consecutive, None) => at(&0.into())?.load(ty),
-            (Spread::Consecutive, Some(mask)) => {
-                Expr::new(ExprKind::LoadLanes(Box::new(at(&0.into())?), Box::new(mask.clone())), ty)
+        let whole = |address: Expr, mask: Option<Lanes>| match mask {
+            Some(mask) => Expr::new(ExprKind::LoadLanes(Box::new(address), Box::new(mask)), ty),
+            None => address.load(ty),
+        };
+        let mask = &site.strand.mask;
+        Ok(match site.spread(&strides, scalar) {
+            Spread::OneElement => at(&0.into())?.load(scalar),
+            Spread::Consecutive => whole(at(&0.into())?, mask.clone()),
+            Spread::Reversed => {
+                let lowest = at(&i64::from(site.lanes - 1).into())?;
+                reversed(whole(lowest, mask.as_ref().map(|mask| mirrored(mask, site.lanes))))
             }
-            (Spread::Scattered, _) => {
+            Spread::Scattered => {
                 let lane = |lane| Ok(at(&site.strand.nearest_active(lane))?.load(scalar));
                 Expr::new(ExprKind::Gather((0..site.lanes).map(lane).collect::<Lowered<_>>()?), ty)
             }
         })
     }
 
-    /// Computes `value` in `out`. What changes memory goes to `stores`.
+    /// Computes `value` in `out`, and stores it where `condition` holds. What changes memory goes
+    /// to `stores`.
     fn store(
         &mut self,
         site: Site<'_>,
+        condition: Option<Expr>,
         value: Expr,
         out: &mut Block,
         stores: &mut Block,
     ) -> Lowered {
         let (mask, ty) = (&site.strand.mask, value.ty);
+        let also_active = |condition: Option<Expr>, mask: Option<&Lanes>| match (
+            mask.map(|mask| active_lanes(mask, site.lanes)),
+            condition,
+        ) {
+            (Some(active), Some(condition)) => {
+                Some(active.select(condition, splat(Expr::truth(false), site.lanes)))
+            }
+            (active, condition) => active.or(condition),
+        };
         let (base, strides) = match site.home(self)? {
             Home::Register(var) if self.variables[var].ty == ty => {
                 let private = site.strand.privates.iter().rfind(|private| private.var == var);
                 let idle_lanes_live = private.is_none_or(|private| private.mask != *mask);
-                let value = match mask.as_ref().filter(|_| idle_lanes_live) {
-                    Some(mask) => active_lanes(mask, site.lanes).select(value, Expr::var(var, ty)),
+                let value = match also_active(condition, mask.as_ref().filter(|_| idle_lanes_live))
+                {
+                    Some(chosen) => chosen.select(value, Expr::var(var, ty)),
                     None => value,
                 };
                 out.push(Stmt::set(var, value));
@@ -236,28 +259,59 @@ impl Lowering<'_> {
             Home::Register(_) => return Err(Failure::Irregular),
             Home::Memory { base, strides } => (base, strides),
         };
-        let value = self.hold("value", value, out);
         let at = |lane: u32| site.address(&base, &strides, &i64::from(lane).into());
-        if site.spread(&strides, ty.scalar) == Spread::Consecutive {
-            let place = match mask {
-                Some(mask) => Place::Lanes(at(0)?, mask.clone()),
-                None => Place::Memory(at(0)?),
+        let chosen = condition.and_then(|condition| also_active(Some(condition), mask.as_ref()));
+        let spread = site.spread(&strides, ty.scalar);
+        let (start, in_memory_order, lanes): (u32, fn(Expr) -> Expr, _) = match spread {
+            Spread::Reversed => {
+                (site.lanes - 1, reversed, mask.as_ref().map(|it| mirrored(it, site.lanes)))
+            }
+            _ => (0, |value| value, mask.clone()),
+        };
+        let chosen = chosen.map(|chosen| self.hold("chosen", in_memory_order(chosen), out));
+        let value = self.hold("value", in_memory_order(value), out);
+        if matches!(spread, Spread::Consecutive | Spread::Reversed) {
+            let place = match (chosen, lanes) {
+                (Some(chosen), _) => Place::Masked(at(start)?, chosen),
+                (None, Some(lanes)) => Place::Lanes(at(start)?, lanes),
+                (None, None) => Place::Memory(at(start)?),
             };
             stores.push(StmtKind::Assign(place, value).into());
             return Ok(());
         }
         for lane in 0..site.lanes {
-            let part = Expr::new(ExprKind::Extract(Box::new(value.clone()), lane), ty.scalar);
-            let store = StmtKind::Assign(Place::Memory(at(lane)?), part).into();
+            let part = |vector: &Expr| {
+                Expr::new(ExprKind::Extract(Box::new(vector.clone()), lane), vector.ty.scalar)
+            };
+            let store = StmtKind::Assign(Place::Memory(at(lane)?), part(&value)).into();
             let distance = site.strand.nearest_active(lane).offset(-i64::from(lane));
-            let active = match distance.as_constant() {
-                Some(distance) => Expr::truth(distance == 0),
-                None => distance.to_ir().compare(Compare::Eq, Expr::int(0)),
+            let active = match (&chosen, distance.as_constant()) {
+                (Some(chosen), _) => part(chosen),
+                (None, Some(distance)) => Expr::truth(distance == 0),
+                (None, None) => distance.to_ir().compare(Compare::Eq, Expr::int(0)),
             };
             stores.extend(guarded(active, alloc::vec![store]));
         }
         Ok(())
     }
+}
+
+fn reversed(vector: Expr) -> Expr {
+    let ty = vector.ty;
+    let unused = Box::new(zero(ty));
+    Expr::new(ExprKind::Shuffle(Box::new(vector), unused, (0..ty.lanes).rev().collect()), ty)
+}
+
+/// The same lanes, counted from the other end.
+fn mirrored(Lanes { first, end }: &Lanes, lanes: u32) -> Lanes {
+    let from_end =
+        |lane: &Expr| Linear::from(i64::from(lanes)).minus(&Linear::atom(lane.clone())).to_ir();
+    Lanes { first: from_end(end), end: from_end(first) }
+}
+
+pub(super) fn zero(ty: Type) -> Expr {
+    let kind = if ty.scalar.is_float() { ExprKind::Float(0) } else { ExprKind::Int(0) };
+    splat(Expr::new(kind, ty.scalar), ty.lanes)
 }
 
 /// Whether the source evaluates an expression whenever the vector code does.

@@ -3,7 +3,7 @@
 use alloc::{vec, vec::Vec};
 
 use motzkin_presburger::{Aff, Set};
-use motzkin_scop::Index;
+use motzkin_scop::{Index, tree::Annotation};
 
 use super::{
     Planned,
@@ -20,7 +20,7 @@ const LEADING_BLOCK: i64 = 64;
 /// The columns of a factorisation that one block finishes.
 const FOLLOWING_BLOCK: i64 = 32;
 /// The rows of a table that are filled together.
-const STRIP: i64 = 32;
+const STRIP: i64 = 16;
 /// The size of blocks under `always`.
 const TINY_BLOCK: i64 = 4;
 /// The length assumed for the rows of a volume, which are not tiled.
@@ -29,6 +29,9 @@ const NOMINAL_ROW: i64 = 256;
 const SLAB_ROWS: i64 = 64;
 /// The rows of a recurrence that overlap.
 const STAGGERED_ROWS: u32 = 8;
+const STAGGERED_LANES: u32 = 32;
+/// The antidiagonals in a sheared panel, which is to stay in the first-level cache.
+const STAGGERED_STEPS: i64 = 128;
 
 impl Search<'_> {
     pub(super) fn plan_carried(
@@ -51,6 +54,9 @@ impl Search<'_> {
             && most_rank == Some(2)
         {
             candidates.push(self.staggered(group, outer, inner)?);
+            if stage == Stage::Caches && group.pieces.iter().all(|piece| piece.profile.lanewise) {
+                candidates.push(self.staggered_lanes(group, outer, inner)?);
+            }
         }
         if stage == Stage::Caches {
             if let [outer, inner, ..] = *levels {
@@ -87,6 +93,22 @@ impl Search<'_> {
         let (group, diagonal) = with_sum(group, outer, inner);
         let levels = [Level { order: Order::Staggered, ..outer }.jammed(STAGGERED_ROWS), diagonal];
         Ok(self.inside(&group, &levels, Stage::Lockstep)?.under(&levels))
+    }
+
+    /// The same with each row in a lane. Packing shears the panel of rows to match.
+    fn staggered_lanes(&mut self, group: &Group, outer: Level, inner: Level) -> Planned<Plan> {
+        let (group, diagonal) = with_sum(group, outer, inner);
+        let lanes = self.lanes(&group);
+        let copies = (STAGGERED_LANES / lanes).clamp(1, 4);
+        let rows =
+            Level::new(outer.row, Order::Free).annotated(Annotation::Vector { lanes, copies });
+        let body = self.inside(&group, &[diagonal, rows], Stage::Lockstep)?;
+        Ok(body.under(&[
+            outer.tiled(rows.block().into()),
+            diagonal.tiled(STAGGERED_STEPS),
+            diagonal,
+            rows,
+        ]))
     }
 
     /// Antidiagonals in order; the instances within one are then independent.
@@ -190,9 +212,7 @@ impl Search<'_> {
         let size = if self.options.always { TINY_BLOCK } else { size };
         let tile = member.tiled(size);
         let mut inner = group.clone();
-        // The tile keeps an initial value near its use; within it, a tie would only entangle parts.
-        let rank = |piece: usize| group.pieces[piece].domain.n_dims();
-        inner.edges.retain(|edge| !edge.is_tie || rank(edge.source) == rank(edge.sink));
+        inner.untie_initial_values();
         inner.enter(tile, self.budget)?;
         for other in levels.iter().filter(|level| level.row != member.row) {
             let thirds = |piece: &Piece| {

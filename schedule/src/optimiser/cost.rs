@@ -4,6 +4,7 @@
 //! latencies that its loops cannot hide, plus the cache lines that it brings in (`traffic`).
 
 use alloc::{vec, vec::Vec};
+use core::ops::Range;
 
 use motzkin_scop::{ArrayId, tree::Annotation};
 
@@ -68,12 +69,7 @@ pub(super) fn as_compiled(plan: &Plan, machine: &Machine) -> f64 {
 }
 
 /// Lists each loop's depth and the positions of the pieces inside it.
-fn loop_spans(
-    plan: &Plan,
-    depth: usize,
-    next: &mut usize,
-    spans: &mut Vec<(usize, core::ops::Range<usize>)>,
-) {
+fn loop_spans(plan: &Plan, depth: usize, next: &mut usize, spans: &mut Vec<(usize, Range<usize>)>) {
     let (first, is_loop) = (*next, plan.level().is_some());
     *next += usize::from(matches!(plan, Plan::Leaf(_)));
     for child in plan.children() {
@@ -96,8 +92,7 @@ fn views<'a>(plan: &'a Plan, outer: &[Level]) -> Vec<View<'a>> {
         if !touch.users.iter().all(|id| users.iter().any(|&i| pieces[i].id == *id)) {
             return outer.len();
         }
-        let holds_all =
-            |range: &core::ops::Range<usize>| users.iter().all(|user| range.contains(user));
+        let holds_all = |range: &Range<usize>| users.iter().all(|user| range.contains(user));
         outer.len() + spans.iter().filter(|(_, range)| holds_all(range)).count()
     };
     let mut views = Vec::new();
@@ -109,6 +104,15 @@ fn views<'a>(plan: &'a Plan, outer: &[Level]) -> Vec<View<'a>> {
             view.axes.iter().take_while(private).count()
         };
         view.contracted = piece.profile.touches.iter().map(contracted).collect();
+        let shared = |touch: &Touch| {
+            let Some(earlier) = (0..views.len()).rfind(|&i| uses(pieces[i], touch.array)) else {
+                return 0;
+            };
+            let holds_both =
+                |range: &Range<usize>| range.contains(&earlier) && range.contains(&views.len());
+            outer.len() + spans.iter().filter(|(_, range)| holds_both(range)).count()
+        };
+        view.shared = piece.profile.touches.iter().map(shared).collect();
         views.push(view);
     });
     views

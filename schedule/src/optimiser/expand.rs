@@ -31,7 +31,7 @@ pub(super) fn expand<'a>(
     let analysis = Analysis { scop: original, source: &source, dependences, budget };
     let mut scop = original.clone();
     let mut write_backs = Vec::new();
-    for array in original.arrays.indices() {
+    for array in original.arrays.indices().filter(|&array| is_affine(array, original)) {
         for web in analysis.webs(array) {
             let Some(depth) = analysis.private_depth(array, &web)? else { continue };
             let old = &original.arrays[array];
@@ -80,6 +80,13 @@ pub(super) fn expand<'a>(
     }
     let dependences = Dependences::of(&scop, budget)?;
     Ok((scop, Cow::Owned(dependences)))
+}
+
+/// Whether every access to the array names its element, so that values can be followed through it.
+pub(super) fn is_affine(array: ArrayId, scop: &Scop) -> bool {
+    let accesses =
+        scop.statements.iter().flat_map(|it| &it.accesses).filter(|it| it.array == array);
+    accesses.flat_map(|access| &access.subscripts).all(|index| !matches!(index, Index::Dynamic(_)))
 }
 
 /// The most dimensions that one of the program's own arrays has, but at least one.
@@ -184,7 +191,7 @@ impl Analysis<'_> {
         let sees_old_value = |(read, instances): &(Reference, Set)| {
             web.contains(read) && !instances.is_obviously_empty()
         };
-        if !is_temporary && self.dependences.live_in.iter().any(sees_old_value) {
+        if self.dependences.live_in.iter().any(sees_old_value) {
             return Ok(None);
         }
         let within = |it: &&Dependence| {
@@ -210,12 +217,10 @@ impl Analysis<'_> {
         {
             return Ok(Some(depth));
         }
-        let exact = web.iter().map(|reference| self.access(*reference)).all(|access| {
-            access.subscripts.iter().all(|index| !matches!(index, Index::Dynamic(_)))
-                && (access.kind == AccessKind::MustWrite
-                    || access.kind == AccessKind::Read
-                    || is_temporary)
-        });
+        let exact = web
+            .iter()
+            .map(|reference| self.access(*reference))
+            .all(|access| access.is_certain() || is_temporary);
         // What is written back cannot be contracted again, so its full size has to be bearable.
         if !exact || (outlives && depth + n_dims > most_dims(self.scop)) {
             return Ok(None);

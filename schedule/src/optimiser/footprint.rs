@@ -3,7 +3,9 @@
 
 use alloc::{vec, vec::Vec};
 
-use motzkin_presburger::{Aff, Budget, Dim, Int, Map, Optimum, PwAff, Result, Set, Space, Tuple};
+use motzkin_presburger::{
+    Aff, Budget, Dim, Int, Map, MultiAff, Optimum, PwAff, Result, Set, Space, Tuple,
+};
 use motzkin_scop::{Access, Index};
 
 use super::{
@@ -19,8 +21,20 @@ const NEAR_ZERO: i64 = 1024;
 pub(super) struct Prefix(Vec<Level>);
 
 /// How a buffer holds a footprint.
+#[derive(Default)]
 pub(super) struct Layout {
+    /// Applies before the subscripts are taken.
+    pub shear: Shear,
     pub subscripts: Vec<Subscript>,
+}
+
+/// A change of coordinates after which lanes that run along a diagonal move one subscript only.
+#[derive(Clone, Default)]
+pub(super) struct Shear {
+    /// The subscript that grows by one with each lane.
+    pub lanes: usize,
+    /// The other subscripts that move with the lanes, and their steps.
+    pub others: Vec<(usize, i64)>,
 }
 
 /// One subscript of a buffer: one of the array's, less the start of the footprint.
@@ -47,13 +61,17 @@ impl Prefix {
         self.0.len()
     }
 
+    /// Maps each instance of the piece to the value of the prefix.
+    pub(super) fn values(&self, piece: &Piece) -> Result<Map> {
+        let mut functions = self.0.iter().map(|level| Map::from(level.function(piece)));
+        functions.try_fold(Map::from_domain(&piece.domain), |graph, function| {
+            graph.flat_range_product(&function)
+        })
+    }
+
     /// Maps each value of the prefix to the elements that the access touches there.
     pub(super) fn footprint(&self, piece: &Piece, access: &Access) -> Result<Map> {
-        let functions = self.0.iter().map(|level| Map::from(level.function(piece)));
-        let mut graph = Map::from_domain(&piece.domain);
-        for function in functions {
-            graph = graph.flat_range_product(&function)?;
-        }
+        let mut graph = self.values(piece)?;
         for index in &access.subscripts {
             graph = match index {
                 Index::Affine(function) => graph.flat_range_product(&function.into())?,
@@ -84,7 +102,7 @@ impl Prefix {
                 subscripts.push(self.subscript(position, &own, budget)?);
             }
         }
-        Ok(Layout { subscripts })
+        Ok(Layout { shear: Shear::default(), subscripts })
     }
 
     /// `values` maps the prefix to the values of the subscript.
@@ -127,13 +145,60 @@ impl Prefix {
     }
 }
 
+impl Shear {
+    /// The subscripts in the new coordinates if `sign` is 1, and back in the old if it is -1.
+    pub(super) fn apply(&self, subscripts: &[Index], sign: i64) -> Planned<Vec<Index>> {
+        let mut sheared = subscripts.to_vec();
+        for &(position, step) in &self.others {
+            let (Index::Affine(own), Index::Affine(lanes)) =
+                (&subscripts[position], &subscripts[self.lanes])
+            else {
+                return Err(Stop::Unsupported);
+            };
+            sheared[position] = Index::Affine(own.sub(&lanes.scale(sign * step))?);
+        }
+        Ok(sheared)
+    }
+
+    /// A footprint in the new coordinates.
+    pub(super) fn footprint(&self, footprint: &Map) -> Result<Map> {
+        let space = footprint.space().range();
+        let mut back = MultiAff::identity(&space);
+        for &(position, step) in &self.others {
+            let old =
+                Row::along(&space, position, 1).plus(&Row::along(&space, self.lanes, step), 1);
+            back = back.with_at(position, &old.to_aff(&space))?;
+        }
+        footprint.preimage_range_multi_aff(&back)
+    }
+}
+
+impl Layout {
+    /// The buffer's subscripts for an access of `piece` with the given ones.
+    pub(super) fn place(&self, piece: &Piece, subscripts: &[Index]) -> Planned<Vec<Index>> {
+        let sheared = self.shear.apply(subscripts, 1)?;
+        self.subscripts.iter().map(|subscript| subscript.index(piece, &sheared)).collect()
+    }
+}
+
 impl Subscript {
+    /// Pads a subscript within a tile so that the tile's own elements fill whole vectors.
+    pub(super) fn align(&mut self, lanes: i64) {
+        let extent = self.extent.as_constant().and_then(|extent| extent.to_i64());
+        let Some(extent) = extent.filter(|extent| extent % lanes != 0) else { return };
+        let padding = self.start.constant.rem_euclid(lanes);
+        self.start.constant -= padding;
+        self.extent = PwAff::constant(
+            self.extent.domain_space(),
+            (extent + padding + lanes - 1) / lanes * lanes,
+        );
+    }
+
     pub(super) fn is_within_tile(&self) -> bool {
         self.moves_with.is_some()
     }
 
-    /// The buffer's subscript for an access of `piece` with the given subscripts.
-    pub(super) fn index(&self, piece: &Piece, subscripts: &[Index]) -> Planned<Index> {
+    fn index(&self, piece: &Piece, subscripts: &[Index]) -> Planned<Index> {
         let space = piece.domain.space();
         let mut start: Aff =
             Row { dims: vec![0; space.n_out()], ..self.start.clone() }.to_aff(space);

@@ -3,22 +3,32 @@
 //! Statements start out apart, as far as cycles of dependences allow. A producer and its consumer
 //! are then fused where that costs no parallel loop that either of them needs.
 
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 
-use motzkin_scop::Storage;
+use motzkin_presburger::{Dim, Map};
+use motzkin_scop::{ArrayId, Storage};
 
 use super::{
     Planned,
     group::{Edge, Group},
-    search::Search,
+    plan::{Level, Order, Piece, Plan},
+    profile::Touch,
+    search::{Search, Stage},
     view::{SHORT, View},
 };
-use crate::scheduler::{BandMember, components::strong_components};
+use crate::scheduler::{BandMember, Row, components::strong_components};
 
-struct Cluster {
+/// The rows that consecutive passes over an array take in turn.
+const STRIP_ROWS: i64 = 8;
+/// The most statements that share strips.
+const MOST_IN_STRIP: usize = 32;
+
+/// Pieces that share their next loops.
+pub(super) struct Cluster {
     /// Sorted.
-    members: Vec<usize>,
-    band: Vec<BandMember>,
+    pub members: Vec<usize>,
+    /// Their outermost band.
+    pub band: Vec<BandMember>,
 }
 
 /// What a fusion has to keep, in the order in which fusions are tried.
@@ -39,8 +49,8 @@ impl Cluster {
 }
 
 impl Search<'_> {
-    /// The parts of the group that run one after the other, each with its outermost band.
-    pub(super) fn clusters(&mut self, group: &Group) -> Planned<Vec<(Group, Vec<BandMember>)>> {
+    /// The parts of the group that run one after the other.
+    pub(super) fn clusters(&mut self, group: &Group) -> Planned<Vec<Cluster>> {
         let mut clusters = Vec::new();
         for members in group.components() {
             clusters.push(Cluster { band: self.band(&group.part(&members))?, members });
@@ -74,10 +84,76 @@ impl Search<'_> {
                 }
             }
         }
-        Ok(clusters
-            .into_iter()
-            .map(|cluster| (group.part(&cluster.members), cluster.band))
-            .collect())
+        Ok(clusters)
+    }
+
+    /// Lets consecutive parts that stream through the same array take it a strip at a time, so that
+    /// the later one finds it in the cache. Each keeps its own loops within the strip.
+    pub(super) fn share_strips(
+        &mut self,
+        group: &Group,
+        parts: Vec<(Vec<usize>, Plan)>,
+    ) -> Planned<Vec<(Vec<usize>, Plan)>> {
+        // The arrays of which each instance takes an element of its own, short loops aside.
+        let streamed = |members: &[usize]| -> Vec<ArrayId> {
+            let of = |&i: &usize| {
+                let piece = &group.pieces[i];
+                let rank = long_rank(piece, group);
+                let is_streamed =
+                    move |it: &&Touch| !it.placeable && rank > 1 && it.slopes.len() >= rank;
+                piece.profile.touches.iter().filter(is_streamed).map(|touch| touch.array)
+            };
+            members.iter().flat_map(of).collect()
+        };
+        let mut result: Vec<(Vec<usize>, Plan)> = Vec::new();
+        for (members, plan) in parts {
+            if let Some((earlier, before)) = result.last()
+                && earlier.len() + members.len() <= MOST_IN_STRIP
+                && let shared = Vec::from_iter(
+                    streamed(earlier).into_iter().filter(|it| streamed(&members).contains(it)),
+                )
+                && !shared.is_empty()
+            {
+                let mut all = [&earlier[..], &members].concat();
+                all.sort_unstable();
+                let apart = Plan::Sequence(vec![before.clone(), plan.clone()]);
+                if let strips @ Plan::Loop(..) = self.in_strips(group.part(&all), &shared, apart)? {
+                    result.pop();
+                    result.push((all, strips));
+                    continue;
+                }
+            }
+            result.push((members, plan));
+        }
+        Ok(result)
+    }
+
+    fn in_strips(&mut self, mut group: Group, shared: &[ArrayId], apart: Plan) -> Planned<Plan> {
+        let band = self.band(&with_short_loops_whole(&group))?;
+        group.untie_initial_values();
+        // Strips have to run down the rows of each shared array, in every statement.
+        let runs_down = |member: &&BandMember| {
+            group.pieces.iter().zip(&member.rows).all(|(piece, row)| {
+                let mut touches =
+                    piece.profile.touches.iter().filter(|it| shared.contains(&it.array));
+                let along = |slopes: &Vec<f64>| {
+                    slopes.iter().zip(&row.dims).any(|(&a, &b)| a != 0.0 && b > 0)
+                };
+                touches.all(|touch| touch.slopes.first().is_some_and(along))
+            })
+        };
+        let Some(member) =
+            band.iter().find(runs_down).filter(|it| it.coincident || !self.options.parallel)
+        else {
+            return Ok(apart);
+        };
+        let order = if member.coincident { Order::Free } else { Order::Chained };
+        let strip =
+            Level::new(group.add_row(|i, _| member.rows[i].clone()), order).tiled(STRIP_ROWS);
+        let mut inner = group.clone();
+        inner.path.push(strip);
+        let strips = self.plan(&inner, Stage::Registers)?.under(&[strip]);
+        self.cheapest(&group, vec![apart, strips])
     }
 
     /// The fused cluster and the new order of the clusters, if the fusion meets the demand.
@@ -96,14 +172,7 @@ impl Search<'_> {
         };
         let lanewise = |cluster| pieces(cluster).iter().all(|piece| piece.profile.lanewise);
         let has_inner_loops = |cluster: &Cluster| {
-            pieces(cluster).iter().any(|piece| {
-                let n_short = piece
-                    .windows
-                    .iter()
-                    .filter(|(_, width)| (2..=SHORT as i64).contains(width))
-                    .count();
-                View::free_rank(piece, &group.path) > cluster.n_parallel() + n_short
-            })
+            pieces(cluster).iter().any(|piece| long_rank(piece, group) > cluster.n_parallel())
         };
         let hopeful = match demand {
             Demand::Nothing => true,
@@ -153,6 +222,39 @@ impl Search<'_> {
         self.temporary_rank(edge)
             .is_some_and(|rank| rank > n_outer + super::expand::most_dims(self.scop))
     }
+}
+
+/// The loops that the piece still needs, but for short ones.
+fn long_rank(piece: &Piece, group: &Group) -> usize {
+    View::free_rank(piece, &group.path).saturating_sub(short_windows(piece).count())
+}
+
+/// The group with ties between the iterations of each short loop, so that no row cuts through one.
+fn with_short_loops_whole(group: &Group) -> Group {
+    let mut tied = group.clone();
+    for (i, piece) in
+        group.pieces.iter().enumerate().filter(|(_, piece)| short_windows(piece).count() > 0)
+    {
+        let is_short = |dim| {
+            short_windows(piece).any(|row| row.dims.iter().rposition(|&c| c != 0) == Some(dim))
+        };
+        let pairs = Map::from_domain_and_range(&piece.domain, &piece.domain);
+        let long = (0..piece.domain.n_dims()).filter(|&dim| !is_short(dim));
+        let relation = long.fold(pairs, |pairs, dim| pairs.equate(Dim::In(dim), Dim::Out(dim)));
+        tied.edges.push(Edge { source: i, sink: i, relation, flows: Vec::new(), is_tie: true });
+    }
+    // As outer loops, they also stop counting towards the rows that a piece still needs.
+    for k in 0..group.pieces.iter().map(|piece| short_windows(piece).count()).max().unwrap_or(0) {
+        let row = tied.add_row(|_, piece| {
+            short_windows(piece).nth(k).cloned().unwrap_or(Row::zero(piece.domain.space()))
+        });
+        tied.path.push(Level::new(row, Order::Chained));
+    }
+    tied
+}
+
+fn short_windows(piece: &Piece) -> impl Iterator<Item = &Row> {
+    piece.windows.iter().filter(|(_, width)| (2..=SHORT as i64).contains(width)).map(|(row, _)| row)
 }
 
 fn owner(clusters: &[Cluster], piece: usize) -> usize {

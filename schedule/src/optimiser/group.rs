@@ -109,6 +109,12 @@ impl Group {
         Self { pieces, edges: edges.collect(), path: self.path.clone() }
     }
 
+    /// For a group that a tile keeps close together anyway: there, such ties only entangle parts.
+    pub(super) fn untie_initial_values(&mut self) {
+        let rank = |piece: usize| self.pieces[piece].domain.n_dims();
+        self.edges.retain(|edge| !edge.is_tie || rank(edge.source) == rank(edge.sink));
+    }
+
     /// The pieces that cycles of edges hold together, in a legal order.
     pub(super) fn components(&self) -> Vec<Vec<usize>> {
         let arcs: Vec<_> = self.edges.iter().map(|edge| (edge.source, edge.sink)).collect();

@@ -19,6 +19,8 @@ use super::{
 
 /// The bytes of each row that a wide tile covers: few enough that later passes find the tile cached.
 const WIDE_BYTES: u32 = 1024;
+/// More lanes would make transposed blocks too large for the registers.
+const MOST_LANES: u32 = 32;
 /// The side of a tile that is transposed, in vectors.
 const TRANSPOSED_VECTORS: u32 = 8;
 /// Rows that share their loads, or chains that overlap, where there is no register tile.
@@ -37,6 +39,12 @@ struct Nest<'a> {
 }
 
 impl Search<'_> {
+    /// How many of the group's widest values a vector holds.
+    pub(super) fn lanes(&self, group: &Group) -> u32 {
+        let widest = group.pieces.iter().map(|piece| piece.profile.widest).max().unwrap_or(1);
+        (self.options.machine.vector_bytes / widest).min(MOST_LANES)
+    }
+
     pub(super) fn plan_parallel(
         &mut self,
         group: &Group,
@@ -50,9 +58,7 @@ impl Search<'_> {
         }
         let heaviest = View::busiest(&plain, &group.path);
         let profiles = || group.pieces.iter().map(|piece| &piece.profile);
-        let widest = profiles().map(|profile| profile.widest).max().unwrap_or(1);
-        let machine = &self.options.machine;
-        let lanes = (machine.vector_bytes / widest).min(32);
+        let (machine, lanes) = (&self.options.machine, self.lanes(group));
         let nest = Nest {
             levels,
             body: &body,
@@ -75,7 +81,11 @@ impl Search<'_> {
                 nest.scalar(vector, &mut candidates);
             }
             let annotation = if lanewise { nest.vectors(1) } else { Annotation::Independent };
-            nest.wide(vector.annotated(annotation), (WIDE_BYTES / widest).into(), &mut candidates);
+            nest.wide(
+                vector.annotated(annotation),
+                (WIDE_BYTES / machine.vector_bytes * lanes).into(),
+                &mut candidates,
+            );
         }
         self.cheapest(group, candidates)
     }

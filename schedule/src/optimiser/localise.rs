@@ -9,37 +9,37 @@
 
 use alloc::{boxed::Box, format, rc::Rc, vec, vec::Vec};
 
-use motzkin_presburger::{Aff, Budget, Dim, Map, Result, Tuple};
+use motzkin_deps::{DependenceKind, Dependences};
+use motzkin_presburger::{Aff, Budget, Dim, Map, Result, Set, Tuple};
 use motzkin_scop::{Access, AccessKind, Array, ArrayId, Index, Scop, Storage, tree::Annotation};
 
 use super::{
-    Effort, Options, Planned,
+    Effort, Options, Planned, Stop,
     emit::unused_name,
-    expand::copy_statement,
-    footprint::{Layout, Prefix},
+    expand::{copy_statement, is_affine},
+    footprint::{Layout, Prefix, Shear},
     plan::{Level, Order, Piece, Plan},
-    profile::{Profile, nominal_trips, windows},
-    view::{Motion, View},
+    profile::{Profile, Touch, nominal_trips, windows},
+    view::{Axis, Motion, View},
 };
 use crate::scheduler::Row;
 
 /// An access: the position of its piece in a subtree, and its own in the statement.
 type Site = (usize, usize);
 
-/// Localises all that pays, and says whether that includes packing.
+/// Localises all that pays, and says whether that includes packing. The arrays after the original
+/// ones are those that expansion made.
 pub(super) fn localise(
     plan: &mut Plan,
     scop: &mut Scop,
+    n_original_arrays: usize,
+    dependences: &Dependences,
     options: &Options,
     budget: &Budget,
 ) -> Planned<bool> {
-    let mut pass = Localiser { scop, budget, packs: false };
-    for array in pass.scop.arrays.indices() {
-        let Array { storage, n_dims, .. } = &pass.scop.arrays[array];
-        if matches!(storage, Storage::Temporary { extents, .. } if extents.len() < *n_dims || *n_dims == 0)
-        {
-            pass.contract(plan, &mut Vec::new(), array)?;
-        }
+    let mut pass = Localiser { scop, dependences, budget, packs: false };
+    for array in pass.scop.arrays.indices().skip(n_original_arrays) {
+        pass.contract(plan, &mut Vec::new(), array)?;
     }
     if options.effort == Effort::Full {
         pass.top_down(plan, &mut Vec::new(), Localiser::pack)?;
@@ -50,6 +50,7 @@ pub(super) fn localise(
 
 struct Localiser<'a> {
     scop: &'a mut Scop,
+    dependences: &'a Dependences,
     budget: &'a Budget,
     packs: bool,
 }
@@ -58,7 +59,8 @@ struct Localiser<'a> {
 struct Bundle {
     sites: Vec<Site>,
     touched: Map,
-    reads: bool,
+    /// The elements whose old values are read.
+    fetched: Option<Map>,
     written: Option<Map>,
 }
 
@@ -94,13 +96,12 @@ impl Localiser<'_> {
         Ok(())
     }
 
-    fn footprint(&self, plan: &Plan, prefix: &Prefix, sites: &[Site]) -> Result<Map> {
+    fn footprint(&self, plan: &Plan, prefix: &Prefix, sites: &[Site]) -> Planned<Map> {
         let pieces = plan.pieces();
-        let mut maps = sites
+        let maps = sites
             .iter()
             .map(|&(i, j)| prefix.footprint(pieces[i], &pieces[i].statement.accesses[j]));
-        let first = maps.next().expect("a footprint is taken of at least one access")?;
-        maps.try_fold(first, |all, map| all.union(&map?))?.coalesce(self.budget)
+        self.union(maps.collect::<Result<_>>()?)?.ok_or(Stop::Unsupported)
     }
 
     /// Makes `array` private to `plan` or to a subtree of it. Says whether it could: in lockstep,
@@ -158,9 +159,10 @@ impl Localiser<'_> {
             {
                 let touches = piece.profile.touches.iter().enumerate();
                 let packed = touches.filter(|(_, touch)| view.is_packed(touch));
-                seeds.extend(
-                    packed.map(|(j, touch)| (touch.array, (n_pieces, j), view.axes[vector].level)),
-                );
+                let lanes = &view.axes[vector];
+                seeds.extend(packed.map(|(j, touch)| {
+                    (touch.array, (n_pieces, j), lanes.level, shear_of(lanes, touch))
+                }));
             }
             n_pieces += 1;
         });
@@ -168,15 +170,23 @@ impl Localiser<'_> {
 
         let prefix = Prefix::of(&path);
         let (mut before, mut after, mut buffers) = (Vec::new(), Vec::new(), Vec::new());
-        while let Some(&(array, seed, vector)) = seeds.first() {
+        while let Some((array, seed, vector, shear)) = seeds.first().cloned() {
             let bundle = self.bundle(body, &prefix, array, seed)?;
             seeds.retain(|other| {
                 other.1 != seed && bundle.as_ref().is_none_or(|it| !it.sites.contains(&other.1))
             });
-            let Some(bundle) = bundle else { continue };
+            let Some(mut bundle) = bundle else { continue };
+            bundle.touched = shear.footprint(&bundle.touched)?;
+            for part in bundle.fetched.iter_mut().chain(&mut bundle.written) {
+                *part = shear.footprint(part)?;
+            }
             let mut layout = prefix.layout(&bundle.touched, self.budget)?;
-            put_lanes_last(&mut layout, body, &path, &[seed]);
-            if layout.subscripts.last().is_some_and(|lanes| lanes.is_within_tile()) {
+            layout.subscripts.sort_by_key(|subscript| subscript.position == shear.lanes);
+            layout.shear = shear;
+            if let Some(last) = layout.subscripts.last_mut().filter(|last| last.is_within_tile())
+                && let Annotation::Vector { lanes, .. } = vector.annotation
+            {
+                last.align(lanes.into());
                 let copies = self.buffer(body, &prefix, &bundle, &layout, Some(vector))?;
                 before.extend(copies.before);
                 after.extend(copies.after);
@@ -225,8 +235,7 @@ impl Localiser<'_> {
                 && let Some(bundle) = self.bundle(plan, &prefix, array, seed)?
                 && bundle.touched.is_single_valued(self.budget)?
             {
-                let copies =
-                    self.buffer(plan, &prefix, &bundle, &Layout { subscripts: Vec::new() }, None)?;
+                let copies = self.buffer(plan, &prefix, &bundle, &Layout::default(), None)?;
                 before.extend(copies.before);
                 after.extend(copies.after);
                 buffers.push(copies.buffer);
@@ -251,6 +260,9 @@ impl Localiser<'_> {
     ) -> Result<Option<Bundle>> {
         let pieces = plan.pieces();
         let access = |(i, j): Site| &pieces[i].statement.accesses[j];
+        if !is_affine(array, self.scop) {
+            return Ok(None);
+        }
         let mut outside = Vec::new();
         for site in sites_of(plan, array) {
             outside.push((site, prefix.footprint(pieces[site.0], access(site))?));
@@ -267,10 +279,7 @@ impl Localiser<'_> {
             next += 1;
         }
 
-        let is_certain = |site: Site| {
-            matches!(access(site).kind, AccessKind::Read | AccessKind::MustWrite)
-                && access(site).subscripts.iter().all(|index| !matches!(index, Index::Dynamic(_)))
-        };
+        let is_certain = |site: Site| access(site).is_certain();
         let covered = |site: Site, footprint: &Map| {
             access(site).kind == AccessKind::MayRead
                 && inside.iter().any(|(other, theirs)| is_certain(*other) && theirs == footprint)
@@ -278,17 +287,65 @@ impl Localiser<'_> {
         if !inside.iter().all(|(site, footprint)| is_certain(*site) || covered(*site, footprint)) {
             return Ok(None);
         }
-        let union = |only_writes: bool| -> Result<Option<Map>> {
-            let mut maps =
-                inside.iter().filter(|(site, _)| !only_writes || access(*site).is_write());
-            let Some((_, first)) = maps.next() else { return Ok(None) };
-            let all = maps.try_fold(first.clone(), |all, (_, map)| all.union(map))?;
-            all.detect_equalities(self.budget)?.coalesce(self.budget).map(Some)
-        };
-        let sites: Vec<Site> = inside.iter().map(|(site, _)| *site).collect();
-        let reads = sites.iter().any(|site| !access(*site).is_write());
-        let written = union(true)?;
-        Ok(union(false)?.map(|touched| Bundle { sites, touched, reads, written }))
+        let (mut fetched, mut written) = (Vec::new(), Vec::new());
+        let writers: Vec<Site> =
+            inside.iter().map(|(site, _)| *site).filter(|site| access(*site).is_write()).collect();
+        for (site, footprint) in &inside {
+            if access(*site).is_write() {
+                written.push(footprint.clone());
+            } else {
+                let domain = self.exposed(&pieces, *site, &writers, prefix)?;
+                fetched.push(
+                    prefix.footprint(&Piece { domain, ..pieces[site.0].clone() }, access(*site))?,
+                );
+            }
+        }
+        let (fetched, written) = (self.union(fetched)?, self.union(written)?);
+        let sites = inside.iter().map(|(site, _)| *site).collect();
+        let touched = self.union(inside.into_iter().map(|(_, footprint)| footprint).collect())?;
+        Ok(touched.map(|touched| Bundle { sites, touched, fetched, written }))
+    }
+
+    /// The union of the footprints, unless it is empty.
+    fn union(&self, footprints: Vec<Map>) -> Result<Option<Map>> {
+        let mut footprints = footprints.into_iter();
+        let Some(first) = footprints.next() else { return Ok(None) };
+        let all = footprints.try_fold(first, |all, footprint| all.union(&footprint))?;
+        let all = all.detect_equalities(self.budget)?.coalesce(self.budget)?;
+        Ok((!all.is_obviously_empty()).then_some(all))
+    }
+
+    /// The instances of a read that get no value from the writers in the same iteration of the
+    /// prefix. A read of what its own statement updates counts whole: the first update needs each
+    /// element anyway.
+    fn exposed(
+        &self,
+        pieces: &[&Piece],
+        (i, j): Site,
+        writers: &[Site],
+        prefix: &Prefix,
+    ) -> Result<Set> {
+        let reader = pieces[i];
+        let mut exposed = reader.domain.clone();
+        let accesses = &reader.statement.accesses;
+        if reader.statement.origin.is_none()
+            || accesses.iter().any(|it| it.is_write() && it.is_same_element(&accesses[j]))
+                && writers.len() == 1
+        {
+            return Ok(exposed);
+        }
+        for &(k, l) in writers.iter().filter(|site| pieces[site.0].statement.origin.is_some()) {
+            let together =
+                prefix.values(pieces[k])?.apply_range(&prefix.values(reader)?.reverse())?;
+            for flow in self.dependences.list.iter().filter(|it| it.kind == DependenceKind::Raw) {
+                let ends = [flow.source, flow.sink].map(|end| (end.statement, end.access));
+                if ends == [(pieces[k].id, l), (reader.id, j)] {
+                    exposed = exposed
+                        .subtract(&flow.relation.intersect(&together)?.range(), self.budget)?;
+                }
+            }
+        }
+        Ok(exposed)
     }
 
     /// Redirects the bundle to a new buffer, and returns the copies into and out of it.
@@ -310,13 +367,14 @@ impl Localiser<'_> {
 
         let copier = Copier { model: &model, access, prefix, layout, buffer, vector };
         let before = bundle
-            .reads
-            .then(|| copier.copy(&bundle.touched, Direction::In, self.scop))
+            .fetched
+            .as_ref()
+            .map(|it| copier.copies(it, Direction::In, self.scop, self.budget))
             .transpose()?;
         let after = bundle
             .written
             .as_ref()
-            .map(|it| copier.copy(it, Direction::Out, self.scop))
+            .map(|it| copier.copies(it, Direction::Out, self.scop, self.budget))
             .transpose()?;
         Ok(Copies { buffer, before, after })
     }
@@ -335,12 +393,8 @@ impl Localiser<'_> {
             Storage::Temporary { extents, private_to: Some(array.name.as_str().into()) };
         let mut pieces = plan.pieces_mut();
         for &(i, j) in sites {
-            let old = &pieces[i].statement.accesses[j].subscripts;
-            let subscripts = layout
-                .subscripts
-                .iter()
-                .map(|it| it.index(pieces[i], old))
-                .collect::<Planned<_>>()?;
+            let subscripts =
+                layout.place(pieces[i], &pieces[i].statement.accesses[j].subscripts)?;
             let access = &mut Rc::make_mut(&mut pieces[i].statement).accesses[j];
             (access.array, access.subscripts) = (buffer, subscripts);
         }
@@ -350,6 +404,15 @@ impl Localiser<'_> {
     /// Puts the mark of a private array around `plan`.
     fn scope(&self, plan: &mut Plan, array: ArrayId) {
         plan.wrap(|body| Plan::Mark(self.scop.arrays[array].name.as_str().into(), Box::new(body)));
+    }
+}
+
+fn shear_of(lanes: &Axis, touch: &Touch) -> Shear {
+    let own = lanes.steps(touch).position(|step| step == 1.0).unwrap_or(0);
+    let steps = lanes.steps(touch).map(|step| step as i64).enumerate();
+    Shear {
+        lanes: own,
+        others: steps.filter(|&(position, step)| position != own && step != 0).collect(),
     }
 }
 
@@ -398,6 +461,22 @@ struct Copier<'a> {
 }
 
 impl Copier<'_> {
+    /// Each convex part of a panel gets loops of its own, which then need no guards.
+    fn copies(
+        &self,
+        elements: &Map,
+        direction: Direction,
+        scop: &mut Scop,
+        budget: &Budget,
+    ) -> Planned<Plan> {
+        if self.vector.is_none() {
+            return self.copy(elements, direction, scop);
+        }
+        let parts = elements.make_disjoint(budget)?;
+        let copies = parts.basic_maps().map(|part| self.copy(&part, direction, scop));
+        Ok(Plan::sequence(copies.collect::<Planned<_>>()?))
+    }
+
     /// The statement's dimensions are the prefix and then the element.
     fn copy(&self, elements: &Map, direction: Direction, scop: &mut Scop) -> Planned<Plan> {
         let name = if direction == Direction::In { "copy_in" } else { "copy_out" };
@@ -415,12 +494,8 @@ impl Copier<'_> {
         let element: Vec<Index> = (0..n_subscripts)
             .map(|i| Index::Affine(Aff::var(space.clone(), Dim::Out(first + i))))
             .collect();
-        let place = self
-            .layout
-            .subscripts
-            .iter()
-            .map(|it| it.index(&piece, &element))
-            .collect::<Planned<_>>()?;
+        let element = self.layout.shear.apply(&element, -1)?;
+        let place = self.layout.place(&piece, &element)?;
         let far = Access { subscripts: element, ..self.access.clone() };
         let near = Access { array: self.buffer, subscripts: place, ..self.access.clone() };
         let (from, to) = if direction == Direction::In { (far, near) } else { (near, far) };

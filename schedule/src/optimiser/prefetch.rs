@@ -15,6 +15,9 @@ use crate::Machine;
 /// How much should be on its way at any time.
 const LEAD_BYTES: f64 = 4096.0;
 
+/// The lead in each of the rows that a transposed block spans.
+const ROW_LEAD_BYTES: f64 = 512.0;
+
 /// The statements are numbered in the order of the plan's pieces.
 pub(super) fn of(plan: &Plan, scop: &Scop, machine: &Machine) -> Vec<Prefetch> {
     let mut prefetches = Vec::new();
@@ -39,17 +42,24 @@ pub(super) fn of(plan: &Plan, scop: &Scop, machine: &Machine) -> Vec<Prefetch> {
 
 fn lead(view: &View<'_>, touch: &Touch, machine: &Machine) -> Option<Vec<i64>> {
     let lanes = &view.axes[view.vector()?];
-    // Blocks that are transposed already keep as many lines on their way as the cache can take.
-    if view
-        .piece
-        .profile
-        .touches
-        .iter()
-        .any(|it| !it.placeable && lanes.motion(it) == Motion::Strided)
-    {
+    let moves = |axis: &Axis| axis.motion(touch) != Motion::Still;
+    let is_transposed = |touch: &Touch| !touch.placeable && lanes.motion(touch) == Motion::Strided;
+    if is_transposed(touch) {
+        let along = view
+            .axes
+            .last()
+            .filter(|it| it.level.block() > 1 && it.motion(touch) == Motion::Consecutive)?;
+        return Some(
+            along
+                .steps(touch)
+                .map(|step| (step * ROW_LEAD_BYTES) as i64 / i64::from(touch.bytes))
+                .collect(),
+        );
+    }
+    // Blocks that are transposed keep as many lines on their way as the cache can take.
+    if view.piece.profile.touches.iter().any(is_transposed) {
         return None;
     }
-    let moves = |axis: &Axis| axis.motion(touch) != Motion::Still;
     let jumps = |axis: &Axis| !axis.level.is_tile() && axis.motion(touch) == Motion::Strided;
     let position = view.axes.iter().rposition(|axis| jumps(axis) && axis.trips > SHORT)?;
     let rows = &view.axes[position];

@@ -3,7 +3,7 @@
 use alloc::{vec, vec::Vec};
 
 use motzkin_ir::{Binary, Block, Expr, ExprKind, Scalar, StmtKind};
-use motzkin_presburger::{Aff, Dim, Int, Set};
+use motzkin_presburger::{Aff, BasicSet, Dim, Int, Set};
 use motzkin_scop::{Access, ArrayId, Index, Scop, Statement, StatementId, Storage};
 
 use crate::scheduler::Row;
@@ -187,8 +187,15 @@ fn mean_slope(function: &Aff, dim: usize) -> f64 {
 
 /// The functions of a set's dimensions that two of its constraints confine to a constant range.
 pub(super) fn windows(domain: &Set) -> Vec<(Row, i64)> {
+    let common = |mut kept: Vec<(Row, i64)>, others: Vec<(Row, i64)>| {
+        kept.retain(|window| others.contains(window));
+        kept
+    };
+    domain.basic_sets().map(|part| convex_windows(&part)).reduce(common).unwrap_or_default()
+}
+
+fn convex_windows(part: &BasicSet) -> Vec<(Row, i64)> {
     let mut found = Vec::new();
-    let Some(part) = domain.basic_sets().next() else { return found };
     let mut lower: Vec<Row> = Vec::new();
     for constraint in part.constraints() {
         let Some(row) = Row::of_constraint(&constraint) else { continue };

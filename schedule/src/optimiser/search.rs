@@ -58,10 +58,14 @@ impl<'a> Search<'a> {
         let mut group = group.clone();
         let has_loops_left = |piece: usize| View::free_rank(&group.pieces[piece], &group.path) > 0;
         group.edges.retain(|edge| !edge.is_tie || has_loops_left(edge.sink));
-        for (cluster, band) in self.clusters(&group)? {
-            parts.push(self.plan_cluster(cluster, &band, stage)?);
+        for cluster in self.clusters(&group)? {
+            let plan = self.plan_cluster(group.part(&cluster.members), &cluster.band, stage)?;
+            parts.push((cluster.members, plan));
         }
-        Ok(Plan::sequence(parts))
+        if stage == Stage::Caches {
+            parts = self.share_strips(&group, parts)?;
+        }
+        Ok(Plan::sequence(parts.into_iter().map(|(_, plan)| plan).collect()))
     }
 
     fn plan_cluster(

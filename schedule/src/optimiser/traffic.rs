@@ -20,6 +20,8 @@ const FAR_LINE: f64 = 5.0;
 const FAR_RUN: f64 = 30.0;
 /// Cycles for each line of a large temporary, which the system has to map and clear.
 pub(super) const FRESH_LINE: f64 = 40.0;
+/// Cycles to move a line into or out of a sheared panel, with its ragged edges.
+const SHEARED_LINE: f64 = 16.0;
 /// The share of a cache that a footprint can count on.
 const USABLE: f64 = 0.75;
 
@@ -38,6 +40,14 @@ struct Sweep<'a> {
 struct Footprint {
     lines: f64,
     runs: f64,
+}
+
+impl core::ops::Add for Footprint {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { lines: self.lines + other.lines, runs: self.runs + other.runs }
+    }
 }
 
 /// The cycles for each instance.
@@ -70,18 +80,23 @@ pub(super) fn traffic(view: &View<'_>, machine: &Machine) -> f64 {
         });
         footprint(&touches[i], kept, compact)
     };
-    let of_all = |first: usize| {
-        let sum = |a: Footprint, b: Footprint| Footprint {
-            lines: a.lines + b.lines,
-            runs: a.runs + b.runs,
-        };
-        streams.iter().map(|stream| of_stream(stream, first)).fold(Footprint::default(), sum)
-    };
+    let of_all =
+        |first| streams.iter().fold(Footprint::default(), |sum, it| sum + of_stream(it, first));
     let footprints: Vec<Footprint> = (0..=sweeps.len()).map(of_all).collect();
     let misses = |cache_bytes: u32| {
         let fits = |it: &Footprint| it.lines * LINE_BYTES <= USABLE * f64::from(cache_bytes);
-        let first = footprints.iter().position(fits).unwrap_or(sweeps.len()).saturating_sub(1);
-        (footprints[first].lines / instances(first), footprints[first].runs / instances(first))
+        let fitting = footprints.iter().position(fits).unwrap_or(sweeps.len());
+        let first = fitting.saturating_sub(1);
+        let mut missed = Footprint::default();
+        for stream in &streams {
+            // An earlier statement has just been there, if what lies between them fits.
+            let shared =
+                view.axes.iter().take_while(|axis| axis.depth < view.shared[stream.0]).count();
+            if shared == 0 || shared < fitting.min(view.axes.len()) {
+                missed = missed + of_stream(stream, first);
+            }
+        }
+        (missed.lines / instances(first), missed.runs / instances(first))
     };
 
     let (far_lines, far_runs) = misses(machine.l2_bytes);
@@ -89,8 +104,19 @@ pub(super) fn traffic(view: &View<'_>, machine: &Machine) -> f64 {
         NEAR_LINE * misses(machine.l1_bytes).0 + FAR_LINE * far_lines + FAR_RUN * far_runs;
     for stream in &streams {
         if let Some(panel) = panel.filter(|_| stream.1) {
-            cycles +=
-                of_stream(stream, panel + 1).lines * 2.0 * TRANSPOSED_LOAD / instances(panel + 1);
+            let reads = |write: &Touch| {
+                touches.iter().any(|it| {
+                    !it.writes && (it.array, &it.offsets) == (write.array, &write.offsets)
+                })
+            };
+            let per_line = match view.wavefront() {
+                Some(_) if touches.iter().any(|touch| touch.writes && reads(touch)) => {
+                    2.0 * SHEARED_LINE
+                }
+                Some(_) => SHEARED_LINE,
+                None => 2.0 * TRANSPOSED_LOAD,
+            };
+            cycles += of_stream(stream, panel + 1).lines * per_line / instances(panel + 1);
         } else if touches[stream.0].placeable {
             cycles += of_stream(stream, 0).lines * FRESH_LINE
                 / instances(0)

@@ -5,7 +5,7 @@ use alloc::{vec, vec::Vec};
 use motzkin_presburger::Int;
 
 use super::{
-    plan::{Level, Piece, Plan},
+    plan::{Level, Order, Piece, Plan},
     profile::Touch,
 };
 use crate::scheduler::{Row, linear::Kernel};
@@ -19,6 +19,8 @@ pub(super) struct View<'a> {
     pub axes: Vec<Axis>,
     /// For each access to a temporary, the number of outer axes whose iterations can share a buffer.
     pub contracted: Vec<usize>,
+    /// For each access, the most loops that it shares with an earlier piece that uses its array.
+    pub shared: Vec<usize>,
 }
 
 pub(super) struct Axis {
@@ -34,7 +36,7 @@ pub(super) struct Axis {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Motion {
     Still,
-    /// To the next element in memory.
+    /// To a neighbouring element in memory.
     Consecutive,
     Strided,
 }
@@ -95,7 +97,8 @@ impl<'a> View<'a> {
             axes.push(Axis { level: *level, depth, direction, trips });
         }
         axes.sort_by_key(|axis| axis.depth);
-        Self { piece, axes, contracted: vec![0; piece.profile.touches.len()] }
+        let none = vec![0; piece.profile.touches.len()];
+        Self { piece, axes, contracted: none.clone(), shared: none }
     }
 
     /// The view of the plan's piece with the most instances, inside the loops of `outer`.
@@ -131,7 +134,25 @@ impl<'a> View<'a> {
             axis.level.row == vector.row
                 && (2..=2 * i64::from(vector.block())).contains(&axis.level.tile)
         };
-        self.axes.iter().position(is_panel)
+        let first = self.axes.iter().position(is_panel)?;
+        // Tiles directly inside cut the panel shorter.
+        Some(
+            first
+                + self.axes[first + 1..]
+                    .iter()
+                    .take_while(|axis| {
+                        axis.level.is_tile()
+                            && axis.level.order != Order::Free
+                            && self.axes[first].level.order != Order::Free
+                    })
+                    .count(),
+        )
+    }
+
+    /// The loop that steps from one antidiagonal of a panel to the next, if the lanes run along those.
+    pub(super) fn wavefront(&self) -> Option<&Axis> {
+        let panel = self.panel()?;
+        self.axes.get(panel + 1).filter(|_| self.axes[panel].level.order != Order::Free)
     }
 
     /// Whether the access stays on one element throughout the innermost loop, which is no lockstep
@@ -152,17 +173,14 @@ impl<'a> View<'a> {
         let (Some(panel), Some(vector)) = (self.panel(), self.vector()) else { return false };
         let lanes = &self.axes[vector];
         let inside = || self.axes.iter().enumerate().skip(panel + 1).filter(|(i, _)| *i != vector);
-        let steps: Vec<f64> = lanes.steps(touch).collect();
-        let Some(subscript) = steps.iter().position(|&step| step == 1.0) else { return false };
-        let separate = steps.iter().filter(|&&step| step != 0.0).count() == 1
-            && inside().all(|(_, axis)| axis.steps(touch).nth(subscript) == Some(0.0));
+        let Some(subscript) = lanes.steps(touch).position(|step| step == 1.0) else { return false };
+        let separate = inside().all(|(_, axis)| axis.steps(touch).nth(subscript) == Some(0.0));
         let reused =
             inside().any(|(_, axis)| axis.trips > SHORT && axis.motion(touch) == Motion::Still);
         let updated =
             || self.piece.profile.touches.iter().any(|it| it.writes && it.array == touch.array);
-        let long = self.axes[vector + 1..]
-            .iter()
-            .any(|axis| axis.trips > SHORT && axis.motion(touch) != Motion::Still);
+        let is_long = |axis: &Axis| axis.trips > SHORT && axis.motion(touch) != Motion::Still;
+        let long = self.axes[vector + 1..].iter().chain(self.wavefront()).any(is_long);
         separate
             && long
             && !touch.placeable
@@ -191,7 +209,7 @@ impl Axis {
         let mut steps = self.steps(touch).rev();
         match (steps.next().unwrap_or(0.0), steps.all(|step| step == 0.0)) {
             (0.0, true) => Motion::Still,
-            (1.0, true) if touch.dense => Motion::Consecutive,
+            (1.0 | -1.0, true) if touch.dense => Motion::Consecutive,
             _ => Motion::Strided,
         }
     }

@@ -150,9 +150,9 @@ impl Builder<'_> {
                 let reference = match place {
                     Place::Var(var) if open.locals.contains(var) => return Ok(()),
                     Place::Var(var) => scalar(*var, &stored, site),
-                    Place::Memory(address) | Place::Lanes(address, _) => {
-                        self.element(address, &stored, site, open)?
-                    }
+                    Place::Memory(address)
+                    | Place::Lanes(address, _)
+                    | Place::Masked(address, _) => self.element(address, &stored, site, open)?,
                 };
                 let kind =
                     if open.is_sure(site) { AccessKind::MustWrite } else { AccessKind::MayWrite };

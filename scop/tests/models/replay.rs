@@ -187,7 +187,7 @@ impl Writer<'_> {
 fn element(handle: &Expr, places: &BTreeMap<VarId, Place>) -> Option<Expr> {
     Some(match places.get(&handle.as_var()?)? {
         Place::Var(var) => Expr::var(*var, handle.ty),
-        Place::Memory(address) | Place::Lanes(address, _) => {
+        Place::Memory(address) | Place::Lanes(address, _) | Place::Masked(address, _) => {
             let mut address = address.clone();
             address.rewrite(&mut |part| element(part, places));
             address.load(handle.ty)

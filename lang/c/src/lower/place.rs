@@ -74,7 +74,9 @@ impl Lowering<'_> {
         let place = self.place(lvalue, out)?;
         let value = match &place {
             Place::Var(variable) => ir::Expr::var(*variable, scalar),
-            Place::Memory(address) | Place::Lanes(address, _) => address.clone().load(scalar),
+            Place::Memory(address) | Place::Lanes(address, _) | Place::Masked(address, _) => {
+                address.clone().load(scalar)
+            }
         };
         Ok((place, ir::Expr { span: self.span(&lvalue.tokens), ..value }))
     }

@@ -7,7 +7,7 @@ use motzkin_ir::{Scalar, Type};
 
 use super::prelude::{INLINE, Prelude, by_case, by_compiler, c_name, short_name};
 
-const AVX512: &str = "defined(__AVX512BW__) && defined(__AVX512VL__)";
+const AVX512: &str = "defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)";
 
 /// The signed integer vector with lanes of `bytes` bytes. A mask has all bits of a lane equal.
 pub(super) fn mask_type(bytes: u32, lanes: u32) -> Type {
@@ -180,6 +180,36 @@ impl Prelude {
             let each =
                 prelude.each_active_lane(ty, &format!("{vector} $v = (x);"), "$p[$l] = $v[$l]");
             by_case("@(p, first, end, x)", &cases, &format!("({{ {each} }})"))
+        })
+    }
+
+    /// A macro of an address, a mask with lanes as wide as the values', and a vector.
+    pub fn store_masked(&mut self, ty: Type) -> String {
+        self.vector_macro("store_masked", ty, |prelude, vector| {
+            let (mut cases, bytes) = (Vec::new(), ty.scalar.bytes() * ty.lanes);
+            let (letter, integer) = match ty.scalar.bytes() {
+                1 => ('b', "char"),
+                2 => ('w', "short"),
+                4 => ('d', "int"),
+                _ => ('q', "long long"),
+            };
+            let signs = format!("({})(m)", prelude.carrier(integer, bytes));
+            if let Some(Masked { name, carrier, .. }) = prelude.masked(ty).filter(|_| bytes >= 16) {
+                let bits = format!("__builtin_ia32_cvt{letter}2mask{}({signs})", 8 * bytes);
+                let store = format!("__builtin_ia32_store{name}_mask((void *)(p), ({carrier})(x), {bits})");
+                cases.push((AVX512, store));
+            }
+            if let Some(Masked { name, carrier, .. }) = prelude.masked_by_vector(ty) {
+                let store = format!("__builtin_ia32_maskstore{name}((void *)(p), {signs}, ({carrier})(x))");
+                cases.push(("defined(__AVX__)", store));
+            }
+            let (element, bits) = (prelude.memory_type(ty.scalar.into()), prelude.bits_type(ty));
+            let each = format!(
+                "({{ {element} *$p = ({element} *)(p); {bits} $m = ({bits})(m); {vector} $v = (x); \\\n  \
+                for (int $l = 0; $l < {}; $l++) {{ if ($m[$l]) $p[$l] = $v[$l]; }} }})",
+                ty.lanes
+            );
+            by_case("@(p, m, x)", &cases, &each)
         })
     }
 

@@ -208,6 +208,12 @@ impl Printer<'_> {
             }
             Place::Var(id) => format!("{} = {code}", self.variable(*id)),
             Place::Memory(address) => format!("{} = {code}", self.memory(address, value.ty)),
+            Place::Masked(address, mask) => {
+                let (ty, element) = (value.ty, self.prelude.memory_type(value.ty.scalar.into()));
+                let pointer = self.pointer(address, &element, ty.scalar.bytes());
+                let arguments = [pointer, self.mask(mask, ty.scalar.bytes()), code];
+                Code::call(&self.prelude.store_masked(ty), arguments).to_string()
+            }
             Place::Lanes(address, lanes) if value.ty.is_vector() => {
                 let arguments = self.lanes_at(address, lanes, value.ty).into_iter().chain([code]);
                 Code::call(&self.prelude.store_lanes(value.ty), arguments).to_string()
