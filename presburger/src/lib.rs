@@ -16,6 +16,8 @@
 //! # Ok::<(), motzkin_presburger::Error>(())
 //! ```
 //!
+//! The [`tour`] has an example for each family of operations.
+//!
 //! # What holds everywhere
 //!
 //! - Values are immutable, cheap to clone and `Send + Sync`. There is no context object.
@@ -50,6 +52,9 @@ mod serialisation;
 mod simplify;
 mod solve;
 mod space;
+#[cfg(any(doc, doctest))]
+#[doc = include_str!("tour.md")]
+pub mod tour {}
 mod tuple;
 mod union;
 

@@ -125,3 +125,24 @@ fn no_prefix_or_deletion_of_a_text_panics() {
         assert!(damaged.parse::<PwAff>().is_err());
     }
 }
+
+#[test]
+fn rare_forms_mean_what_they_mean_in_isl() {
+    let cases = [
+        ("[n = 0:9, m = n + 1] -> { [m] }", "[n, m] -> { [i] : 0 <= n <= 9 and i = m = n + 1 }"),
+        ("{ [i, 2i mod 3] }", "{ [i, 2*(i mod 3)] }"),
+        ("{ [i, -3i // 2] }", "{ [i, -3*floor(i/2)] }"),
+        ("{ [-7 mod 4, - 7 mod 4] }", "{ [1, -3] }"),
+        ("{ [i, 0 < i < 5 or i = 9 ? i : 0] : i >= 5 }", "{ [9, 9]; [i, 0] : i >= 5 and i != 9 }"),
+        ("{ [i, (i : i > 0; 1 : i > 4)] }", "{ [i = 1:4, i]; [i = 5:, i + 1] }"),
+        ("{ [i] : EXISTS a : i = 2a And Not FLOOR(i/3) MOD 2 = 0 }", "{ [i] : i mod 6 = 4 }"),
+        ("{ rat: [a, b] : 2a >= b }", "{ [a, b] : 2a >= b }"),
+    ];
+    for (rare, plain) in cases {
+        let [left, right] = [rare, plain].map(|text| text.parse::<Set>().unwrap());
+        assert!(left.is_equal(&right, None).unwrap(), "{rare} is read as {left}");
+    }
+    let overlapping: motzkin_presburger::PwAff = "{ [i] -> [i]; [i] -> [1] }".parse().unwrap();
+    assert_eq!(overlapping.to_string(), "{ [i] -> [(i + 1)] }");
+    assert!("{ rat: [a] : 2a >= 1 }".parse::<Set>().is_err());
+}

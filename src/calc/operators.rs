@@ -137,8 +137,8 @@ fn apply_prefix(operator: &str, operand: &Value, budget: &Budget) -> Outcome {
         ("parse_file", Text(path)) => loops::parse_file(path)?,
         ("card", Value::Set(set)) => cardinality(set, budget)?,
         ("card", Map(_)) => return Err(Reason::Unsupported("`card` of a map".into())),
-        ("coefficients", Value::Set(set)) => set.try_map(|own| coefficients(own, budget))?.into(),
-        ("solutions", Value::Set(set)) => set.try_map(|own| solutions(own, budget))?.into(),
+        ("coefficients", Value::Set(set)) => each_afresh(set, coefficients, budget)?,
+        ("solutions", Value::Set(set)) => each_afresh(set, solutions, budget)?,
         ("identity", Value::Set(set)) => set.identity().into(),
         ("lift", Value::Set(set)) => set.try_map(|member| member.lift(budget))?.into(),
         ("scan", Value::Set(set)) => scan(set, budget)?.into(),
@@ -271,6 +271,15 @@ fn vertices(set: &UnionSet, budget: &Budget) -> Result<Value, Error> {
         all.extend(polyhedron.vertices(budget)?.into_iter().map(Vertex));
     }
     Ok(List(all))
+}
+
+/// The union of what `change` makes of each member, without the parameters of `set`.
+fn each_afresh(
+    set: &UnionSet,
+    change: fn(&Set, &Budget) -> Result<Set, Error>,
+    budget: &Budget,
+) -> Result<Value, Error> {
+    set.iter().map(|member| change(member, budget)).collect::<Result<_, _>>().map(Value::Set)
 }
 
 /// The Farkas dual in the space `coefficients[[c_cst, c_n] -> S[c_i]]`, for `[n] -> { S[i] }`.

@@ -13,20 +13,34 @@ use crate::{Budget, Map, Result, Set};
 type Method = fn(&Map, usize, &Budget) -> Result<Option<Map>>;
 
 pub(super) const METHODS: [Method; 5] =
-    [by_iteration, by_reordering, by_regions, by_counting, one_disjunct_at_a_time];
+    [by_reordering, by_regions, by_iteration, by_counting, one_disjunct_at_a_time];
 
-/// The longest paths that are listed in search of a fixed point.
-const MAX_LENGTH: usize = 3;
+/// How often each disjunct is appended to the known paths in search of a fixed point.
+const MAX_ROUNDS: usize = 4;
 
-/// `T ← T ∪ T·R` until nothing is new, which happens if all paths have short equivalents.
+/// `T ← T ∪ T·A⁺` for each disjunct `A` until nothing is new, which happens if every path can do
+/// with a few changes of disjunct. Where `A⁺` is not known, `A` stands in for it.
 fn by_iteration(steps: &Map, _: usize, budget: &Budget) -> Result<Option<Map>> {
-    let (mut paths, mut longest) = (steps.clone(), steps.clone());
-    for _ in 0..MAX_LENGTH {
-        longest = compose(&longest, steps, budget)?;
-        if longest.is_subset(&paths, budget)? {
-            return paths.coalesce(budget).map(Some);
+    let mut runs = Vec::new();
+    for step in steps.basic_maps() {
+        let run = if steps.n_disjuncts() > 1 { exactly(&step, 0, budget)? } else { None };
+        runs.push(run.unwrap_or_else(|| step.into()));
+    }
+    let mut paths = steps.with_parts(runs.iter().flat_map(|run| run.parts.clone()).collect());
+    let mut n_idle = 0;
+    for run in runs.iter().cycle().take(MAX_ROUNDS * runs.len()) {
+        let mut is_idle = true;
+        for longer in compose(&paths, run, budget)?.basic_maps() {
+            if !longer.is_subset(&paths, budget)? {
+                paths.absorb(&longer);
+                is_idle = false;
+            }
         }
-        paths.absorb(&longest);
+        paths = paths.coalesce(budget)?;
+        n_idle = if is_idle { n_idle + 1 } else { 0 };
+        if n_idle == runs.len() {
+            return Ok(Some(paths));
+        }
     }
     Ok(None)
 }
@@ -94,7 +108,7 @@ fn by_counting(steps: &Map, _: usize, budget: &Budget) -> Result<Option<Map>> {
     paths.map(|paths| by_length(&paths).range().unwrap()?.coalesce(budget)).transpose()
 }
 
-/// `(A ∪ B)⁺ = A⁺ ∪ A*·(B·A*)⁺`, for some disjunct `A`.
+/// `(A ∪ B)⁺ = A⁺ ∪ A*·(B·A*)⁺ = A⁺ ∪ (A*·B·A*)⁺`, for some disjunct `A`.
 fn one_disjunct_at_a_time(steps: &Map, depth: usize, budget: &Budget) -> Result<Option<Map>> {
     if steps.n_disjuncts() < 2 {
         return Ok(None);
@@ -104,10 +118,14 @@ fn one_disjunct_at_a_time(steps: &Map, depth: usize, budget: &Budget) -> Result<
         let mut others = steps.clone();
         others.parts.remove(index);
         let leaps = compose(&others, &inner, budget)?.union(&others)?.coalesce(budget)?;
+        let widened = |leaps: &Map| compose(&inner, leaps, budget)?.union(leaps)?.coalesce(budget);
         let depth = if leaps.n_disjuncts() < steps.n_disjuncts() { depth } else { 0 };
-        if let Some(outer) = exactly(&leaps, depth, budget)? {
-            let paths = compose(&inner, &outer, budget)?.union(&inner)?.union(&outer)?;
-            return paths.coalesce(budget).map(Some);
+        let outer = match exactly(&leaps, depth, budget)? {
+            Some(outer) => Some(widened(&outer)?),
+            None => exactly(&widened(&leaps)?, 0, budget)?,
+        };
+        if let Some(outer) = outer {
+            return outer.union(&inner)?.coalesce(budget).map(Some);
         }
     }
     Ok(None)

@@ -5,16 +5,19 @@ use proptest::prelude::*;
 
 use crate::formula::{Formula, Point, Term, formula, grid, grid_where, integers, points_of, term};
 
-fn aff(term: &Term) -> Aff {
+pub fn aff(term: &Term) -> Aff {
     format!("[n] -> {{ [x, y] -> [({term})] }}").parse().unwrap()
 }
 
-fn partial(term: &Term, domain: &Formula) -> PwAff {
+pub fn partial(term: &Term, domain: &Formula) -> PwAff {
     PwAff::new(&domain.set(), &aff(term)).unwrap()
 }
 
 /// Checks `function`, after a trip through text, at every third point of the grid.
-fn check(function: &PwAff, expected: impl Fn(Point) -> Option<i128>) -> Result<(), TestCaseError> {
+pub fn check(
+    function: &PwAff,
+    expected: impl Fn(Point) -> Option<i128>,
+) -> Result<(), TestCaseError> {
     let reread: PwAff = function.to_string().parse()?;
     for point in grid().step_by(3).chain([[0, 0, 0], [1, -1, 1], [-2, 3, -3]]) {
         let value = reread.eval(&integers(&point), None)?;

@@ -1,8 +1,12 @@
 //! Every operation against its definition, by enumerating the points of small boxes.
 
+mod closures;
+mod derived;
 mod formula;
 mod functions;
 mod maps;
+mod multi;
+mod polytopes;
 mod sets;
 mod solver;
 
