@@ -98,3 +98,11 @@ fn large_unions_give_the_same_answer_on_any_number_of_threads() -> Result<()> {
     assert_eq!(on(1)?, on(3)?);
     Ok(())
 }
+
+#[test]
+fn the_complement_of_a_stride_is_one_disjunct() -> Result<()> {
+    for residue in 0..4 {
+        assert_eq!(set(&format!("[x] : x mod 4 = {residue}")).complement(None)?.n_disjuncts(), 1);
+    }
+    Ok(())
+}

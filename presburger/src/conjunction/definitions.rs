@@ -229,10 +229,11 @@ impl Window<'_> {
             _ => self.row.clone(),
         };
         numerator.take(column);
-        // A narrow window leaves a choice of constants. A round one makes twins look alike.
-        let to_round = (-numerator.constant()).mod_floor(&denominator);
-        if &to_round + &self.width < denominator {
-            numerator = numerator.plus_constant(&to_round);
+        // A narrow window may start the remainders or end them, and so be negated by one inequality.
+        // A round constant makes twins look alike.
+        let at_end = &denominator - &self.width - 1;
+        if (numerator.constant() + &at_end).is_multiple_of(&denominator) {
+            numerator.add_constant(&at_end);
         }
         Div { numerator, denominator }
     }

@@ -77,12 +77,12 @@ pub(crate) fn round_off(rows: &mut [Row], n_columns: usize) -> bool {
 }
 
 impl Conjunction {
-    /// The same points with fewer locals, if rounding shows some to be constant or needless.
-    pub fn without_fixed_locals(&self) -> Option<Self> {
+    /// The same points with fewer locals, if exact elimination finds some to be needless, perhaps
+    /// after rounding. Known locals stay known.
+    pub fn with_fewer_locals(&self) -> Option<Self> {
         let mut rounded = (self.n_locals > 0).then(|| self.clone())?;
-        round_off(&mut rounded.inequalities, self.n_columns()).then_some(())?;
-        rounded
-            .simplified()
-            .filter(|rounded| rounded.n_locals < self.n_locals && rounded.has_known_locals())
+        round_off(&mut rounded.inequalities, self.n_columns());
+        let fewer = rounded.simplified().filter(|rounded| rounded.n_locals < self.n_locals)?;
+        (fewer.has_known_locals() || !self.has_known_locals()).then_some(fewer)
     }
 }

@@ -25,7 +25,7 @@ pub(crate) fn coalesce(parts: &[Part], budget: &Budget) -> Result<Parts> {
     }
     let mut pieces = Vec::with_capacity(parts.len());
     for part in parts {
-        let part = part.without_fixed_locals().map_or_else(|| part.clone(), Arc::new);
+        let part = part.with_fewer_locals().map_or_else(|| part.clone(), Arc::new);
         pieces.extend(Piece::new(part, budget)?);
     }
     // Neighbours then come one after the other, and a grid fills up row by row.

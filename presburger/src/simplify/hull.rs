@@ -31,7 +31,9 @@ fn hull(parts: &[Part], may_shift: bool, budget: &Budget) -> Result<Parts> {
     }
     // All disjuncts over the same columns, in which every local has its definition.
     let mut hull = Conjunction::universe(parts[0].n_vars);
-    let pieces = explicit(&occupied, budget)?;
+    let simpler =
+        occupied.iter().map(|part| part.with_fewer_locals().map_or_else(|| part.clone(), Arc::new));
+    let pieces = explicit(&simpler.collect::<Parts>(), budget)?;
     let pieces: Vec<Conjunction> =
         pieces.iter().map(|piece| hull.import(&piece.part, &piece.definitions)).collect();
     let mut lifted = Vec::with_capacity(pieces.len());
