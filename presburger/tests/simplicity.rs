@@ -106,3 +106,12 @@ fn the_complement_of_a_stride_is_one_disjunct() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn two_levels_of_tiles_are_one_division() -> Result<()> {
+    let edge = set("[x] : exists a, b : a >= 0 and 0 <= b <= 2 and x <= 32a + 16b <= x + 9");
+    let explicit = edge.compute_divs(None)?;
+    assert_eq!(explicit.basic_sets().map(|basic| basic.n_divs()).collect::<Vec<_>>(), [1]);
+    assert!(explicit.is_equal(&set("[x] : x >= -9 and (x + 9) mod 16 <= 9"), None)?);
+    Ok(())
+}

@@ -71,6 +71,27 @@ impl Conjunction {
         }
     }
 
+    /// The same points with one local for two that the other columns only meet as `k·u + v`, such
+    /// as two levels of tiles. With that sum in place of `v`, little is left to bound `u`.
+    pub fn with_fused_locals(&self) -> Option<Self> {
+        let pairs = self.locals().flat_map(|u| self.locals().map(move |v| (u, v)));
+        pairs.filter(|(u, v)| u != v).find_map(|(u, v)| {
+            let is_coupling = |row: &&Row| {
+                (row.involves(u) || row.involves(v))
+                    && row.columns().any(|other| other != u && other != v)
+            };
+            let mut coupling = self.rows().filter(is_coupling).peekable();
+            let ratio =
+                coupling.peek().filter(|row| row.involves(v)).map(|row| row.get(u) / row.get(v))?;
+            (!ratio.is_zero() && coupling.all(|row| row.get(u) == row.get(v) * &ratio))
+                .then_some(())?;
+            let (mut fused, old) =
+                (self.clone(), Row::from_terms([(u, -ratio), (v, Int::ONE)], Int::ZERO));
+            fused.rows_mut().for_each(|row| row.substitute(v, &old));
+            fused.simplified().filter(|fused| fused.n_locals < self.n_locals)
+        })
+    }
+
     /// A superset in normal form, with the locals that `is_doomed` picks eliminated as rationals.
     pub fn without_locals(&self, is_doomed: impl Fn(usize) -> bool) -> Option<Self> {
         let mut relaxed = self.clone();

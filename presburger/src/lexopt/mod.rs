@@ -52,7 +52,12 @@ pub(crate) fn optimum(
 ) -> Result<Vec<Solution>> {
     let mut best = Vec::new();
     for part in parts {
-        let solutions = solve(part, n_out, direction, budget)?;
+        let solutions = if part.has_known_locals() {
+            solve(part, n_out, direction, budget)?
+        } else {
+            let Some(part) = loosened(part, budget)? else { continue };
+            solve(&part, n_out, direction, budget)?
+        };
         merge::improve(&mut best, solutions, direction, budget)?;
     }
     merge::by_value(best, budget)
@@ -111,10 +116,14 @@ pub(crate) fn explicit(parts: &[Part], budget: &Budget) -> Result<SmallVec<[Expl
 }
 
 /// The same points with as few locals as exact elimination leaves once the rows that stand in its
-/// way have been rounded or found redundant.
+/// way have been rounded or found redundant, and locals that go together have been fused.
 fn loosened(part: &Conjunction, budget: &Budget) -> Result<Option<Conjunction>> {
     let mut next = part.clone().simplified();
     while let Some(mut part) = next.take_if(|part| !part.has_known_locals()) {
+        next = part.with_fused_locals();
+        if next.is_some() {
+            continue;
+        }
         let (n_columns, n_locals) = (part.n_columns(), part.n_locals);
         let is_rounded = round_off(&mut part.inequalities, n_columns);
         next = if is_rounded { part.simplified() } else { part.irredundant(budget)? };
