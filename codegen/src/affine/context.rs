@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 
 use motzkin_presburger::{Budget, Int};
 
-use super::proof::{self, Contradiction};
+use super::proof;
 use super::{Cases, Form, Level, Var};
 
 /// The number of facts on one level beyond which no consequences are added to it.
@@ -152,8 +152,7 @@ impl<'b> Context<'b> {
         objective: &Form,
     ) -> Option<Int> {
         let reached = objective.clone().plus_term(&Var::OBJECTIVE, Int::MINUS_ONE);
-        proof::eliminate(self, [reached].into_iter().chain(given))
-            .unwrap_or_else(|Contradiction| Some(Int::ZERO))
+        proof::eliminate(self, [reached].into_iter().chain(given)).unwrap_or(Some(Int::ZERO))
     }
 
     /// The value of `form`, if it provably has only one.
