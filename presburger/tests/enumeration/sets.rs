@@ -96,7 +96,8 @@ proptest! {
     fn the_affine_hull_has_the_dimension_of_the_points(a in formula(), b in formula()) {
         let points: Vec<_> = (&a.points() & &b.points()).into_iter().collect();
         let hull = a.set().intersect(&b.set())?.affine_hull(None)?;
-        let Some(origin) = points.first() else { return Ok(prop_assert!(hull.is_obviously_empty())) };
+        prop_assert_eq!(hull.is_obviously_empty(), points.is_empty());
+        let Some(origin) = points.first() else { return Ok(()) };
         let mut steps: Vec<[i128; 3]> = points.iter().map(|point| std::array::from_fn(|k| point[k] - origin[k])).collect();
         let mut rank = 0;
         for k in 0..3 {
