@@ -19,7 +19,7 @@ fn every_spelling_means_its_plain_form() -> Result<()> {
         ("[x, min(x, 2)]", "[x, y] : y = x <= 2 or y = 2 < x"),
         ("[x, x < 0 ? -x : x]", "[x, y] : y >= 0 and (y = x or y = -x)"),
         (
-            "[x, ceil(x/2), floord(x, 3), -x // 2]",
+            "[x, ceil(x/2), floord(x, 3), (-x) // 2]",
             "[x, a, b, c] : x <= 2a <= x + 1 and x - 2 <= 3b <= x and c = -a",
         ),
         ("[0:3, x = 1:]", "[a, b] : 0 <= a <= 3 and b >= 1"),
