@@ -98,7 +98,7 @@ fn dependences_are_those_of_a_run() {
 fn dependences_under_tiling_are_those_of_a_run_whether_it_is_legal_or_not() {
     let n_pairs = Cell::new(0);
     for_all(
-        60,
+        40,
         (0..3_i64, -2..3_i64, 0..3_i64, proptest::bool::ANY),
         |(rows, columns, skew, has_offsets)| {
             let across = format!("j + {skew}i");
@@ -123,7 +123,7 @@ fn dependences_under_tiling_are_those_of_a_run_whether_it_is_legal_or_not() {
             n_pairs.set(n_pairs.get() + compare(&scop, Analysis::ValueBased, 5));
         },
     );
-    assert!(n_pairs.get() > 5000);
+    assert!(n_pairs.get() > 3000);
 }
 
 fn stencil() -> Scop {

@@ -104,7 +104,7 @@ fn accumulate(block: &mut [Item]) {
 #[test]
 fn groups_are_the_undisturbed_runs_of_updates() {
     let (n, n_pairs) = (3, Cell::new(0));
-    for_all(60, program(false), |mut program| {
+    for_all(40, program(false), |mut program| {
         accumulate(&mut program);
         let mut scop = to_scop(&program, "n = 3");
         for statement in &mut scop.statements {

@@ -16,10 +16,12 @@ use super::{
     program::{Cost, Goal, Program, Solution},
 };
 
-/// The programs to solve, for each statement, in search of a first row and then of a better one.
-/// A row that is not found only makes the band less deep.
+/// The programs to solve, for each statement, in search of a row. One that is not found only makes
+/// the band less deep.
 const TRIES_FOR_ANY: usize = 32;
-const TRIES_FOR_BETTER: usize = 4;
+
+/// The programs to solve in search of a better row, times their statements, counted as 16 or more.
+const TRIES_FOR_BETTER: usize = 128;
 
 /// A band, and what it does for each statement.
 #[derive(Clone, Debug, Default)]
@@ -49,9 +51,14 @@ pub(super) fn find_band(
             any_piece(&graph, &|roles| roles.proximity && !(is_coincident && roles.coincidence));
         for is_close in [true, false].into_iter().skip(usize::from(!has_choice)) {
             // More rows only narrow the choice, so a goal that has failed once is not tried again.
-            while let Some(rows) =
-                find_row(&graph, options, Goal::Member { is_coincident, is_close }, budget)?
-            {
+            let mut origin = None;
+            while let Some(rows) = find_row(
+                &graph,
+                options,
+                Goal::Member { is_coincident, is_close },
+                &mut origin,
+                budget,
+            )? {
                 found.add_member(&mut graph, rows, is_coincident);
             }
         }
@@ -84,7 +91,8 @@ pub(super) fn find_carrying_row(
 ) -> Result<Option<Vec<Row>>> {
     for goal in [Goal::CarryWhole, Goal::CarryPart] {
         let program = Program::new(graph, options, goal);
-        let rows = program.solve(program.origin(), None, budget)?.and_then(|it| program.rows(&it));
+        let rows =
+            program.solve(program.origin(budget)?, None, budget)?.and_then(|it| program.rows(&it));
         let carries = |rows: &Vec<Row>| {
             let mut ordering = graph.pieces.iter().filter(|piece| piece.roles.orders());
             ordering.any(|piece| !piece.cone.annuls(&piece.distance(rows)))
@@ -106,11 +114,13 @@ struct Branch {
     resume: Option<(usize, usize)>,
 }
 
-/// A row that is independent for each statement that has the most rows left to find.
+/// A row that is independent for each statement that has the most rows left to find. `origin` keeps
+/// the start of the search for the next row with this goal.
 fn find_row(
     graph: &Graph,
     options: &BandOptions,
     goal: Goal,
+    origin: &mut Option<Solution>,
     budget: &Budget,
 ) -> Result<Option<Vec<Row>>> {
     let rank = graph.max_free_rank();
@@ -125,7 +135,8 @@ fn find_row(
             needy.iter().copied().filter(|&s| program.is_dependent(&solution, s)).collect();
         Branch { cost: program.cost(&solution, idle.len()), solution, idle, resume: None }
     };
-    let mut stack = vec![branch(program.origin())];
+    let start = origin.take().map_or_else(|| program.origin(budget), Ok)?;
+    let mut stack = vec![branch(origin.insert(start).clone())];
     let mut best: Option<Branch> = None;
     let mut tries_left = TRIES_FOR_ANY * needy.len();
     // Branching first on the statement that failed last exposes at once a failure that the choices
@@ -136,7 +147,7 @@ fn find_row(
             continue;
         }
         let Some(&first_idle) = parent.idle.first() else {
-            tries_left = tries_left.min(TRIES_FOR_BETTER * needy.len());
+            tries_left = tries_left.min(TRIES_FOR_BETTER / needy.len().max(16));
             best = Some(parent);
             continue;
         };

@@ -14,7 +14,7 @@ use super::linear::dot;
 /// The cone of a polyhedron, with its generators written out.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Polyhedron {
-    /// Left out if the polyhedron has one point at most.
+    /// Left out if the polyhedron is known to have one point at most.
     cone: Option<Cone>,
     lines: Vec<Vec<Int>>,
     rays: Vec<Vec<Int>>,

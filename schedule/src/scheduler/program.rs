@@ -14,6 +14,8 @@
 //! Ramanujam and Sadayappan (PLDI 2008), for `u = 0`. Where distances have to grow with the
 //! parameters, making them a little smaller gains nothing and costs skewing, so they are left free.
 
+mod separation;
+
 use alloc::{rc::Rc, vec, vec::Vec};
 
 use motzkin_presburger::{Budget, Int, Result};
@@ -21,9 +23,10 @@ use motzkin_presburger::{Budget, Int, Result};
 use super::{
     BandOptions, Row,
     graph::{Graph, Piece},
-    lexmin::{Relaxation, Requirement, Term},
+    lexmin::{Relaxation, Requirement},
     linear::{content, dot},
 };
+use separation::Suspects;
 
 const PRIMARY: usize = 0;
 const PARAMETER_SUM: usize = 1;
@@ -71,12 +74,11 @@ pub(super) struct Solution {
 /// The objectives of a solution, rounded up. Less is better.
 pub(super) type Cost = [Int; N_OBJECTIVES];
 
-/// Which constraints may have become violated: those of a statement or piece are looked at again
-/// only once the apex has moved in their coordinates.
-struct Suspects {
-    statements: Vec<bool>,
-    pieces: Vec<bool>,
-    next_piece: usize,
+/// What a goal asks of one piece's distances, besides their sign.
+#[derive(Clone, Copy, Default)]
+struct Demands {
+    is_zero: bool,
+    is_bounded: bool,
 }
 
 impl<'a> Program<'a> {
@@ -89,9 +91,9 @@ impl<'a> Program<'a> {
         Self { graph, options, goal, offsets, owners }
     }
 
-    /// The origin, which solves the program unless it is to carry.
-    pub fn origin(&self) -> Solution {
-        let edge = |at: &[usize]| at.iter().map(|&at| (at, Int::ONE)).collect::<Rc<[Term]>>();
+    /// The origin, which solves the program unless it is to carry, with all equalities applied.
+    pub fn origin(&self, budget: &Budget) -> Result<Solution> {
+        let edge = |at: &[usize]| Rc::new(at.iter().map(|&at| (at, Int::ONE)).collect());
         let mut n_coordinates = self.uncarried(0);
         let mut edges = Vec::with_capacity(n_coordinates);
         if self.is_carrying() {
@@ -107,15 +109,12 @@ impl<'a> Program<'a> {
                 edges.push(edge(&[COEFFICIENT_SUM, magnitude, value]));
                 if self.options.negative_coefficients {
                     let one = |at| (at, Int::ONE);
-                    edges.push(
-                        [
-                            one(COEFFICIENT_SUM),
-                            one(NEGATIVE_SUM),
-                            one(magnitude),
-                            (value, Int::MINUS_ONE),
-                        ]
-                        .into(),
-                    );
+                    edges.push(Rc::new(vec![
+                        one(COEFFICIENT_SUM),
+                        one(NEGATIVE_SUM),
+                        one(magnitude),
+                        (value, Int::MINUS_ONE),
+                    ]));
                 }
             }
             // Shifting the only statement changes no distance.
@@ -129,7 +128,27 @@ impl<'a> Program<'a> {
                 }
             }
         }
-        Solution { relaxation: Relaxation::new(n_coordinates, edges), further: Vec::new() }
+        let mut relaxation = Relaxation::new(n_coordinates, edges);
+        // Equalities hold in every branch of the search, and each removes an edge.
+        for piece in &self.graph.pieces {
+            let Demands { is_zero, is_bounded } = self.demands(piece);
+            let has_sign =
+                if self.is_carrying() { piece.roles.orders() } else { piece.roles.validity };
+            // A distance that is bounded on even one side does not change along a line.
+            let lines = piece.cone.lines().filter(|_| is_zero || is_bounded || has_sign);
+            let rays = piece.cone.rays().filter(|ray| is_zero || is_bounded && ray[0].is_zero());
+            for generator in lines.chain(rays) {
+                budget.charge(self.pivot_cost())?;
+                relaxation.confine(&self.distance_at(piece, generator, &Int::ONE).terms);
+            }
+        }
+        // Equal coefficients have equal magnitudes, which spares a pivot for each in every branch.
+        for (first, second) in relaxation.twins(|at| self.magnitude_of(at).is_some()) {
+            let terms = [(first, Int::ONE), (second, Int::MINUS_ONE)];
+            relaxation
+                .confine(&terms.map(|(at, sign)| (self.magnitude_of(at).unwrap_or(at), sign)));
+        }
+        Ok(Solution { relaxation, further: Vec::new() })
     }
 
     /// The least solution above `start` in which `direction · c ≥ 1` for the statement, unless its
@@ -146,7 +165,7 @@ impl<'a> Program<'a> {
         let terms =
             (first..).zip(direction.iter().cloned()).filter(|term| !term.1.is_zero()).collect();
         let mut solution = start.clone();
-        solution.further.push(Rc::new(Requirement::at_least_zero(terms, Int::MINUS_ONE)));
+        solution.further.push(Rc::new(Requirement::new(terms, Int::MINUS_ONE)));
         self.solve(solution, rival.map(|cost| &cost[PRIMARY]), budget)
     }
 
@@ -161,11 +180,7 @@ impl<'a> Program<'a> {
         max_reach: Option<&Int>,
         budget: &Budget,
     ) -> Result<Option<Solution>> {
-        let mut suspects = Suspects {
-            statements: vec![false; self.graph.vertices.len()],
-            pieces: vec![self.is_carrying(); self.graph.pieces.len()],
-            next_piece: 0,
-        };
+        let mut suspects = Suspects::at_start(self);
         let mut first_rational = None;
         for _ in 0..ROUNDINGS_PER_STATEMENT * self.graph.vertices.len() {
             if !self.solve_rationally(&mut solution, &mut suspects, max_reach, budget)? {
@@ -213,6 +228,10 @@ impl<'a> Program<'a> {
         statements.map(row).collect()
     }
 
+    fn pivot_cost(&self) -> u64 {
+        1 + (self.owners.len() + self.graph.pieces.len()) as u64 / 4
+    }
+
     fn is_carrying(&self) -> bool {
         matches!(self.goal, Goal::CarryWhole | Goal::CarryPart)
     }
@@ -229,6 +248,12 @@ impl<'a> Program<'a> {
         self.constant(statement) + 1 + self.graph.n_params + dim
     }
 
+    /// The coordinate of `|c|`, if `at` is that of some `c`.
+    fn magnitude_of(&self, at: usize) -> Option<usize> {
+        let statement = *self.owners.get(at.checked_sub(N_OBJECTIVES)?)?;
+        Some(self.magnitude(statement, at.checked_sub(self.coefficient(statement, 0))?))
+    }
+
     fn uncarried(&self, piece: usize) -> usize {
         self.offsets[self.graph.vertices.len()] + piece
     }
@@ -238,241 +263,12 @@ impl<'a> Program<'a> {
         &point[self.constant(statement)..self.offsets[statement + 1]]
     }
 
-    /// Pivots until no constraint is violated, and says whether that came about.
-    fn solve_rationally(
-        &self,
-        solution: &mut Solution,
-        suspects: &mut Suspects,
-        max_reach: Option<&Int>,
-        budget: &Budget,
-    ) -> Result<bool> {
-        let pivot_cost = 1 + (solution.relaxation.apex().len() + suspects.pieces.len()) as u64 / 16;
-        let mut distance = Vec::new();
-        while let Some(violated) = self.violated(solution, suspects, &mut distance) {
-            budget.charge(pivot_cost)?;
-            let relaxation = &mut solution.relaxation;
-            let Some(step) = relaxation.enforce(&violated) else { return Ok(false) };
-            if max_reach
-                .is_some_and(|limit| relaxation.apex()[PRIMARY] > limit * relaxation.denominator())
-            {
-                return Ok(false);
-            }
-            // The reach only rises, which violates nothing.
-            for (at, _) in step.iter().filter(|term| term.0 >= N_OBJECTIVES) {
-                match self.owners.get(at - N_OBJECTIVES) {
-                    Some(&statement) => suspects.statements[statement] = true,
-                    None => suspects.pieces[at - self.uncarried(0)] = true,
-                }
-            }
-            for (piece, is_suspect) in self.graph.pieces.iter().zip(&mut suspects.pieces) {
-                *is_suspect |= suspects.statements[piece.source] || suspects.statements[piece.sink];
-            }
-        }
-        Ok(true)
-    }
-
-    /// A constraint that the apex violates. `distance` is scratch.
-    fn violated(
-        &self,
-        solution: &Solution,
-        suspects: &mut Suspects,
-        distance: &mut Vec<Term>,
-    ) -> Option<Requirement> {
-        let relaxation = &solution.relaxation;
-        for (statement, is_suspect) in suspects.statements.iter_mut().enumerate().filter(|it| *it.1)
-        {
-            let (apex, denominator) = (relaxation.apex(), relaxation.denominator());
-            let broken = self
-                .broken_sign(statement, apex)
-                .or_else(|| self.broken_limit(statement, apex, denominator));
-            if broken.is_some() {
-                return broken;
-            }
-            *is_suspect = false;
-        }
-        if let Some(further) =
-            solution.further.iter().rfind(|it| relaxation.slack(it).is_negative())
-        {
-            return Some(Requirement::clone(further));
-        }
-        for index in (suspects.next_piece..suspects.pieces.len()).chain(0..suspects.next_piece) {
-            if suspects.pieces[index] {
-                let piece = &self.graph.pieces[index];
-                self.fill_distance(piece, relaxation.apex(), distance);
-                let violated = match self.goal {
-                    Goal::Member { is_coincident, is_close } => self.violated_distance(
-                        piece,
-                        &relaxation.apex()[PRIMARY],
-                        distance,
-                        is_coincident,
-                        is_close,
-                    ),
-                    _ => self.violated_carry(index, relaxation, distance),
-                };
-                if violated.is_some() {
-                    suspects.next_piece = index;
-                    return violated;
-                }
-                suspects.pieces[index] = false;
-            }
-        }
-        None
-    }
-
-    /// A violated constraint among `k ≥ 0`, `p ≥ 0`, `|c| ≥ −c` and `|c| ≥ c`.
-    fn broken_sign(&self, statement: usize, point: &[Int]) -> Option<Requirement> {
-        let homogeneous = |terms| Some(Requirement::at_least_zero(terms, Int::ZERO));
-        let mut shifts = self.constant(statement)..self.coefficient(statement, 0);
-        if let Some(at) = shifts.find(|&at| point[at].is_negative()) {
-            return homogeneous(vec![(at, Int::ONE)]);
-        }
-        for dim in 0..self.graph.vertices[statement].n_dims {
-            let (magnitude, value) =
-                (self.magnitude(statement, dim), self.coefficient(statement, dim));
-            if point[magnitude] < point[value].abs() {
-                return homogeneous(vec![
-                    (magnitude, Int::ONE),
-                    (value, towards_zero(&point[value])),
-                ]);
-            }
-            if !self.options.negative_coefficients && point[value].is_negative() {
-                return homogeneous(vec![(value, Int::ONE)]);
-            }
-        }
-        None
-    }
-
-    /// A limit on the size of coefficients that the point exceeds. Carrying is the last resort,
-    /// and knows no limits.
-    fn broken_limit(
-        &self,
-        statement: usize,
-        point: &[Int],
-        denominator: &Int,
-    ) -> Option<Requirement> {
-        let (constant, first_dim) = (self.constant(statement), self.coefficient(statement, 0));
-        let mut used = (constant..self.offsets[statement + 1]).filter(|&at| !point[at].is_zero());
-        used.find_map(|at| {
-            let limit = match at.checked_sub(first_dim) {
-                _ if self.is_carrying() => return None,
-                _ if at == constant => self.options.max_constant?,
-                Some(dim) => self
-                    .options
-                    .max_coefficient
-                    .min(self.graph.vertices[statement].max_coefficients[dim]),
-                None => self.options.max_coefficient,
-            };
-            (point[at].abs() > denominator * limit).then(|| {
-                Requirement::at_least_zero(vec![(at, towards_zero(&point[at]))], limit.into())
-            })
-        })
-    }
-
-    /// Sets `distance` to the piece's distance at a point, as terms over the columns of its cone.
-    fn fill_distance(&self, piece: &Piece, point: &[Int], distance: &mut Vec<Term>) {
-        let (source, sink) = (self.function(point, piece.source), self.function(point, piece.sink));
-        let n_shared = 1 + self.graph.n_params;
-        distance.clear();
-        for column in (0..n_shared).filter(|&column| source[column] != sink[column]) {
-            distance.push((column, &sink[column] - &source[column]));
-        }
-        for column in (n_shared..source.len()).filter(|&column| !source[column].is_zero()) {
-            distance.push((column, -&source[column]));
-        }
-        for column in (n_shared..sink.len()).filter(|&column| !sink[column].is_zero()) {
-            distance.push((source.len() + column - n_shared, sink[column].clone()));
-        }
-    }
-
-    fn violated_distance(
-        &self,
-        piece: &Piece,
-        reach: &Int,
-        distance: &[Term],
-        is_coincident: bool,
-        is_close: bool,
-    ) -> Option<Requirement> {
+    fn demands(&self, piece: &Piece) -> Demands {
+        let Goal::Member { is_coincident, is_close } = self.goal else { return Demands::default() };
         let roles = piece.roles;
-        let (is_zero, is_bounded) =
-            (roles.local || roles.coincidence && is_coincident, roles.proximity && is_close);
-        if distance.is_empty() || !(is_zero || is_bounded || roles.validity) {
-            return None;
-        }
-        if let Some(crossed) = self.crossed_line(piece, distance) {
-            return Some(crossed);
-        }
-        // The greatest violation is the one most likely to settle the others.
-        let mut worst: Option<(Int, &[Int], Int)> = None;
-        for ray in piece.cone.rays() {
-            let value = value_at(distance, ray);
-            if value.is_zero() {
-                continue;
-            }
-            if is_zero || is_bounded && ray[0].is_zero() {
-                return Some(self.zero_at(piece, ray, &value));
-            }
-            let excess = match (roles.validity && value.is_negative(), is_bounded) {
-                (true, _) => -&value,
-                (false, true) => value.abs() - reach * &ray[0],
-                (false, false) => continue,
-            };
-            if excess.is_positive() && worst.as_ref().is_none_or(|worst| excess > worst.0) {
-                worst = Some((excess, ray, value));
-            }
-        }
-        let (_, ray, value) = worst?;
-        let mut requirement = self.distance_at(piece, ray, &towards_zero(&value));
-        if !(roles.validity && value.is_negative()) {
-            requirement.terms.push((PRIMARY, ray[0].clone()));
-        }
-        Some(requirement)
-    }
-
-    /// A distance that is bounded on even one side does not change along a line.
-    fn crossed_line(&self, piece: &Piece, distance: &[Term]) -> Option<Requirement> {
-        piece.cone.lines().find_map(|line| {
-            let value = value_at(distance, line);
-            (!value.is_zero()).then(|| self.zero_at(piece, line, &value))
-        })
-    }
-
-    fn violated_carry(
-        &self,
-        index: usize,
-        relaxation: &Relaxation,
-        distance: &[Term],
-    ) -> Option<Requirement> {
-        let (piece, uncarried) = (&self.graph.pieces[index], self.uncarried(index));
-        if relaxation.apex()[uncarried].is_negative() {
-            return Some(Requirement::at_least_zero(vec![(uncarried, Int::ONE)], Int::ZERO));
-        }
-        if !piece.roles.orders() {
-            return None;
-        }
-        if let Some(ray) = piece.cone.rays().find(|ray| value_at(distance, ray).is_negative()) {
-            return Some(self.distance_at(piece, ray, &Int::ONE));
-        }
-        // The distance at `point` is to be at least `1 − uncarried`.
-        let wanted = relaxation.denominator() - &relaxation.apex()[uncarried];
-        let carry_at = |point: &[Int]| {
-            (value_at(distance, point) < &wanted * &point[0]).then(|| {
-                let mut requirement = self.distance_at(piece, point, &Int::ONE);
-                requirement.terms.push((uncarried, point[0].clone()));
-                requirement.constant = -&point[0];
-                requirement
-            })
-        };
-        self.crossed_line(piece, distance).or_else(|| match self.goal {
-            Goal::CarryWhole => piece.cone.rays().find_map(carry_at),
-            _ => carry_at(&piece.cone.interior()),
-        })
-    }
-
-    /// The distance at a generator, which is `value` at the apex, is zero.
-    fn zero_at(&self, piece: &Piece, generator: &[Int], value: &Int) -> Requirement {
-        Requirement {
-            is_equality: true,
-            ..self.distance_at(piece, generator, &towards_zero(value))
+        Demands {
+            is_zero: roles.local || roles.coincidence && is_coincident,
+            is_bounded: roles.proximity && is_close,
         }
     }
 
@@ -491,10 +287,10 @@ impl<'a> Program<'a> {
                 }
             }
         }
-        Requirement::at_least_zero(terms, Int::ZERO)
+        Requirement::new(terms, Int::ZERO)
     }
 
-    /// A requirement that rounds the first fractional coefficient away from zero.
+    /// A requirement that rounds a fraction away from zero, if some coefficient is one.
     fn rounding(&self, relaxation: &Relaxation) -> Option<Requirement> {
         let (apex, denominator) = (relaxation.apex(), relaxation.denominator());
         if denominator.is_one() {
@@ -503,8 +299,11 @@ impl<'a> Program<'a> {
         let statements = 0..self.graph.vertices.len();
         let mut coordinates =
             statements.flat_map(|it| (self.constant(it)..self.offsets[it + 1]).rev());
-        let at = coordinates.find(|&at| !apex[at].is_multiple_of(denominator))?;
-        Some(Requirement::at_least_zero(
+        let is_fraction = |&at: &usize| !apex[at].is_multiple_of(denominator);
+        let first = coordinates.find(is_fraction)?;
+        // Under a fractional reach, rounding one constant would only push the fraction to the next.
+        let at = Some(PRIMARY).filter(is_fraction).unwrap_or(first);
+        Some(Requirement::new(
             vec![(at, -towards_zero(&apex[at]))],
             -apex[at].abs().div_ceil(denominator),
         ))
@@ -514,14 +313,4 @@ impl<'a> Program<'a> {
 /// The sign that makes `value` no greater than zero.
 fn towards_zero(value: &Int) -> Int {
     if value.is_negative() { Int::ONE } else { Int::MINUS_ONE }
-}
-
-fn value_at(distance: &[Term], generator: &[Int]) -> Int {
-    let mut sum = Int::ZERO;
-    for (column, factor) in distance {
-        if !generator[*column].is_zero() {
-            sum += factor * &generator[*column];
-        }
-    }
-    sum
 }
