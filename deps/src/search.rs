@@ -106,7 +106,7 @@ impl<'s> Sink<'s> {
     ) -> Result<Found<'s, 'a, T>> {
         let candidate = |source: &'s Source<'a, T>| Candidate {
             source,
-            gaps: gaps(self.steps, &source.steps).collect(),
+            gaps: gaps(self.steps, source.steps).collect(),
             tied: Vec::new(),
         };
         let mut candidates: Vec<_> = sources.iter().map(candidate).collect();
