@@ -8,7 +8,10 @@ use motzkin_scop::{
     tree::{Annotation, Band, LoopType, Member, Node},
 };
 
-use super::plan::{Order, Piece, Plan};
+use super::{
+    plan::{Level, Order, Piece, Plan},
+    view::View,
+};
 
 /// `scop` with one statement for each piece of the plan, in the plan's order.
 pub(super) fn emit(plan: &Plan, scop: &Scop) -> Result<Scop> {
@@ -19,7 +22,7 @@ pub(super) fn emit(plan: &Plan, scop: &Scop) -> Result<Scop> {
     }
     let statements = result.statements.as_raw_slice();
     let domain = statements.iter().map(|statement| statement.domain.clone()).collect();
-    result.schedule = Schedule { domain, root: node(plan, statements)? };
+    result.schedule = Schedule { domain, root: node(plan, statements, &[])? };
     keep_jams_whole(&mut result.schedule.root, false);
     Ok(result)
 }
@@ -54,10 +57,12 @@ fn renamed(piece: &Piece, name: Name) -> Result<Statement> {
 }
 
 /// The tree of `plan`, whose pieces became the given statements.
-fn node(plan: &Plan, statements: &[Statement]) -> Result<Node> {
+fn node(plan: &Plan, statements: &[Statement], outer: &[Level]) -> Result<Node> {
     Ok(match plan {
         Plan::Leaf(_) => Node::Leaf,
-        Plan::Mark(label, body) => Node::Mark(label.clone(), Box::new(node(body, statements)?)),
+        Plan::Mark(label, body) => {
+            Node::Mark(label.clone(), Box::new(node(body, statements, outer)?))
+        }
         Plan::Sequence(parts) => {
             let (mut children, mut rest) = (Vec::new(), statements);
             for part in parts {
@@ -65,7 +70,7 @@ fn node(plan: &Plan, statements: &[Statement]) -> Result<Node> {
                 (own, rest) = rest.split_at(part.pieces().len());
                 let filter: UnionSet =
                     own.iter().map(|it| Set::universe(it.domain.space().clone())).collect();
-                children.push((filter, node(part, own)?));
+                children.push((filter, node(part, own, outer)?));
             }
             Node::Sequence(children)
         }
@@ -75,14 +80,20 @@ fn node(plan: &Plan, statements: &[Statement]) -> Result<Node> {
                 let tuple = Tuple::named(statement.name.clone(), statement.domain.n_dims());
                 function.insert(PwAff::from(level.function(piece).with_domain_tuple(tuple)?));
             }
+            // Where each piece takes one value only, a loop from one to the other would mostly idle.
+            let path = [outer, &[*level]].concat();
+            let is_pinned =
+                |piece: &Piece| View::free_rank(piece, outer) == View::free_rank(piece, &path);
+            let only_orders = !level.is_tile() && body.pieces().into_iter().all(is_pinned);
             let member = Member {
+                loop_type: if only_orders { LoopType::Separate } else { LoopType::Default },
                 coincident: level.order == Order::Free,
                 annotation: level.annotation,
                 ..Member::new(function)
             };
             Node::Band(
                 Band { members: vec![member], ..Band::default() },
-                Box::new(node(body, statements)?),
+                Box::new(node(body, statements, &path)?),
             )
         }
     })

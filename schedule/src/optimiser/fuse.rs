@@ -136,8 +136,12 @@ impl Search<'_> {
             group.pieces.iter().zip(&member.rows).all(|(piece, row)| {
                 let mut touches =
                     piece.profile.touches.iter().filter(|it| shared.contains(&it.array));
+                let drags = |dim: usize| {
+                    short_windows(piece).any(|it| it.dims[dim] != 0 && row.slope(&it.dims) != 0)
+                };
                 let along = |slopes: &Vec<f64>| {
-                    slopes.iter().zip(&row.dims).any(|(&a, &b)| a != 0.0 && b > 0)
+                    (0..slopes.len())
+                        .any(|dim| slopes[dim] != 0.0 && (row.dims[dim] > 0 || drags(dim)))
                 };
                 touches.all(|touch| touch.slopes.first().is_some_and(along))
             })

@@ -7,7 +7,7 @@ use motzkin_scop::Scop;
 
 use super::{
     Effort, Options, Planned, cost,
-    group::Group,
+    group::{self, Group},
     plan::{Level, Order, Piece, Plan},
     source::Source,
     view::{SHORT, View},
@@ -93,10 +93,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Either every instance has a time of its own, or the scheduler found no row.
+    /// Either the pieces have no loops left, or the scheduler found no row. The source's order
+    /// settles whatever their positions in the text do not.
     fn without_band(&mut self, mut group: Group) -> Planned<Plan> {
         let has_loops_left = |piece| View::free_rank(piece, &group.path) > 0;
-        if group.pieces.iter().any(has_loops_left) {
+        let position = |piece: usize| self.source.place(group.pieces[piece].id).position;
+        let runs_back =
+            |edge: &group::Edge| !edge.is_tie && position(edge.source) >= position(edge.sink);
+        if group.pieces.iter().any(has_loops_left) || group.edges.iter().any(runs_back) {
             return self.source.plan(&group, self.budget);
         }
         group.pieces.sort_by_key(|piece| self.source.place(piece.id).position);

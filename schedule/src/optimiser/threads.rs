@@ -12,6 +12,11 @@ use super::{
 /// A thread takes at least this many iterations of a loop that has none inside.
 const LEAST_SHARE: i64 = 4096;
 
+/// With no more tiles than this at nominal sizes, a loop inside has more to share out.
+const LEAST_TILES: f64 = 4.0;
+/// The instances, at nominal sizes, that one run of a parallel loop has at least.
+const LEAST_RUN: f64 = 65536.0;
+
 pub(super) fn mark_parallel_loops(plan: &mut Plan) {
     mark(plan, &mut Vec::new());
 }
@@ -50,10 +55,10 @@ fn is_long(plan: &Plan, path: &[Level]) -> bool {
         let view = View::of(piece, whole);
         let inside = || view.axes.iter().filter(|axis| axis.depth >= path.len());
         let own = inside().next().filter(|axis| axis.depth == path.len());
-        let n_long = inside().filter(|axis| axis.trips > SHORT || axis.level.is_tile()).count();
-        long |= own
-            .is_some_and(|axis| axis.trips > SHORT || (axis.level.is_tile() && axis.trips > 1.0))
-            && (n_long > 1 || (path.is_empty() && n_long == 1));
+        let shares = own.map_or(0.0, |axis| {
+            if axis.level.is_tile() { axis.trips * SHORT / LEAST_TILES } else { axis.trips }
+        });
+        long |= shares > SHORT && inside().map(|axis| axis.trips).product::<f64>() >= LEAST_RUN;
     });
     long
 }

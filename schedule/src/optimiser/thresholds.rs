@@ -5,11 +5,20 @@ use alloc::{vec, vec::Vec};
 use motzkin_presburger::{Budget, PwAff, Result};
 use motzkin_scop::{Hints, Threshold, tree::Annotation};
 
-use super::{plan::Plan, profile::windows, view::View};
+use super::{
+    plan::{Order, Plan},
+    profile::windows,
+    view::{Axis, Motion, SHORT, View},
+};
 use crate::scheduler::Row;
 
 /// The instances that outweigh the run-time check and the set-up of buffers.
 const LEAST_WORK: i64 = 1 << 12;
+/// The points of a grid, and of each of its rows, from which tiles in time outweigh their edges.
+const LEAST_GRID: i64 = 1 << 14;
+const LEAST_STENCIL_ROW: i64 = 96;
+/// The length from which the blocks off the diagonal outweigh those on it.
+const LEAST_BLOCKED: i64 = 160;
 /// The instances in one run of a parallel loop that outweigh waking the threads.
 const LEAST_THREADED_WORK: i64 = 1 << 17;
 
@@ -30,26 +39,44 @@ pub(super) fn of(plan: &Plan, budget: &Budget) -> Result<Hints> {
     }
     let dim_of = |direction: &[i64]| direction.iter().position(|&step| step != 0);
 
-    let mut transformed = vec![Threshold { factors: spans.clone(), least: LEAST_WORK }];
-    for axis in &view.axes {
-        if let (Annotation::Vector { lanes, .. }, Some(dim)) =
-            (axis.level.annotation, dim_of(&axis.direction))
-        {
-            transformed.push(Threshold {
-                factors: vec![spans[dim].clone()],
-                least: (lanes / 2).max(2).into(),
-            });
-        }
+    let touches = || view.piece.profile.touches.iter().filter(|touch| !touch.placeable);
+    let is_carrying_tile = |axis: &Axis| axis.level.is_tile() && axis.level.order != Order::Free;
+    let is_time =
+        |axis: &Axis| touches().all(|it| !it.writes || axis.steps(it).all(|step| step == 0.0));
+    let is_skewed = |axis: &Axis| view.piece.rows[axis.level.row].is_skewed();
+    let tiles = || view.axes.iter().filter(|axis| is_carrying_tile(axis));
+    let time = tiles()
+        .find(|axis| is_time(axis) && tiles().any(is_skewed))
+        .and_then(|axis| dim_of(&axis.direction));
+
+    let all_but = |dims: &[usize]| {
+        Vec::from_iter(
+            (0..spans.len()).filter(|dim| !dims.contains(dim)).map(|dim| spans[dim].clone()),
+        )
+    };
+    let mut transformed = vec![Threshold { factors: all_but(&[]), least: LEAST_WORK }];
+    transformed.extend(time.map(|time| Threshold { factors: all_but(&[time]), least: LEAST_GRID }));
+    for (i, axis) in view.axes.iter().enumerate() {
+        let along_rows =
+            || i + 1 == view.axes.len() && touches().all(|it| axis.motion(it) != Motion::Strided);
+        let least = match axis.level.annotation {
+            Annotation::Vector { .. } if time.is_some() => LEAST_STENCIL_ROW,
+            Annotation::Vector { lanes, .. } if along_rows() => 4 * i64::from(lanes),
+            Annotation::Vector { lanes, .. } => i64::from(lanes / 2).max(2),
+            _ if time.is_none() && is_carrying_tile(axis) && axis.level.tile as f64 >= SHORT => {
+                LEAST_BLOCKED.max(3 * axis.level.tile)
+            }
+            _ => continue,
+        };
+        transformed.extend(
+            dim_of(&axis.direction)
+                .map(|dim| Threshold { factors: vec![spans[dim].clone()], least }),
+        );
     }
     let parallel = view.axes.iter().position(|axis| axis.level.annotation == Annotation::Parallel);
     let serial = view.axes[..parallel.unwrap_or(0)].iter().filter(|axis| !axis.level.is_tile());
     let serial: Vec<usize> = serial.filter_map(|axis| dim_of(&axis.direction)).collect();
-    let factors = spans
-        .iter()
-        .enumerate()
-        .filter(|(dim, _)| !serial.contains(dim))
-        .map(|(_, span)| span.clone());
     let threaded =
-        parallel.map(|_| Threshold { factors: factors.collect(), least: LEAST_THREADED_WORK });
+        parallel.map(|_| Threshold { factors: all_but(&serial), least: LEAST_THREADED_WORK });
     Ok(Hints { transformed, threaded: Vec::from_iter(threaded), ..Hints::default() })
 }

@@ -1,0 +1,154 @@
+//! The command as a user meets it: what it writes, what it says, and its exit status.
+
+use std::{
+    fs,
+    path::Path,
+    process::{Command, Output},
+};
+
+use tempfile::TempDir;
+
+const MATMUL: &str = include_str!("../examples/matmul.c");
+
+fn folder_with(name: &str, text: &str) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join(name), text).unwrap();
+    folder
+}
+
+fn command(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_motzkin"));
+    command.current_dir(folder).args(arguments.split(' '));
+    command
+}
+
+fn run(folder: &TempDir, arguments: &str) -> Output {
+    command(folder.path(), arguments).output().unwrap()
+}
+
+fn printed(folder: &TempDir, arguments: &str) -> String {
+    let output = run(folder, arguments);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn complaint(folder: &TempDir, arguments: &str) -> String {
+    let output = run(folder, arguments);
+    assert_eq!(output.status.code(), Some(1));
+    String::from_utf8(output.stderr).unwrap()
+}
+
+fn content(folder: &TempDir, name: &str) -> String {
+    fs::read_to_string(folder.path().join(name)).unwrap()
+}
+
+#[test]
+fn the_output_may_replace_the_input_and_keeps_the_original_loops() {
+    let folder = folder_with("k.c", MATMUL);
+    let expected = printed(&folder, "opt k.c");
+    printed(&folder, "opt k.c -o k.c");
+    assert_eq!(content(&folder, "k.c"), expected);
+    assert!(expected.len() > MATMUL.len());
+    assert!(MATMUL.lines().all(|line| expected.contains(line.trim())));
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1, "a draft is left behind");
+}
+
+#[test]
+fn a_file_with_nothing_to_gain_comes_out_as_it_went_in() {
+    let text = "\u{feff}/* café */\r\nvoid f(int n, double *a) {\r\n\tfor (int i = 0; i < n; i++) a[i] += 1;\r\n}";
+    let folder = folder_with("k.c", text);
+    assert_eq!(printed(&folder, "opt k.c"), text);
+    assert!(printed(&folder, "explain k.c").starts_with("k.c:3:2: in `f`: left alone"));
+}
+
+#[test]
+fn a_syntax_error_has_its_place_and_spares_the_old_output() {
+    let folder = folder_with("k.c", "void f(int n) {\n  n = (n + ;\n}\n");
+    fs::write(folder.path().join("out.c"), "precious").unwrap();
+    let message = complaint(&folder, "opt k.c -o out.c");
+    assert!(message.starts_with("motzkin: k.c:"), "{message}");
+    let mut numbers = message.split(':').skip(2).take(2);
+    assert!(numbers.all(|number| number.parse::<u32>().is_ok()), "{message}");
+    assert_eq!(content(&folder, "out.c"), "precious");
+}
+
+#[test]
+fn files_that_cannot_be_read_or_written_are_named() {
+    let folder = folder_with("k.c", MATMUL);
+    assert!(complaint(&folder, "opt absent.c -o out.c").contains("absent.c: cannot read it"));
+    assert!(
+        complaint(&folder, "opt k.c -o absent/out.c").contains("absent/out.c: cannot write it")
+    );
+    assert!(complaint(&folder, "opt k.c -o .").contains(".: cannot write it"));
+    assert!(!folder.path().join("out.c").exists());
+}
+
+#[test]
+fn a_wrong_call_ends_with_status_two() {
+    let folder = folder_with("k.c", MATMUL);
+    for arguments in ["opt", "opt k.c --machine abacus", "optimise k.c"] {
+        assert_eq!(run(&folder, arguments).status.code(), Some(2), "{arguments}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_and_the_permissions_of_the_output_survive() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = folder_with("k.c", MATMUL);
+    let (real, link) = (folder.path().join("real.c"), folder.path().join("link.c"));
+    fs::write(&real, "").unwrap();
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&real, &link).unwrap();
+    printed(&folder, "opt k.c -o link.c");
+    assert!(link.is_symlink());
+    assert_eq!(content(&folder, "real.c"), printed(&folder, "opt k.c"));
+    assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn the_dependency_file_lists_the_headers() {
+    let folder = folder_with("k.c", "#include \"my size.h\"\nint a[N];\n");
+    fs::write(folder.path().join("my size.h"), "#define N 4\n").unwrap();
+    printed(&folder, "opt k.c -o out.c --dependency-file out.d");
+    assert_eq!(content(&folder, "out.d"), "out.c: k.c \\\n  my\\ size.h\n");
+}
+
+#[test]
+fn the_output_is_the_same_at_any_number_of_threads() {
+    let many: String = (0..12).map(|i| MATMUL.replace("matmul(", &format!("matmul{i}("))).collect();
+    let folder = folder_with("k.c", &many);
+    let with = |threads| {
+        command(folder.path(), "opt k.c --parallel")
+            .env("RAYON_NUM_THREADS", threads)
+            .output()
+            .unwrap()
+            .stdout
+    };
+    let alone = with("1");
+    assert!(alone.len() > 2 * many.len());
+    assert!(alone == with("2") && alone == with("7"));
+}
+
+#[test]
+fn each_stage_prints_as_text_and_as_json() {
+    let folder = folder_with("k.c", MATMUL);
+    let stages = [
+        ("scops", "b["),
+        ("deps", "WAW"),
+        ("schedule", "copy_in"),
+        ("ast", "vector"),
+        ("explain", "vectorised"),
+    ];
+    for (stage, expected) in stages {
+        let text = printed(&folder, &format!("{stage} k.c --machine avx2"));
+        assert!(text.starts_with("k.c:3:3: in `matmul`") && text.contains(expected), "{text}");
+        let json = printed(&folder, &format!("{stage} k.c --machine avx2 --json"));
+        assert!(json.contains(expected), "{json}");
+        let nests: serde_json::Value = serde_json::from_str(&json).unwrap();
+        assert_eq!(
+            (&nests[0]["function"], &nests[0]["place"]["line"]),
+            (&"matmul".into(), &3.into())
+        );
+    }
+}
