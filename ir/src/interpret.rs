@@ -40,8 +40,8 @@ pub use self::{
     value::Value,
 };
 use crate::{
-    Execution, Expr, For, FunctionId, Loop, Place, Program, Span, Stmt, StmtKind, VarId, VarKind,
-    Variables,
+    Execution, Expr, ExprKind, For, FunctionId, Loop, Place, Program, Span, Stmt, StmtKind, VarId,
+    VarKind, Variables,
 };
 
 /// The most calls that may be in progress.
@@ -281,7 +281,14 @@ impl<'a> Interpreter<'a> {
     }
 
     fn assign(&mut self, place: &Place, value: &Expr, frame: &mut Frame) -> Result<()> {
-        let lanes = self.vector(value, frame)?;
+        // A mere copy of what is unset is unset too; compilers do not mind it.
+        let is_copy =
+            matches!(value.kind, ExprKind::Load(_) | ExprKind::Var(_)) && !value.ty.is_vector();
+        let lanes = if is_copy {
+            vec![self.one_lane(value, frame).map_err(|fault| fault.within(value.span))?]
+        } else {
+            self.vector(value, frame)?
+        };
         let (address, active) = match place {
             Place::Var(var) if frame.variables[*var].ty != value.ty => {
                 return Err(Problem::IllTyped.into());

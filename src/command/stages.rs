@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use motzkin::{
-    Options, Unchanged,
-    c::Unit,
+    Options, Rewrite, Unchanged,
+    c::{Error, Location, Unit},
     deps::Dependences,
     ir::Span,
     scop::{Region, Scop},
@@ -49,8 +49,17 @@ pub fn show(stage: Stage, arguments: &Show) -> Result<(), Failure> {
             writeln!(text, "  {line}")?;
         }
         let mut nest = finding.json;
-        (nest["function"], nest["place"]) = (json!(function), place(span, &unit));
+        (nest["function"], nest["place"]) = (json!(function), place(&unit.locate(span)));
         nests.push(nest);
+    }
+    if let Stage::Explain = stage {
+        let main = &arguments.input.file;
+        for Error { location, problem } in
+            unit.unread().iter().filter(|it| it.location.path == *main)
+        {
+            writeln!(text, "{location}: not read, with any loops in it: {problem}")?;
+            nests.push(json!({ "not_read": problem.to_string(), "place": place(location) }));
+        }
     }
     if arguments.json {
         text = format!("{:#}\n", Value::from(nests));
@@ -84,13 +93,18 @@ fn examine(
             Finding { summary: "rescheduled".into(), json: json!({ "ast": text }), text }
         }
         Stage::Explain => {
-            let steps: Vec<String> = plan()?.steps.iter().map(ToString::to_string).collect();
+            let Rewrite { plan, replacement, dropped } = motzkin::rewrite(region, options)?;
+            unit.render(&replacement).map_err(Unchanged::NotWritable)?;
+            let dropped = dropped.map(|why| why.to_string());
+            let steps: Vec<String> = plan.steps.iter().map(ToString::to_string).collect();
             let summary = ["loops reordered".to_owned()]
                 .into_iter()
                 .chain(steps.clone())
                 .collect::<Vec<_>>()
                 .join(", ");
-            Finding { summary, text: String::new(), json: json!({ "steps": steps }) }
+            let text =
+                dropped.iter().map(|why| format!("a bolder plan was dropped: {why}")).collect();
+            Finding { summary, text, json: json!({ "steps": steps, "dropped": dropped }) }
         }
     })
 }
@@ -104,12 +118,11 @@ fn left_alone(why: &Unchanged, unit: &Unit) -> Finding {
     Finding {
         summary: format!("left alone: {why}"),
         text: cause.map(quote).unwrap_or_default(),
-        json: json!({ "left_alone": why.to_string(), "cause": cause.map(|span| place(span, unit)) }),
+        json: json!({ "left_alone": why.to_string(), "cause": cause.map(|span| place(&unit.locate(span))) }),
     }
 }
 
-fn place(span: Span, unit: &Unit) -> Value {
-    let location = unit.locate(span);
+fn place(location: &Location) -> Value {
     json!({ "file": location.path.to_string_lossy(), "line": location.line, "column": location.column })
 }
 

@@ -37,6 +37,45 @@ impl Case {
         Self { definition: author.function(), elements: author.elements, machine: name, options }
     }
 
+    /// The cases that lack one statement, or the `if` around one, from the first line to the last.
+    pub fn smaller(&self) -> Vec<Self> {
+        let lines: Vec<&str> = self.definition.lines().collect();
+        let indent = |line: &str| line.len() - line.trim_start().len();
+        let mut smaller = Vec::new();
+        for (first, line) in lines.iter().enumerate().filter(|(_, line)| indent(line) > 0) {
+            let is_nest = ["for", "if", "else"].iter().any(|it| line.trim_start().starts_with(it));
+            if line.ends_with('}')
+                || line.contains(" w = ")
+                || line.contains(" w[3]")
+                || (indent(line) == 2 && !is_nest)
+            {
+                continue;
+            }
+            let closes = |&last: &usize| {
+                !line.ends_with('{') || (last > first && indent(lines[last]) == indent(line))
+            };
+            let last = (first..lines.len()).find(closes).expect("each block is closed");
+            if lines[last + 1].trim_start().starts_with("else") {
+                continue;
+            }
+            let inside = (line.trim_start().starts_with("if") && last > first)
+                .then(|| &lines[first + 1..last]);
+            for kept in [Some(&[][..]), inside].into_iter().flatten() {
+                let kept = kept.iter().map(|line| &line[2..]);
+                let all = lines[..first]
+                    .iter()
+                    .copied()
+                    .chain(kept)
+                    .chain(lines[last + 1..].iter().copied());
+                smaller.push(Self {
+                    definition: all.flat_map(|line| [line, "\n"]).collect(),
+                    ..self.clone()
+                });
+            }
+        }
+        smaller
+    }
+
     /// The function's definition under a name.
     pub fn named(&self, name: &str) -> String {
         self.definition.replace("NAME", name)
@@ -64,9 +103,9 @@ pub fn cases() -> impl Strategy<Value = Case> {
     vec(any::<u8>(), 0..2000).prop_map(|choices| Case::new(&choices))
 }
 
-/// The case of a seed, ready to shrink.
-pub fn seeded(seed: u64) -> impl ValueTree<Value = Case> {
+/// The case that [`cases`] draws first from a seed.
+pub fn seeded(seed: u64) -> Case {
     let mut runner =
         TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), ..Config::default() });
-    cases().new_tree(&mut runner).expect("the strategy rejects nothing")
+    cases().new_tree(&mut runner).expect("the strategy rejects nothing").current()
 }

@@ -13,8 +13,8 @@ use crate::Case;
 
 const TRIALS: Trials = Trials { n_calls: 6, max_steps: 40_000, seed: 0 };
 
-/// A fault of the optimiser.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A fault of the optimiser. The graver kind sorts first.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Finding {
     /// The new code does something else than the source.
     Wrong(String),

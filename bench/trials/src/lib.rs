@@ -9,6 +9,8 @@ mod case;
 pub mod compiled;
 mod judge;
 mod templates;
+mod traced;
 
 pub use case::{Case, cases, seeded};
 pub use judge::{Finding, Statistics, judge};
+pub use traced::trace_dependences;

@@ -10,8 +10,7 @@ use std::{
 };
 
 use clap::Parser;
-use motzkin_trials::{Case, Finding, Statistics, compiled, judge, seeded};
-use proptest::strategy::ValueTree;
+use motzkin_trials::{Case, Finding, Statistics, compiled, judge, seeded, trace_dependences};
 
 /// A case that takes longer than this is reported.
 const SLOW: Duration = Duration::from_secs(10);
@@ -21,7 +20,9 @@ const SLOW: Duration = Duration::from_secs(10);
 enum Trials {
     /// Compare old and new loops in the interpreter
     Interpret { first_seed: u64, count: u64 },
-    /// Compare them as compiled
+    /// Compare dependences with the loads and stores of a run
+    Trace { first_seed: u64, count: u64 },
+    /// Compare old and new loops as compiled
     Compile {
         first_seed: u64,
         count: u64,
@@ -45,7 +46,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             let mut statistics = Statistics::default();
             for seed in (first_seed..).take(count.try_into()?) {
                 let start = Instant::now();
-                for finding in findings(&seeded(seed).current(), &mut statistics) {
+                for finding in findings(&seeded(seed), &mut statistics) {
                     all_is_well &= matches!(finding, Finding::Refused(_));
                     println!("seed {seed}: {finding}");
                 }
@@ -59,16 +60,28 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             let temporary = tempfile::tempdir()?;
             let folder = keep.as_deref().unwrap_or(temporary.path());
             let seeds = (first_seed..).take(count.try_into()?);
-            compiled::write(
-                &seeds.map(|seed| (seed, seeded(seed).current())).collect::<Vec<_>>(),
-                folder,
-            )?;
+            compiled::write(&seeds.map(|seed| (seed, seeded(seed))).collect::<Vec<_>>(), folder)?;
             for compiler in &cc {
                 println!("{compiler}");
                 all_is_well &= compiled::run(compiler, folder)?;
             }
         }
-        Trials::Show { seed } => print!("{}", seeded(seed).current()),
+        Trials::Trace { first_seed, count } => {
+            let (mut n_cases, mut n_pairs) = (0, 0);
+            for seed in (first_seed..).take(count.try_into()?) {
+                match trace_dependences(&seeded(seed)) {
+                    Ok(n_own) => {
+                        (n_cases, n_pairs) = (n_cases + usize::from(n_own > 0), n_pairs + n_own)
+                    }
+                    Err(fault) => {
+                        all_is_well = false;
+                        println!("seed {seed}: WRONG: {fault}");
+                    }
+                }
+            }
+            println!("{n_cases} cases have dependences in their run, {n_pairs} pairs in all");
+        }
+        Trials::Show { seed } => print!("{}", seeded(seed)),
         Trials::Shrink { seed } => {
             let (case, finding) = shrink(seeded(seed)).ok_or("this seed has no finding")?;
             print!("// {finding}\n{case}");
@@ -82,21 +95,15 @@ fn findings(case: &Case, statistics: &mut Statistics) -> Vec<Finding> {
     outcome.unwrap_or_else(|_| vec![Finding::Wrong("the optimiser panics".into())])
 }
 
-fn shrink(mut tree: impl ValueTree<Value = Case>) -> Option<(Case, Finding)> {
-    let of = |case: &Case| findings(case, &mut Statistics::default()).into_iter();
-    let is_wrong = |finding: &Finding| matches!(finding, Finding::Wrong(_));
-    let mut best = (tree.current(), of(&tree.current()).max_by_key(is_wrong)?);
-    let mut fails = true;
-    while if fails { tree.simplify() } else { tree.complicate() } {
-        let case = tree.current();
-        let (text, best_text) = (case.to_string(), best.0.to_string());
-        fails = text == best_text;
-        if !fails
-            && text.len() <= best_text.len()
-            && let Some(finding) = of(&case).find(|it| discriminant(it) == discriminant(&best.1))
-        {
-            (best, fails) = ((case, finding), true);
+/// Removes lines and blocks for as long as the gravest finding stays of its kind.
+fn shrink(mut case: Case) -> Option<(Case, Finding)> {
+    let gravest = |case: &Case| findings(case, &mut Statistics::default()).into_iter().min();
+    let (mut finding, mut position) = (gravest(&case)?, 0);
+    while let Some(smaller) = case.smaller().into_iter().nth(position) {
+        match gravest(&smaller).filter(|own| discriminant(own) == discriminant(&finding)) {
+            Some(own) => (case, finding) = (smaller, own),
+            None => position += 1,
         }
     }
-    Some(best)
+    Some((case, finding))
 }

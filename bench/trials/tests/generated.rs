@@ -3,14 +3,13 @@
 use motzkin::schedule::Step::{
     Expansion, Jamming, Packing, Skewing, Threading, Tiling, Vectorisation,
 };
-use motzkin_trials::{Finding, Statistics, judge, seeded};
-use proptest::strategy::ValueTree;
+use motzkin_trials::{Finding, Statistics, judge, seeded, trace_dependences};
 
 #[test]
 fn generated_programs_keep_their_results() {
     let mut statistics = Statistics::default();
     for seed in 0..60 {
-        let case = seeded(seed).current();
+        let case = seeded(seed);
         for finding in judge(&case, &mut statistics) {
             assert!(!matches!(finding, Finding::Wrong(_)), "seed {seed}: {finding}\n{case}");
         }
@@ -19,4 +18,13 @@ fn generated_programs_keep_their_results() {
     for step in [Expansion, Skewing, Tiling, Packing, Jamming, Vectorisation, Threading] {
         assert!(statistics.count(&step.to_string()) > 0, "nothing is {step}:\n{statistics}");
     }
+}
+
+#[test]
+fn dependences_are_those_of_a_run() {
+    let trace = |seed| {
+        let case = seeded(seed);
+        trace_dependences(&case).unwrap_or_else(|fault| panic!("seed {seed}: {fault}\n{case}"))
+    };
+    assert!((0..100).map(trace).filter(|&n_pairs| n_pairs > 0).count() >= 70);
 }

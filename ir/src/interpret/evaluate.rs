@@ -50,7 +50,7 @@ impl Interpreter<'_> {
             .map(move |lane| (lane as usize, (start + lane * bytes) as u64)))
     }
 
-    fn one_lane(&mut self, expr: &Expr, frame: &Frame) -> Result<Option<Value>> {
+    pub(super) fn one_lane(&mut self, expr: &Expr, frame: &Frame) -> Result<Option<Value>> {
         Ok(Some(match &expr.kind {
             _ if expr.ty.is_vector() => return Err(Problem::IllTyped.into()),
             ExprKind::Int(value) => Value::Int(*value),

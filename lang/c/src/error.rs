@@ -52,6 +52,8 @@ pub enum Limit {
     Bytes,
     /// The tokens after preprocessing.
     Tokens,
+    /// The tokens of all function bodies that are read.
+    Code,
     /// The files that include one another.
     IncludeDepth,
     /// The tokens that macros copy and produce.
@@ -68,6 +70,7 @@ impl Limit {
         match self {
             Self::Bytes => 1 << 26,
             Self::Tokens => 1 << 21,
+            Self::Code => 1 << 20,
             Self::IncludeDepth => 200,
             Self::Expansion => 1 << 24,
             Self::Nesting => 128,
@@ -79,6 +82,7 @@ impl Limit {
         match self {
             Self::Bytes => "the number of bytes read",
             Self::Tokens => "the number of tokens",
+            Self::Code => "the number of tokens in functions",
             Self::IncludeDepth => "the depth of includes",
             Self::Expansion => "the number of tokens in macro expansions",
             Self::Nesting => "the nesting",

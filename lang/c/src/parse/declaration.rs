@@ -2,6 +2,7 @@
 
 use super::{Parser, declarator::Declarator, specifiers::Specifiers};
 use crate::{
+    Limit,
     error::Result,
     scope::{DeclId, Meaning},
     syntax::{Expr, ExprKind::Opaque, Function, Initialiser},
@@ -176,6 +177,9 @@ impl Parser<'_> {
                 names.lookup(names.declarations[id].name).filter(|_| is_old_style).unwrap_or(id)
             };
             let parameters: Vec<_> = signature.parameters.iter().map(redeclared).collect();
+            let n_code_tokens = this.n_code_tokens + (this.closers[this.at] as usize - this.at);
+            Limit::Code.check(n_code_tokens, this.tokens[name_at].span)?;
+            this.n_code_tokens = n_code_tokens;
             Ok((parameters, this.block()?))
         })?;
         self.tree.functions.push(Function {

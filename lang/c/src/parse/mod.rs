@@ -32,6 +32,7 @@ pub(crate) fn parse(text: &Text, sources: &[Source], options: &Options) -> Resul
         closers: match_brackets(text)?,
         at: 0,
         depth: 0,
+        n_code_tokens: 0,
         doubtful: false,
         block_start: None,
         result: Shape::Void.into(),
@@ -62,6 +63,8 @@ struct Parser<'a> {
     closers: Vec<u32>,
     at: usize,
     depth: usize,
+    /// The tokens of the function bodies so far, which take far more memory than others.
+    n_code_tokens: usize,
     /// Whether the current statement has something that the reader does not know, so that a
     /// failure to parse it need not be the user's fault.
     doubtful: bool,

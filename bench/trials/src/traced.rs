@@ -1,0 +1,149 @@
+//! The oracle for dependences: the loads and stores of a run in the interpreter.
+//!
+//! A region's model is lowered in its own order, with each statement announcing its instance. Two
+//! instances that then touch one address, with no store between, must be a listed dependence. Where
+//! the model is exact, no other flow may be listed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use motzkin::{
+    deps::{DependenceKind, Dependences},
+    ir::{
+        Expr, Place, Program, Scalar, Stmt, StmtKind,
+        interpret::{Interpreter, Outside, Problem, Value},
+    },
+    presburger::{Budget, Dim, Int},
+    scop::{AccessKind, Index, Region, Scop, Storage},
+};
+
+use crate::{Case, judge::read};
+
+/// `n`, `m`, `t` and `ld`.
+const SIZES: [i128; 4] = [5, 4, 3, 19];
+
+/// A store here begins an instance: first its statement, then parameters and counters at `VALUE`.
+const STATEMENT: u64 = 1 << 44;
+const VALUE: u64 = STATEMENT + 8;
+
+/// A statement's position, then the parameters and the counters.
+type Instance = (usize, Vec<i64>);
+type Pair = (DependenceKind, Instance, Instance);
+
+/// Memory that keeps no values, only who has touched it.
+#[derive(Debug, Default)]
+struct Tracer {
+    current: Option<Instance>,
+    /// For each address, its last writer and its readers since.
+    users: BTreeMap<u64, (Option<Instance>, Vec<Instance>)>,
+    pairs: BTreeSet<Pair>,
+}
+
+impl Outside for Tracer {
+    fn load(&mut self, address: u64, ty: Scalar) -> Result<u64, Problem> {
+        if let Some(sink) = &self.current {
+            let (writer, readers) = self.users.entry(address).or_default();
+            self.pairs.extend(writer.clone().map(|it| (DependenceKind::Raw, it, sink.clone())));
+            readers.push(sink.clone());
+        }
+        Ok(Value::Int((address / 8 % 3).into()).convert(ty)?.to_bits(ty))
+    }
+
+    fn store(&mut self, address: u64, _: Scalar, bits: u64) -> Result<(), Problem> {
+        match (address, &mut self.current) {
+            (STATEMENT, current) => *current = Some((bits as usize, Vec::new())),
+            (VALUE, Some((_, values))) => values.push(bits as i64),
+            (_, Some(sink)) => {
+                let (writer, readers) = self.users.entry(address).or_default();
+                let earlier = writer.replace(sink.clone()).map(|it| (DependenceKind::Waw, it));
+                let earlier = readers.drain(..).map(|it| (DependenceKind::War, it)).chain(earlier);
+                self.pairs.extend(earlier.map(|(kind, source)| (kind, source, sink.clone())));
+            }
+            (_, None) => {}
+        }
+        Ok(())
+    }
+}
+
+/// Holds the dependences of the case's first region against a run. Returns the number of dependent
+/// pairs in the run, or what is wrong.
+pub fn trace_dependences(case: &Case) -> Result<usize, String> {
+    let unit = read(&case.to_string());
+    let regions = motzkin::find_regions(unit.program());
+    let [(_, Ok(region)), ..] = &regions[..] else { return Ok(0) };
+    let Some(mut traced) = trace(unit.program(), region) else { return Ok(0) };
+    traced.retain(|(_, source, sink)| source != sink);
+    let Some((_, (_, values), _)) = traced.first() else { return Ok(0) };
+    let (listed, exact_flows) = listed(&region.scop, &values[..region.scop.parameters.len()])
+        .map_err(|it| it.to_string())?;
+    match (traced.difference(&listed).next(), exact_flows.difference(&traced).next()) {
+        (Some(pair), _) => Err(format!("the run has the dependence {pair:?}, which is not listed")),
+        (_, Some(pair)) => Err(format!("the run lacks the listed dependence {pair:?}")),
+        _ => Ok(traced.len()),
+    }
+}
+
+fn trace(program: &Program, region: &Region) -> Option<BTreeSet<Pair>> {
+    let store = |address: u64, value| {
+        let place = Place::Memory(Expr::int(address as i64).cast(Scalar::Pointer));
+        Stmt::from(StmtKind::Assign(place, value))
+    };
+    let mut scop = region.scop.clone();
+    for (position, statement) in scop.statements.iter_mut().enumerate() {
+        let registers = scop.parameters.iter().map(|it| &it.register).chain(&statement.counters);
+        let values = registers.map(|&var| store(VALUE, Expr::var(var, Scalar::I64)));
+        let announcement = [store(STATEMENT, Expr::int(position as i64))].into_iter().chain(values);
+        statement.body.splice(..0, announcement);
+    }
+    let mut replacement =
+        motzkin::lower(region, &scop, &Default::default(), &Budget::default()).ok()?;
+    replacement.body.push(StmtKind::Return(None).into());
+
+    let function = &program.functions[region.function];
+    let types = function.parameters.iter().map(|&var| function.variables[var].ty.scalar);
+    let argument = |(position, ty)| match ty {
+        Scalar::Pointer => Value::Int(i128::from(STATEMENT) + ((position as i128) << 36)),
+        _ => Value::Int(*SIZES.get(position).unwrap_or(&1)),
+    };
+    let arguments: Vec<Value> = types.enumerate().map(argument).collect();
+    let (program, mut tracer) = (program.with_replacements(&[replacement]), Tracer::default());
+    let mut interpreter = Interpreter::new(&program);
+    interpreter.outside = Some(&mut tracer);
+    interpreter.steps_left = 200_000;
+    interpreter.call(region.function, &arguments).ok()?;
+    Some(tracer.pairs)
+}
+
+/// The listed pairs through memory for these parameters, and the flows among them that must occur.
+fn listed(
+    scop: &Scop,
+    parameters: &[i64],
+) -> motzkin::presburger::Result<(BTreeSet<Pair>, BTreeSet<Pair>)> {
+    let (mut all, mut exact_flows) = (BTreeSet::new(), BTreeSet::new());
+    for dependence in Dependences::of(scop, None)?.list {
+        if !matches!(scop.arrays[dependence.array].storage, Storage::Memory { .. }) {
+            continue;
+        }
+        let accesses = scop.statements.iter().flat_map(|statement| &statement.accesses);
+        let is_exact = accesses.filter(|access| access.array == dependence.array).all(|access| {
+            matches!(access.kind, AccessKind::Read | AccessKind::MustWrite)
+                && !access.subscripts.iter().any(|index| matches!(index, Index::Dynamic(_)))
+        });
+        let relation = dependence.relation.align_params(scop.context.space());
+        let n_source = parameters.len() + relation.space().n_in();
+        let fixed = parameters
+            .iter()
+            .enumerate()
+            .fold(relation.wrap(), |set, (i, &value)| set.fix(Dim::Param(i), value));
+        for point in fixed.points(None) {
+            let values: Vec<i64> = point?.coordinates().iter().filter_map(Int::to_i64).collect();
+            let source = (dependence.source.statement.index(), values[..n_source].to_vec());
+            let sink =
+                (dependence.sink.statement.index(), [parameters, &values[n_source..]].concat());
+            let pair = (dependence.kind, source, sink);
+            exact_flows
+                .extend((is_exact && dependence.kind == DependenceKind::Raw).then(|| pair.clone()));
+            all.insert(pair);
+        }
+    }
+    Ok((all, exact_flows))
+}
