@@ -7,8 +7,9 @@ use motzkin_presburger::{Budget, parallel};
 use motzkin_schedule::{Effort, Optimised, Options};
 use motzkin_scop::{Hints, Region, Rejection, Scop};
 
-/// The steps that each stage may spend on one nest: about a second.
-const STEPS_FOR_A_NEST: u64 = 200_000_000;
+/// The steps that the dependences of one region may take, and then each plan with its check and
+/// code. That is one or two seconds, and over ten times what any of the bundled kernels needs.
+const STEPS_FOR_A_NEST: u64 = 4_000_000;
 
 /// An optimised file.
 #[derive(Debug)]

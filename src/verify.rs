@@ -29,7 +29,7 @@ use std::fmt;
 
 use motzkin_ir::{FunctionId, Program, Replacement, Span};
 use motzkin_schedule::Options;
-use motzkin_scop::Region;
+use motzkin_scop::{Hints, Region};
 
 pub use self::compare::{Difference, Doubt, Mismatch, Tally, compare};
 use crate::pipeline::{Rewrite, each, find_regions, lower, rewrite};
@@ -128,5 +128,6 @@ pub fn without_thresholds(
     region: &Region,
     plan: &motzkin_schedule::Optimised,
 ) -> Option<Replacement> {
-    lower(region, &plan.scop, &Default::default(), &Default::default()).ok()
+    let hints = Hints { prefetches: plan.hints.prefetches.clone(), ..Hints::default() };
+    lower(region, &plan.scop, &hints, &Default::default()).ok()
 }

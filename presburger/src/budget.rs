@@ -15,7 +15,7 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// The limit of [`Budget::default`]: some seconds of work.
+    /// The limit of [`Budget::default`]: ten seconds of work or more.
     pub const DEFAULT_STEPS: u64 = 100_000_000;
 
     /// A budget of `limit` steps.

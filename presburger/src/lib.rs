@@ -52,6 +52,8 @@ mod serialisation;
 mod simplify;
 mod solve;
 mod space;
+#[cfg(feature = "proptest")]
+pub mod strategies;
 #[cfg(any(doc, doctest))]
 #[doc = include_str!("tour.md")]
 pub mod tour {}

@@ -19,13 +19,16 @@ use crate::{Reason, Region, Rejection, build};
 /// The most nests in one region. Later stages take more than linear time in them.
 const MAX_NESTS: usize = 32;
 
+/// The steps of one attempt at a region, unless the caller has a budget: under half a second.
+const STEPS_FOR_AN_ATTEMPT: u64 = 1_000_000;
+
 /// The most statements without loops between two nests of one region.
 const MAX_GAP: usize = 32;
 
 /// The maximal regions of a function and the nests that are refused, in source order.
 ///
 /// A refused nest comes before what is found inside it. A budget that is given covers the whole
-/// function; without one, each attempt at a region has the default limit.
+/// function; without one, each attempt at a region has a limit of its own.
 pub fn detect<'b>(
     program: &Program,
     function: FunctionId,
@@ -208,10 +211,10 @@ impl Search<'_> {
             .map_err(|(obstacle, span)| (obstacle.into(), span))?;
 
         let span = Span { end: last.span.end, ..first.span };
-        let (scop, assumptions, epilogue) = Budget::with(self.budget, |budget| {
-            build::model(&self.arguments, &normal, &live_out, span, budget)
-        })
-        .map_err(|refusal| (refusal.reason, refusal.span))?;
+        let own = Budget::steps(STEPS_FOR_AN_ATTEMPT);
+        let (scop, assumptions, epilogue) =
+            build::model(&self.arguments, &normal, &live_out, span, self.budget.unwrap_or(&own))
+                .map_err(|refusal| (refusal.reason, refusal.span))?;
         let (function, fragments, inlined) = (self.function, id(first)..=id(last), normal.inlined);
         Ok(Region { function, fragments, inlined, scop, assumptions, epilogue })
     }

@@ -36,6 +36,8 @@ pub(super) struct World {
 #[derive(Clone, Debug)]
 struct Arena {
     name: String,
+    /// The address that its pointer holds.
+    origin: u64,
     /// The bytes that are known to be there.
     extent: Option<Range<u64>>,
     /// Whether the extent is declared, rather than learnt from the source's touches.
@@ -76,9 +78,11 @@ impl World {
 
     /// The address of a new object, which has no bounds unless its size is given.
     pub fn object(&mut self, name: String, bytes: Option<u64>) -> u64 {
-        let address = middle(self.arenas.len());
-        let extent = bytes.map(|bytes| address..address + bytes.min(ARENA_BYTES / 2));
-        self.arenas.push(Arena { name, is_declared: extent.is_some(), extent });
+        // Vector code peels iterations until it is aligned, so origins are not.
+        let middle = FIRST_ADDRESS + self.arenas.len() as u64 * ARENA_BYTES + ARENA_BYTES / 2;
+        let address = middle + 8 * self.rng.u64(..8);
+        let extent = bytes.map(|bytes| address..address + bytes.min(ARENA_BYTES / 4));
+        self.arenas.push(Arena { name, origin: address, is_declared: extent.is_some(), extent });
         address
     }
 
@@ -111,7 +115,8 @@ impl World {
     /// An address in words, as an element of `size` bytes.
     pub fn describe(&self, address: u64, size: u32) -> String {
         let Some(index) = self.arena_of(address) else { return format!("address {address:#x}") };
-        let (name, offset) = (&self.arenas[index].name, address.wrapping_sub(middle(index)) as i64);
+        let Arena { name, origin, .. } = &self.arenas[index];
+        let offset = address.wrapping_sub(*origin) as i64;
         match size {
             1 => format!("byte {offset} of {name}"),
             _ => format!("element {} of {name}", offset.div_euclid(size.into())),
@@ -181,10 +186,6 @@ impl Outside for World {
 /// Mostly positive, and small enough that long recurrences stay finite, where errors still show.
 pub(super) fn real(rng: &mut Rng) -> f64 {
     rng.f64() - 0.25
-}
-
-fn middle(arena: usize) -> u64 {
-    FIRST_ADDRESS + arena as u64 * ARENA_BYTES + ARENA_BYTES / 2
 }
 
 fn shift(address: u64) -> u64 {

@@ -78,8 +78,9 @@ static int compare(const struct entry *entry, int call, int may_overlap) {
     fill(memory[0][k], entry->types[k]);
     memcpy(memory[1][k], memory[0][k], ELEMENTS * entry->types[k].bytes);
     int shares = overlaps && k == 1;
+    long start = MARGIN + below(16) + shares * shift;
     for (int age = 0; age < 2; age++)
-      arrays[age][k] = memory[age][k - shares] + (MARGIN + shares * shift) * entry->types[k].bytes;
+      arrays[age][k] = memory[age][k - shares] + start * entry->types[k].bytes;
   }
   double results[2];
   if (attempt(entry->old, sizes, arrays[0], 1, &results[0])) return 0;
@@ -90,7 +91,7 @@ static int compare(const struct entry *entry, int call, int may_overlap) {
   printf("WRONG: seed %ld, for n = %ld, m = %ld, t = %ld, ld = %ld%s: ", entry->number, sizes[0],
          sizes[1], sizes[2], sizes[3], overlaps ? " and b in a" : "");
   if (number) printf("signal %d\n", number);
-  else if (k < ARRAYS) printf("element %ld of array %d\n", at - MARGIN, k);
+  else if (k < ARRAYS) printf("element %ld of array %d\n", at, k);
   else printf("the result\n");
   return -1;
 }

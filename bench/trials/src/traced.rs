@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use motzkin::{
     deps::{DependenceKind, Dependences},
     ir::{
-        Expr, Place, Program, Scalar, Stmt, StmtKind,
+        Expr, Place, Program, Scalar, Stmt, StmtKind, Variable,
         interpret::{Interpreter, Outside, Problem, Value},
     },
     presburger::{Budget, Dim, Int},
@@ -83,19 +83,28 @@ pub fn trace_dependences(case: &Case) -> Result<usize, String> {
 }
 
 fn trace(program: &Program, region: &Region) -> Option<BTreeSet<Pair>> {
-    let store = |address: u64, value| {
-        let place = Place::Memory(Expr::int(address as i64).cast(Scalar::Pointer));
-        Stmt::from(StmtKind::Assign(place, value))
-    };
+    // A statement may set registers only, so those stand for the two addresses until it is lowered.
     let mut scop = region.scop.clone();
+    let [begin, next] =
+        ["statement", "value"].map(|it| scop.variables.push(Variable::register(it, Scalar::I64)));
     for (position, statement) in scop.statements.iter_mut().enumerate() {
         let registers = scop.parameters.iter().map(|it| &it.register).chain(&statement.counters);
-        let values = registers.map(|&var| store(VALUE, Expr::var(var, Scalar::I64)));
-        let announcement = [store(STATEMENT, Expr::int(position as i64))].into_iter().chain(values);
+        let values = registers.map(|&var| Stmt::set(next, Expr::var(var, Scalar::I64)));
+        let announcement = [Stmt::set(begin, Expr::int(position as i64))].into_iter().chain(values);
         statement.body.splice(..0, announcement);
     }
-    let mut replacement =
-        motzkin::lower(region, &scop, &Default::default(), &Budget::default()).ok()?;
+    let mut replacement = motzkin::lower(region, &scop, &Default::default(), &Budget::default())
+        .expect("the source's order has code");
+    let mut redirect = |stmt: &mut Stmt| {
+        for (var, address) in [(begin, STATEMENT), (next, VALUE)] {
+            if let StmtKind::Assign(place, _) = &mut stmt.kind
+                && *place == Place::Var(var)
+            {
+                *place = Place::Memory(Expr::int(address as i64).cast(Scalar::Pointer));
+            }
+        }
+    };
+    replacement.body.iter_mut().for_each(|stmt| stmt.visit_mut(&mut redirect));
     replacement.body.push(StmtKind::Return(None).into());
 
     let function = &program.functions[region.function];

@@ -6,7 +6,7 @@ use motzkin_presburger::{Budget, Dim, Error, Map, UnionMap};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::formula::{Points, formula, grid_where, integers, points_of};
+use motzkin_presburger::strategies::{Points, formula, grid_where, integers, points_of};
 
 fn composed(first: &Points, second: &Points) -> Points {
     let onward = |&[n, x, y]: &[i128; 3]| {

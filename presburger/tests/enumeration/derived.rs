@@ -3,7 +3,7 @@
 use motzkin_presburger::{Dim, Error, Map, Set, Space, UnionSet};
 use proptest::prelude::*;
 
-use crate::formula::{formula, grid_where, points_of};
+use motzkin_presburger::strategies::{formula, grid_where, points_of};
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: crate::config().cases / 3, ..crate::config() })]

@@ -3,7 +3,9 @@
 use motzkin_presburger::{Aff, Int, Map, MultiAff, PwAff, PwMultiAff};
 use proptest::prelude::*;
 
-use crate::formula::{Formula, Point, Term, formula, grid, grid_where, integers, points_of, term};
+use motzkin_presburger::strategies::{
+    Formula, Point, Term, formula, grid, grid_where, integers, points_of, term,
+};
 
 pub fn aff(term: &Term) -> Aff {
     format!("[n] -> {{ [x, y] -> [({term})] }}").parse().unwrap()

@@ -2,7 +2,6 @@
 
 mod closures;
 mod derived;
-mod formula;
 mod functions;
 mod maps;
 mod multi;

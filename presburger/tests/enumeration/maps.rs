@@ -3,7 +3,7 @@
 use motzkin_presburger::{Dim, Map, Space, UnionMap};
 use proptest::prelude::*;
 
-use crate::formula::{Points, RADIUS, formula, grid_where, points_of};
+use motzkin_presburger::strategies::{Points, RADIUS, formula, grid_where, points_of};
 
 fn outputs(points: &Points, n: i128, x: i128) -> impl Iterator<Item = i128> {
     (-RADIUS..=RADIUS).filter(move |&y| points.contains(&[n, x, y]))

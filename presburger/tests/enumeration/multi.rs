@@ -6,8 +6,8 @@ use motzkin_presburger::{
 };
 use proptest::prelude::*;
 
-use crate::formula::{formula, grid, integers, points_of, term};
 use crate::functions::{aff, check, partial};
+use motzkin_presburger::strategies::{formula, grid, integers, points_of, term};
 
 fn pair(first: PwAff, second: PwAff) -> MultiPwAff {
     let pair = MultiPwAff::from_pw_affs("{ [x, y] -> A[a, b] }".parse().unwrap(), [first, second]);

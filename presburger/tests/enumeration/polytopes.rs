@@ -6,8 +6,10 @@ use motzkin_presburger::{Aff, BasicSet, Dim, Error, Int, Map, Optimum, Point, Ra
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::formula::{RADIUS, formula, grid_where, integers, points_of, small_linear, term};
 use crate::functions::aff;
+use motzkin_presburger::strategies::{
+    RADIUS, formula, grid_where, integers, points_of, small_linear, term,
+};
 
 /// Whether `point` lies in a triangle, a segment or a point of `corners`.
 fn is_in_hull([x, y]: [i128; 2], corners: &[[i128; 2]]) -> bool {

@@ -3,7 +3,9 @@
 use motzkin_presburger::{Aff, Dim, Int, Optimum, Set};
 use proptest::prelude::*;
 
-use crate::formula::{RADIUS, formula, grid, grid_where, integers, points_of, term};
+use motzkin_presburger::strategies::{
+    RADIUS, formula, grid, grid_where, integers, points_of, term,
+};
 
 proptest! {
     #![proptest_config(crate::config())]

@@ -6,7 +6,7 @@ use motzkin_presburger::{BasicSet, Budget, Error, Int, MultiAff, Optimum, Set, S
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::formula::{grid, integers, small_linear};
+use motzkin_presburger::strategies::{grid, integers, small_linear};
 
 /// The product of shears `x[target] += factor·x[target + 1]`, with indices modulo four.
 fn skew(shears: &[(usize, i64)]) -> MultiAff {

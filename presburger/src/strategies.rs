@@ -1,13 +1,29 @@
-//! Random formulas that print themselves in isl's notation and evaluate themselves in `i128`.
+//! Strategies for proptest: random sets and maps whose points are known.
 //!
-//! All are over a parameter `n` and two dimensions `x` and `y`, each within a small box.
+//! A [`Formula`] prints itself in isl's notation and evaluates itself in `i128`, sharing no code
+//! with the engine. All are over a parameter `n` and two dimensions `x` and `y`, each within a
+//! small box, and have disjunctions, divisions, an existential and sometimes huge coefficients.
+//!
+//! ```
+//! use motzkin_presburger::strategies::{formula, points_of};
+//!
+//! proptest::proptest!(proptest::test_runner::Config::with_cases(10), |(a in formula(), b in formula())| {
+//!     let difference = a.set().subtract(&b.set(), None)?;
+//!     assert_eq!(points_of(&difference), &a.points() - &b.points());
+//! });
+//! ```
 
-use std::collections::BTreeSet;
-use std::fmt;
+use alloc::{
+    collections::BTreeSet,
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
+use core::fmt;
 
-use motzkin_presburger::{Int, Map, Relation, Set};
-use proptest::collection::vec;
-use proptest::prelude::*;
+use proptest::{collection::vec, prelude::*};
+
+use crate::{Error, Int, Map, Relation, Set};
 
 /// Every variable of a formula lies within this distance of zero.
 pub const RADIUS: i128 = 3;
@@ -16,12 +32,15 @@ const NAMES: [&str; 4] = ["n", "x", "y", "e"];
 
 /// The values of `n`, `x` and `y`.
 pub type Point = [i128; 3];
+/// A set of points, in lexicographic order.
 pub type Points = BTreeSet<Point>;
 
 /// `coefficients·(n, x, y, e) + constant`.
 #[derive(Clone, Debug)]
 pub struct Linear {
+    /// Of `n`, `x`, `y` and the existential `e`.
     pub coefficients: [i128; 4],
+    /// The constant term.
     pub constant: i128,
 }
 
@@ -49,6 +68,7 @@ pub fn grid() -> impl Iterator<Item = Point> {
     axis().flat_map(move |n| axis().flat_map(move |x| axis().map(move |y| [n, x, y])))
 }
 
+/// The coordinates as the engine takes them.
 pub fn integers(point: &[i128]) -> Vec<Int> {
     point.iter().map(|&value| value.into()).collect()
 }
@@ -56,24 +76,31 @@ pub fn integers(point: &[i128]) -> Vec<Int> {
 /// The points of the grid whose leading coordinates are in `relation`, after a trip through text.
 pub fn points_of<K>(relation: &Relation<K>) -> Points
 where
-    Relation<K>: std::str::FromStr<Err = motzkin_presburger::Error>,
+    Relation<K>: core::str::FromStr<Err = Error>,
 {
-    let reread: Relation<K> = relation.to_string().parse().unwrap();
+    let reread: Relation<K> = relation.to_string().parse().expect("what is printed reads back");
     let n_vars = relation.space().n_vars();
-    grid().filter(|point| reread.contains(&integers(&point[..n_vars]), None).unwrap()).collect()
+    grid()
+        .filter(|point| {
+            reread.contains(&integers(&point[..n_vars]), None).expect("a small point is decided")
+        })
+        .collect()
 }
 
+/// The points of the [`grid`] that pass a test.
 pub fn grid_where(holds: impl Fn(Point) -> bool) -> Points {
     grid().filter(|&point| holds(point)).collect()
 }
 
 impl Linear {
+    /// The value at `(n, x, y, e)`.
     pub fn value(&self, point: [i128; 4]) -> i128 {
         self.coefficients.iter().zip(point).map(|(a, x)| a * x).sum::<i128>() + self.constant
     }
 }
 
 impl Term {
+    /// The value at a point, with `e` zero.
     pub fn value(&self, [n, x, y]: Point) -> i128 {
         self.value_with([n, x, y, 0])
     }
@@ -87,6 +114,7 @@ impl Term {
 }
 
 impl Formula {
+    /// The points that satisfy it.
     pub fn points(&self) -> Points {
         let holds = |atom: &Atom, point| match atom {
             Atom::NonNegative(term) => term.value_with(point) >= 0,
@@ -101,12 +129,14 @@ impl Formula {
         })
     }
 
+    /// As `[n] -> { [x, y] }`.
     pub fn set(&self) -> Set {
-        format!("[n] -> {{ [x, y] : {self:?} }}").parse().unwrap()
+        format!("[n] -> {{ [x, y] : {self:?} }}").parse().expect("what is printed reads back")
     }
 
+    /// As `[n] -> { [x] -> [y] }`.
     pub fn map(&self) -> Map {
-        format!("[n] -> {{ [x] -> [y] : {self:?} }}").parse().unwrap()
+        format!("[n] -> {{ [x] -> [y] : {self:?} }}").parse().expect("what is printed reads back")
     }
 }
 
@@ -159,7 +189,7 @@ fn linear(n_vars: usize) -> impl Strategy<Value = Linear> {
     let scale =
         prop_oneof![30 => Just(0), 1 => Just(1_i128 << 15), 1 => Just(1 << 31), 1 => Just(1 << 63)];
     (small_linear(n_vars), small_linear(n_vars), scale).prop_map(|(low, high, scale)| Linear {
-        coefficients: std::array::from_fn(|k| low.coefficients[k] + scale * high.coefficients[k]),
+        coefficients: core::array::from_fn(|k| low.coefficients[k] + scale * high.coefficients[k]),
         constant: low.constant + scale * high.constant,
     })
 }
@@ -170,6 +200,7 @@ pub fn term(n_vars: usize) -> impl Strategy<Value = Term> {
     (linear(n_vars), floor).prop_map(|(linear, floor)| Term { linear, floor })
 }
 
+/// Up to three conjunctions of up to three constraints.
 pub fn formula() -> impl Strategy<Value = Formula> {
     let any_term = || prop_oneof![3 => term(3), 1 => term(4)];
     let atom = prop_oneof![
