@@ -35,8 +35,9 @@ fn scripts_hold_their_assertions_and_print_their_snapshots() {
         let output = run(&script);
         assert!(output.ends_with('\n'), "{}: {output}", path.display());
         expect_file![path.with_extension("out")].assert_eq(&output);
-        let from_windows = format!("\u{feff}# café\n{script}").replace('\n', "\r\n");
-        assert_eq!(run(&from_windows), output);
+        for line_end in ["\r\n", "\r"] {
+            assert_eq!(run(&format!("\u{feff}# café\n{script}").replace('\n', line_end)), output);
+        }
     }
 }
 

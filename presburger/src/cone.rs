@@ -183,7 +183,7 @@ fn to_row(vector: &[Int]) -> Row {
         .map_or(Row::ZERO, |(first, rest)| Row::from_coefficients(rest, first.clone()))
 }
 
-fn dot(row: &Row, vector: &Row) -> Int {
+pub(crate) fn dot(row: &Row, vector: &Row) -> Int {
     if row.support() & vector.support() == 0 {
         return row.constant() * vector.constant();
     }

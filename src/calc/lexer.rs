@@ -40,8 +40,9 @@ impl<'a> Word<'a> {
                 (Kind::Name, run(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '\'')))
             }
             Some('"') => {
-                let end =
-                    rest[1..].find(['"', '\n']).filter(|&end| rest[1 + end..].starts_with('"'));
+                let end = rest[1..]
+                    .find(['"', '\n', '\r'])
+                    .filter(|&end| rest[1 + end..].starts_with('"'));
                 (Kind::Text, end.ok_or_else(|| unclosed("the string"))? + 2)
             }
             Some('{') => (Kind::Braces, braced_length(rest).ok_or_else(|| unclosed("the `{`"))?),
@@ -80,7 +81,7 @@ pub(super) fn is_unfinished(script: &str) -> bool {
 fn skip_blanks(script: &str, from: usize) -> usize {
     let mut rest = script[from..].trim_start();
     while rest.starts_with('#') {
-        rest = rest.split_once('\n').map_or("", |(_, later)| later).trim_start();
+        rest = rest.split_once(['\n', '\r']).map_or("", |(_, later)| later).trim_start();
     }
     script.len() - rest.len()
 }
@@ -95,7 +96,7 @@ fn braced_length(text: &str) -> Option<usize> {
     let (mut depth, mut is_comment, mut is_quoted) = (0_usize, false, false);
     for (index, byte) in text.bytes().enumerate() {
         match byte {
-            b'\n' => is_comment = false,
+            b'\n' | b'\r' => is_comment = false,
             _ if is_comment => {}
             b'"' => is_quoted = !is_quoted,
             _ if is_quoted => {}

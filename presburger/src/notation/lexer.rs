@@ -96,7 +96,7 @@ impl<'a> Lexer<'a> {
     pub fn advance(&mut self) {
         self.start = self.skip(self.end, |byte| byte.is_ascii_whitespace());
         while self.text.as_bytes().get(self.start) == Some(&b'#') {
-            let line_end = self.skip(self.start, |byte| byte != b'\n');
+            let line_end = self.skip(self.start, |byte| !matches!(byte, b'\n' | b'\r'));
             self.start = self.skip(line_end, |byte| byte.is_ascii_whitespace());
         }
         let start = self.start;

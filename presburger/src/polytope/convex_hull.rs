@@ -6,12 +6,14 @@
 
 use alloc::vec::Vec;
 
-use super::{generators, independent_blocks, restricted_to};
+use super::{independent_blocks, restricted_to};
+use crate::conjunction::rounding::round_off;
 use crate::conjunction::{Conjunction, Part};
 use crate::lexopt::explicit;
 use crate::row::Row;
 use crate::simplify::detect_equalities;
 use crate::simplify::generators::Generators;
+use crate::solve::Trail;
 use crate::{Basic, Budget, Relation, Result, Union};
 
 impl<K> Relation<K> {
@@ -94,8 +96,8 @@ fn convex_hull(parts: &[Part], budget: &Budget) -> Result<Option<Conjunction>> {
 fn facets(pieces: impl Iterator<Item = Conjunction>, budget: &Budget) -> Result<Generators> {
     let (mut n_columns, mut lines, mut rays) = (0, Vec::new(), Vec::new());
     for piece in pieces {
-        let own = generators(&piece, budget)?;
         n_columns = piece.n_columns();
+        let own = Generators::of(&tightened(piece), budget)?;
         lines.extend(own.lines);
         for ray in own.rays {
             budget.charge_rows(rays.len() / 16)?;
@@ -107,4 +109,22 @@ fn facets(pieces: impl Iterator<Item = Conjunction>, budget: &Budget) -> Result<
     // Directions first: they remove most facets before the vertices can multiply them.
     rays.sort_by_key(Row::constant_sign);
     Generators::of_cone(n_columns, &lines, &rays, budget)
+}
+
+/// The same integer points in a smaller polyhedron. Small terms are rounded away, and each inequality
+/// moves inwards to the first value that it takes on the integer solutions of the equalities: with
+/// `x = 2y`, the bound `x ≤ 11` becomes `x ≤ 10`.
+fn tightened(mut piece: Conjunction) -> Conjunction {
+    round_off(&mut piece.inequalities, piece.n_vars);
+    if piece.equalities.iter().all(|row| row.last_column().is_none_or(|pivot| row.is_unit(pivot))) {
+        return piece;
+    }
+    let mut solved = piece.clone();
+    if Trail::default().solve(&mut solved.equalities, &mut solved.inequalities).is_some() {
+        let rows = piece.inequalities.iter_mut().zip(&solved.inequalities);
+        for (row, free) in rows.filter(|(_, free)| !free.is_constant()) {
+            row.set_constant(row.constant() - free.constant().mod_floor(&free.content()));
+        }
+    }
+    piece
 }

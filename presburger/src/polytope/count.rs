@@ -9,10 +9,12 @@
 
 use alloc::vec::Vec;
 
-use super::{generators, independent_blocks, restricted_to};
+use super::{independent_blocks, restricted_to};
+use crate::cone::dot;
 use crate::conjunction::Conjunction;
 use crate::lexopt::explicit;
 use crate::row::Row;
+use crate::simplify::generators::Generators;
 use crate::{Budget, Error, Int, Relation, Result, Union};
 
 /// What a slice is charged beyond its rows, for the copies that it takes.
@@ -80,7 +82,7 @@ struct Chamber {
 }
 
 fn count_by_slices(polytope: &Conjunction, budget: &Budget) -> Result<Int> {
-    let (vertices, n_samples) = (generators(polytope, budget)?.rays, polytope.n_columns());
+    let (vertices, n_samples) = (Generators::of(polytope, budget)?.rays, polytope.n_columns());
     let edges = edges(polytope, &vertices, budget)?;
     let cost = |chambers: &[Chamber]| -> Int {
         let slices =
@@ -115,11 +117,7 @@ fn edges<'v>(
     budget: &Budget,
 ) -> Result<Vec<[&'v Row; 2]>> {
     let facets_of = |vertex: &Row| -> Vec<bool> {
-        let height = |row: &Row| {
-            let products = row.terms().map(|(column, factor)| factor * vertex.get(column));
-            products.sum::<Int>() + row.constant() * vertex.constant()
-        };
-        polytope.inequalities.iter().map(|row| height(row).is_zero()).collect()
+        polytope.inequalities.iter().map(|row| dot(row, vertex).is_zero()).collect()
     };
     let facets: Vec<Vec<bool>> = vertices.iter().map(facets_of).collect();
     let mut edges = Vec::new();

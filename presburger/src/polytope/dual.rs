@@ -3,7 +3,6 @@
 
 use alloc::vec::Vec;
 
-use super::generators;
 use crate::conjunction::Conjunction;
 use crate::row::Row;
 use crate::simplify::generators::Generators;
@@ -86,7 +85,7 @@ impl Set {
         let mut points = Conjunction::universe(n_vars);
         Budget::with(budget, |budget| {
             for part in &self.parts {
-                let Generators { lines, rays } = generators(part, budget)?;
+                let Generators { lines, rays } = Generators::of(part, budget)?;
                 if rays.iter().any(|ray| ray.constant_sign() > 0) {
                     points.equalities.extend(lines.iter().map(as_constraint));
                     points.inequalities.extend(rays.iter().map(as_constraint));

@@ -12,16 +12,6 @@ pub(crate) use recession::recession_cone;
 
 use crate::conjunction::Conjunction;
 use crate::row::Row;
-use crate::simplify::generators::Generators;
-use crate::{Budget, Int, Result};
-
-/// The generators of the rational points of `part`, locals included. Those with a positive constant
-/// are its vertices, with that constant as their denominator.
-fn generators(part: &Conjunction, budget: &Budget) -> Result<Generators> {
-    let mut inequalities = alloc::vec![Row::from_constant(Int::ONE)];
-    inequalities.extend_from_slice(&part.inequalities);
-    Generators::of_cone(part.n_columns(), &part.equalities, &inequalities, budget)
-}
 
 /// The columns that `rows` mention, in the smallest groups such that each row lies within one.
 fn independent_blocks<'a>(

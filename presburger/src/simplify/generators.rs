@@ -30,9 +30,7 @@ pub(crate) fn farkas_dual(
         Row::from_terms(visible.chain([(0, vector.constant())]), Int::ZERO)
     };
     for part in parts {
-        let mut inequalities = alloc::vec![Row::from_constant(Int::ONE)];
-        inequalities.extend_from_slice(&part.inequalities);
-        let cone = Generators::of_cone(part.n_columns(), &part.equalities, &inequalities, budget)?;
+        let cone = Generators::of(part, budget)?;
         if cone.rays.iter().any(|ray| ray.constant_sign() > 0) {
             dual.equalities.extend(cone.lines.iter().map(as_constraint));
             dual.inequalities.extend(cone.rays.iter().map(as_constraint));
@@ -42,6 +40,14 @@ pub(crate) fn farkas_dual(
 }
 
 impl Generators {
+    /// The generators of the rational points of `part`, locals included. Those with a positive
+    /// constant are its vertices, with that constant as their denominator.
+    pub fn of(part: &Conjunction, budget: &Budget) -> Result<Self> {
+        let mut inequalities = alloc::vec![Row::from_constant(Int::ONE)];
+        inequalities.extend_from_slice(&part.inequalities);
+        Self::of_cone(part.n_columns(), &part.equalities, &inequalities, budget)
+    }
+
     /// The generators of the cone on which, as dot products that include the constants,
     /// `equalities` are zero and `inequalities` are not negative.
     pub fn of_cone(

@@ -105,10 +105,14 @@ proptest! {
     }
 
     #[test]
-    fn the_solutions_of_the_dual_are_the_convex_hull(a in formula()) {
+    fn the_solutions_of_the_dual_hold_the_hull_and_reach_no_further_than_the_set(a in formula()) {
         let set = a.set().remove_divs().detect_equalities(None)?;
         let back = set.coefficients(None)?.solutions(set.space(), None)?;
-        prop_assert_eq!(points_of(&back), points_of(&set.convex_hull(None)?.into()));
+        prop_assert!(points_of(&back).is_superset(&points_of(&set.convex_hull(None)?.into())));
+        for constraint in set.basic_sets().flat_map(|part| part.constraints()).filter(|row| !row.involves_divs()) {
+            let form = constraint.aff()?;
+            prop_assert!(back.rational_min(&form, None)?.bounded() >= set.rational_min(&form, None)?.bounded());
+        }
     }
 
     #[test]
@@ -123,6 +127,13 @@ proptest! {
             prop_assert!((from(&lattice.offset) / &lattice.stride).is_integer());
         }
     }
+}
+
+#[test]
+fn a_hull_ends_at_the_last_point_of_a_lattice() -> Result<(), Error> {
+    let set: Set = "{ [x, y] : x = 2y and 0 <= x <= 11; [0, y] }".parse()?;
+    assert_eq!(set.convex_hull(None)?.to_string(), "{ [x, y] : 0 <= x <= 10 }");
+    Ok(())
 }
 
 #[test]
