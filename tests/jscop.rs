@@ -182,13 +182,14 @@ fn the_command_takes_files_without_source() -> Result {
     };
     let (forward, backward) =
         (tiled("[floor(i0 / 4), i0 mod 4]"), tiled("[-floor(i0 / 4), i0 mod 4]"));
-    let constraints = "domain: { S[i0] : 0 <= i0 < 8 }\nvalidity: { S[i0] -> S[i - 1] }";
+    let constraints = "domain: { S[i] : 0 <= i < 8 }\nvalidity: { S[i] -> S[i - 1] }";
     let dataflow = "sink: { R[] -> A[] }\nmust_source: { W[] -> A[] }\nschedule_map: { W[] -> [0]; R[] -> [1] }";
     for (arguments, content, expected) in [
         ("deps a.jscop", &*forward, "WAW: { S[i0] -> S[i0 + 4] :"),
         ("deps a.jscop", &backward, "WAW: { S[i0] -> S[i0 - 4] :"),
         ("schedule a.jscop", &forward, "schedule: "),
         ("ast a.jscop", &forward, "S(4 * c0 + c1);"),
+        ("ast a.jscop", &tiled("[i0] : i0 = 3"), "S(3);\n"),
         ("deps a.ai", dataflow, "W[] -> [R[] -> A[]]"),
         ("schedule a.sc --json", constraints, "\"schedule\": "),
         ("ast a.sc", constraints, "S(-c0);"),

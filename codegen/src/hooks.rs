@@ -2,17 +2,24 @@
 
 use alloc::{boxed::Box, format, vec::Vec};
 
-use motzkin_presburger::{Budget, PwAff, Set};
+use motzkin_presburger::{Budget, Name, PwAff, Set};
 
 use crate::affine::{Cases, Context, Form, Importer, Level, Var};
 use crate::ast::{Call, Expr, Node};
-use crate::piece::Origin;
+use crate::piece::{Origin, Piece};
 use crate::plan::{check_nesting, fitting};
 use crate::render::{Counter, Renderer, free_prefix};
 use crate::{Error, Result};
 
 /// What to put at each statement and mark. Hooks may run on several threads, in any order.
 pub trait Hooks: Sync {
+    /// The name of the counters at `depth`, if not `c0`, `c1` and so on. It must differ from those
+    /// of other depths and of the parameters.
+    fn counter_name(&self, depth: usize) -> Option<Name> {
+        let _ = depth;
+        None
+    }
+
     /// The code for one instance. The dimensions at `site` are those of the statement.
     fn statement(&self, call: Call, site: &Site<'_>) -> Result<Node> {
         let _ = site;
@@ -34,19 +41,25 @@ pub trait Hooks: Sync {
 pub struct Site<'a> {
     importer: &'a Importer,
     renderer: Renderer<'a>,
-    /// The values of the dimensions, then those of the origin's divisions.
-    values: &'a [Form],
-    origin: Option<&'a Origin>,
+    /// The values of the outer band members, which are the dimensions unless there is a piece.
+    members: &'a [Form],
+    piece: Option<&'a Piece>,
 }
 
 impl<'a> Site<'a> {
     pub(crate) fn new(
         importer: &'a Importer,
         renderer: Renderer<'a>,
-        values: &'a [Form],
-        origin: Option<&'a Origin>,
+        members: &'a [Form],
+        piece: Option<&'a Piece>,
     ) -> Self {
-        Self { importer, renderer, values, origin }
+        Self { importer, renderer, members, piece }
+    }
+
+    /// The value of each outer band member, outermost first. At a statement, the counters of loops
+    /// over instances that the schedule does not order follow.
+    pub fn members(&self) -> Vec<Expr> {
+        self.members.iter().map(|member| self.renderer.integer(member)).collect()
     }
 
     /// Whether the dimensions lie in `set`, which may also be a set of parameters alone.
@@ -87,7 +100,7 @@ impl<'a> Site<'a> {
     }
 
     fn dims(&self) -> &[Form] {
-        self.origin.map_or(self.values, |origin| &origin.dims)
+        self.piece.map_or(self.members, |piece| &piece.origin.dims)
     }
 
     fn cases(&self, set: &Set, importer: &mut Importer) -> Result<Cases> {
@@ -99,14 +112,15 @@ impl<'a> Site<'a> {
 
     /// A form in the dimensions, in terms of the counters.
     fn resolved(&self, form: &Form) -> Form {
-        let Some(Origin { dims, floors, .. }) = self.origin else { return form.clone() };
+        let Some(Piece { origin, values, .. }) = self.piece else { return form.clone() };
+        let Origin { dims, floors, .. } = &**origin;
         form.replaced(&mut |var| {
             let position = dims
                 .iter()
                 .filter_map(Form::last_var)
                 .chain(floors)
                 .position(|known| known == var)?;
-            Some(self.values[position].clone())
+            Some(values[position].clone())
         })
     }
 }

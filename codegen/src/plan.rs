@@ -33,10 +33,9 @@ pub(crate) enum Step {
         is_ordered: bool,
         children: Vec<(usize, Step)>,
     },
-    /// `outer` lists the counters of the outer band members.
+
     Mark {
         label: String,
-        outer: Vec<Form>,
         child: Box<Step>,
     },
     /// One of the cases holds. Parameters that first appear here have the level `opens`.

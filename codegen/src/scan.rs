@@ -63,9 +63,10 @@ struct Position {
     depth: usize,
     /// The counters that are in scope.
     counters: Vec<Counter>,
-    /// Outermost first, the counters of the plan that the pieces no longer use as they stand, each
-    /// with its value.
-    bindings: Vec<(Var, Form)>,
+    /// The value of each outer band member, in the variables that the pieces use here.
+    members: Vec<Form>,
+    /// The level of each.
+    member_levels: Vec<Level>,
     /// The innermost assumption that is not convex.
     cases: Cases,
     /// The region of the enclosing loop that is being generated.
@@ -82,7 +83,7 @@ impl Scan<'_> {
             Step::Leaf => self.leaf(pieces),
             Step::Loop(nest) => self.level(nest, pieces),
             Step::Branches { children, .. } => self.branches(children, pieces),
-            Step::Mark { label, outer, child } => self.mark(label, outer, child, pieces),
+            Step::Mark { label, child } => self.mark(label, child, pieces),
             Step::Assume { cases, opens, child } => self.assume(cases, *opens, child, pieces),
             Step::Guard { cases, child } => self.guard(cases, child, pieces),
         }
@@ -128,13 +129,7 @@ impl Scan<'_> {
         Ok(fragments)
     }
 
-    fn mark(
-        &mut self,
-        label: &str,
-        outer: &[Form],
-        child: &Step,
-        pieces: Vec<Piece>,
-    ) -> Result<Vec<Fragment>> {
+    fn mark(&mut self, label: &str, child: &Step, pieces: Vec<Piece>) -> Result<Vec<Fragment>> {
         let mut fragments = self.step(child, pieces)?;
         if fragments.is_empty() {
             return Ok(fragments);
@@ -143,14 +138,7 @@ impl Scan<'_> {
         let body = self.assemble(fragments);
         let node = match self.hooks {
             None => Node::Mark { label: label.into(), body: Box::new(body) },
-            Some(hooks) => {
-                let dims: Vec<Form> = outer.iter().map(|counter| self.bound(counter)).collect();
-                hooks.mark(
-                    label,
-                    body,
-                    &Site::new(&self.plan.importer, self.renderer(), &dims, None),
-                )?
-            }
+            Some(hooks) => hooks.mark(label, body, &self.site(None))?,
         };
         Ok(alloc::vec![Fragment { guard, node }])
     }
@@ -203,11 +191,16 @@ impl Scan<'_> {
 
     /// A form of the plan, in the variables that the pieces use here.
     fn bound(&self, form: &Form) -> Form {
-        let mut form = form.clone();
-        for (counter, value) in &self.position.bindings {
-            form.substitute(counter, value);
-        }
-        form
+        let Position { members, member_levels, .. } = &self.position;
+        form.replaced(&mut |var| {
+            let position = member_levels.iter().position(|&level| *var == Var::counter(level))?;
+            Some(members[position].clone())
+        })
+    }
+
+    /// The place of a hook: at the instance of `piece`, or else at a mark.
+    fn site<'s>(&'s self, piece: Option<&'s Piece>) -> Site<'s> {
+        Site::new(&self.plan.importer, self.renderer(), &self.position.members, piece)
     }
 
     fn bound_cases(&self, cases: &Cases) -> Cases {
@@ -216,7 +209,8 @@ impl Scan<'_> {
     }
 
     fn counter_name(&self, depth: usize) -> Name {
-        format!("{}{depth}", self.prefix).into()
+        let chosen = self.hooks.and_then(|hooks| hooks.counter_name(depth));
+        chosen.unwrap_or_else(|| format!("{}{depth}", self.prefix).into())
     }
 
     fn renderer(&self) -> Renderer<'_> {

@@ -13,7 +13,7 @@ use alloc::{
 };
 
 use motzkin_ir::Scalar;
-use motzkin_presburger::{Budget, Map, MultiUnionPwAff, Set, Tuple, UnionMap, UnionSet};
+use motzkin_presburger::{Budget, Map, MultiUnionPwAff, Set, Tuple, UnionMap};
 
 use crate::tree::{Band, Member, Node};
 use crate::{Schedule, Scop, Storage};
@@ -161,23 +161,22 @@ impl Jscop {
         })
     }
 
-    /// The instances of all statements.
-    pub fn domain(&self) -> UnionSet {
-        self.statements.iter().map(|statement| statement.domain.clone()).collect()
-    }
-
-    /// The statements' schedules as a tree of one band. Fails unless each gives every instance of
-    /// its statement exactly one time.
+    /// The statements' schedules as a tree of one band. An instance with no time is left out, as
+    /// many of Polly's copy statements are. Fails if one has several.
     pub fn schedule<'b>(&self, budget: impl Into<Option<&'b Budget>>) -> Result<Schedule, Error> {
-        let domains: Vec<&Set> =
-            self.statements.iter().map(|statement| &statement.domain).collect();
+        let timed = |(index, statement): (usize, &Statement)| {
+            let domain = statement.domain.intersect(&statement.schedule.domain());
+            domain.map_err(at(format_args!("statements[{index}].schedule")))
+        };
+        let domains: Vec<Set> =
+            self.statements.iter().enumerate().map(timed).collect::<Result<_, _>>()?;
         Budget::with(budget, |budget| self.schedule_of(&domains, &self.context, budget))
     }
 
-    /// The same for other `domains`, one for each statement.
+    /// The tree for `domains`, one for each statement, whose instances must all have one time.
     fn schedule_of(
         &self,
-        domains: &[&Set],
+        domains: &[Set],
         context: &Set,
         budget: &Budget,
     ) -> Result<Schedule, Error> {
@@ -198,7 +197,7 @@ impl Jscop {
             };
             times.insert(padded().map_err(at(format_args!("statements[{index}].schedule")))?);
         }
-        let domain = domains.iter().map(|&domain| domain.clone()).collect();
+        let domain = domains.iter().cloned().collect();
         if times.is_obviously_empty() {
             return Ok(Schedule { domain, root: Node::Leaf });
         }

@@ -4,7 +4,7 @@ use std::{fmt::Display, path::Path, str::FromStr};
 
 use motzkin::{
     codegen::{MapInput, ast::Node, generate},
-    deps::{AccessInfo, DependenceKind, jscop_dependences},
+    deps::{AccessInfo, jscop_dependences},
     presburger::{self, Set, Space, UnionMap},
     schedule::scheduler::{ScheduleConstraints, ScheduleOptions},
     scop::{
@@ -93,13 +93,9 @@ fn dataflow(problem: &AccessInfo) -> Result<Answer, Failure> {
     Ok((flow.to_string(), value))
 }
 
-fn all_kinds(file: &Jscop) -> Result<[(DependenceKind, UnionMap); 3], Failure> {
-    Ok(jscop_dependences(file, &file.schedule(None)?, None)?)
-}
-
 fn dependences(file: &Jscop) -> Result<Answer, Failure> {
     let (mut text, mut entries) = (String::new(), Vec::new());
-    for (kind, pairs) in all_kinds(file)? {
+    for (kind, pairs) in jscop_dependences(file, &file.schedule(None)?, None)? {
         for relation in &pairs {
             text += &format!("{kind}: {relation}\n");
             entries.push(json!({ "kind": kind.to_string(), "relation": relation.to_string() }));
@@ -116,7 +112,8 @@ fn schedule(problem: &ScheduleConstraints) -> Result<Schedule, Failure> {
 }
 
 fn reschedule(file: &Jscop) -> Result<Schedule, Failure> {
-    let validity = all_kinds(file)?
+    let written = file.schedule(None)?;
+    let validity = jscop_dependences(file, &written, None)?
         .iter()
         .try_fold(UnionMap::default(), |all, (_, pairs)| all.union(pairs))?;
     schedule(&ScheduleConstraints {
@@ -124,7 +121,7 @@ fn reschedule(file: &Jscop) -> Result<Schedule, Failure> {
         coincidence: validity.clone(),
         proximity: validity.clone(),
         validity,
-        ..ScheduleConstraints::on(file.domain())
+        ..ScheduleConstraints::on(written.domain)
     })
 }
 

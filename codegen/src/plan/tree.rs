@@ -79,7 +79,7 @@ impl Walk<'_> {
             Node::Guard(condition, child) => self.guard(condition, child, flow),
             Node::Mark(label, child) => {
                 let child = Box::new(self.node(child, flow)?);
-                Ok(Step::Mark { label: label.clone(), outer: self.outer.clone(), child })
+                Ok(Step::Mark { label: label.clone(), child })
             }
             Node::Extension(extension, child) => {
                 self.extend(extension, &mut flow)?;

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::{Fragment, Scan};
 use crate::Result;
 use crate::ast::{Call, Node};
-use crate::hooks::Site;
+
 use crate::piece::Piece;
 use crate::plan::{Loop, Step};
 
@@ -46,15 +46,15 @@ impl Scan<'_> {
     }
 
     /// The call of a piece that needs no further test.
-    fn call(&self, Piece { origin, values, .. }: &Piece) -> Result<Vec<Fragment>> {
+    fn call(&self, piece: &Piece) -> Result<Vec<Fragment>> {
+        let Piece { origin, values, .. } = piece;
         let renderer = self.renderer();
         let dims = &values[..origin.statement.n_dims()];
         let arguments = dims.iter().map(|value| renderer.integer(value)).collect();
         let call = Call { statement: origin.statement.clone(), arguments };
         let node = match self.hooks {
             None => Node::Call(call),
-            Some(hooks) => hooks
-                .statement(call, &Site::new(&self.plan.importer, renderer, values, Some(origin)))?,
+            Some(hooks) => hooks.statement(call, &self.site(Some(piece)))?,
         };
         Ok(alloc::vec![Fragment { guard: Vec::new(), node }])
     }

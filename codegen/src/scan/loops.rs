@@ -148,30 +148,26 @@ impl Scan<'_> {
         pieces: Vec<Piece>,
         value: Option<&Form>,
     ) -> Result<Vec<Fragment>> {
+        let counter = value.cloned().unwrap_or_else(|| Var::counter(nest.level).into());
         let Some(Stride { modulus, offset, .. }) = &lattice.stride else {
-            return self.phase(nest, pieces, value, value.cloned());
+            return self.phase(nest, pieces, value, counter);
         };
-        let scaled = offset.add_scaled(modulus, value.unwrap_or(&Var::counter(nest.level).into()));
+        let scaled = offset.add_scaled(modulus, &counter);
         let (mut pieces, mut fragments) = (pieces.into_iter(), Vec::new());
         for phases in lattice.phases.chunk_by(|a, b| a == b) {
             let pieces = pieces.by_ref().take(phases.len()).collect();
-            fragments.extend(self.phase(
-                nest,
-                pieces,
-                value,
-                Some(scaled.clone().plus(&phases[0])),
-            )?);
+            fragments.extend(self.phase(nest, pieces, value, scaled.clone().plus(&phases[0]))?);
         }
         Ok(fragments)
     }
 
-    /// One phase of an iteration, in which the plan's counter equals `binding`.
+    /// One phase of an iteration, in which the band member equals `member`.
     fn phase(
         &mut self,
         nest: &Loop,
         pieces: Vec<Piece>,
         value: Option<&Form>,
-        binding: Option<Form>,
+        member: Form,
     ) -> Result<Vec<Fragment>> {
         let settled = |piece: Piece| {
             let piece = match value {
@@ -183,10 +179,11 @@ impl Scan<'_> {
             Some(piece)
         };
         let pieces = pieces.into_iter().filter_map(settled).collect();
-        let n_bindings = self.position.bindings.len();
-        self.position.bindings.extend(binding.map(|form| (Var::counter(nest.level), form)));
+        self.position.members.push(member);
+        self.position.member_levels.push(nest.level);
         let fragments = self.step(&nest.child, pieces)?;
-        self.position.bindings.truncate(n_bindings);
+        self.position.members.pop();
+        self.position.member_levels.pop();
         Ok(fragments)
     }
 

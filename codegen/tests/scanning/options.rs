@@ -2,7 +2,7 @@
 
 use motzkin_codegen::ast::{Call, Node};
 use motzkin_codegen::{Error, Generator, Hooks, MAX_NESTING, MapInput, Site, generate};
-use motzkin_presburger::Budget;
+use motzkin_presburger::{Budget, Name};
 
 use crate::formula::{Condition, Random, join, seeds};
 
@@ -76,6 +76,25 @@ fn a_hook_sees_the_divisions_of_the_schedule_as_counters() -> Result<(), Error> 
     let code =
         Generator { hooks: Some(&Offset) }.tree(&schedule.parse()?, &"{ : }".parse()?, None)?;
     assert!(code.to_string().ends_with("S(c1 - 32 * c0);\n"), "{code}");
+    Ok(())
+}
+
+#[test]
+fn a_hook_names_the_counters_and_sees_the_members() -> Result<(), Error> {
+    struct Times;
+    impl Hooks for Times {
+        fn counter_name(&self, depth: usize) -> Option<Name> {
+            Some(format!("t{depth}").into())
+        }
+
+        fn statement(&self, call: Call, site: &Site<'_>) -> Result<Node, Error> {
+            Ok(Node::Call(Call { arguments: site.members(), ..call }))
+        }
+    }
+    let MapInput { schedule, context, options } =
+        "{ S[i] -> [7, 2i + 1] : 0 <= i < 4 } { : } { }".parse()?;
+    let code = Generator { hooks: Some(&Times) }.map(&schedule, &context, &options, None)?;
+    assert_eq!(code.to_string(), "for (int t1 = 0; t1 <= 3; t1 += 1)\n  S(7, 2 * t1 + 1);\n");
     Ok(())
 }
 

@@ -51,8 +51,8 @@ impl Jscop {
                         access.map_err(at(format!("{path}.accesses[{position}]")))?;
                 }
             }
-            let domains: Vec<&Set> =
-                original.statements.iter().map(|statement| &statement.domain).collect();
+            let domains: Vec<Set> =
+                original.statements.iter().map(|statement| statement.domain.clone()).collect();
             let schedule = self.schedule_of(&domains, &scop.context, budget)?;
             Ok(Edit { scop, schedule })
         })
