@@ -69,9 +69,13 @@ fn written_trees_and_other_line_ends_read_the_same() {
     let schedule: Schedule = EVERY_KIND.parse().unwrap();
     let block = schedule.to_string();
     let saved_elsewhere = format!("\u{feff}{}", EVERY_KIND.replace('\n', " \t\r\n").trim_end());
-    for text in
-        [block.clone(), format!("{schedule:#}"), saved_elsewhere, EVERY_KIND.replace("  ", "\t\t")]
-    {
+    for text in [
+        block.clone(),
+        format!("{schedule:#}"),
+        saved_elsewhere,
+        EVERY_KIND.replace('\n', "\r"),
+        EVERY_KIND.replace("  ", "\t\t"),
+    ] {
         assert_eq!(text.parse::<Schedule>().unwrap().to_string(), block);
     }
 }

@@ -13,6 +13,7 @@ use motzkin_presburger::{Error, Result};
 /// The deepest nesting of mappings and lists.
 pub const MAX_DEPTH: usize = 200;
 
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
 const LIST_KEYS: [&str; 3] = ["sequence", "set", "coincident"];
 
 /// A parsed file.
@@ -190,7 +191,7 @@ impl Reader<'_> {
             if !self.rest().starts_with('#') {
                 return self.rest().bytes().next();
             }
-            self.at += self.rest().find('\n').unwrap_or(self.rest().len());
+            self.at += self.rest().find(LINE_ENDS).unwrap_or(self.rest().len());
         }
     }
 
@@ -203,7 +204,7 @@ impl Reader<'_> {
     /// The indentation of the next token, unless the file ends.
     fn column(&mut self) -> Option<usize> {
         self.peek()?;
-        Some(self.at - self.text[..self.at].rfind('\n').map_or(0, |newline| newline + 1))
+        Some(self.at - self.text[..self.at].rfind(LINE_ENDS).map_or(0, |newline| newline + 1))
     }
 
     /// Reads `key:`, if that is what follows.
@@ -319,14 +320,14 @@ impl Reader<'_> {
         let (mut n_open, mut in_comment) = (0_usize, false);
         for byte in self.text[start..].bytes() {
             match byte {
-                b'\n' if in_comment => in_comment = false,
+                b'\n' | b'\r' if in_comment => in_comment = false,
                 _ if in_comment => {}
                 b'{' | b'[' | b'(' => n_open += 1,
                 b'}' | b']' | b')' if n_open > 0 => n_open -= 1,
                 b'#' if n_open > 0 => in_comment = true,
                 _ if n_open > 0 => {}
-                b'\n' if self.text[start..self.at].trim_end().ends_with("->") => {}
-                b'\n' | b'#' => break,
+                b'\n' | b'\r' if self.text[start..self.at].trim_end().ends_with("->") => {}
+                b'\n' | b'\r' | b'#' => break,
                 b',' | b'}' | b']' if style == Style::Flow => break,
                 _ => {}
             }
