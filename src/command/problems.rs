@@ -30,7 +30,9 @@ type Answer = (String, Value);
 
 /// The entry of [`KINDS`] for the file, unless it is source code.
 pub fn kind(path: &Path) -> Option<(&'static str, &'static str)> {
-    KINDS.into_iter().find(|(extension, _)| path.extension().is_some_and(|own| own == *extension))
+    KINDS.into_iter().find(|(extension, _)| {
+        path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+    })
 }
 
 /// The error for a file of that `kind`, given to a subcommand that does not take it.
