@@ -3,7 +3,7 @@
 use motzkin_presburger::UnionMap;
 use motzkin_scop::{
     Schedule,
-    tree::{LoopType, Node, Side, TransformError, Transformation, yaml::MAX_DEPTH},
+    tree::{LoopType, Node, Side, Timeline, TransformError, Transformation, yaml::MAX_DEPTH},
 };
 
 const EVERY_KIND: &str = r#"# Every kind of node, in the café's order.
@@ -123,6 +123,18 @@ fn nesting_is_limited_and_fits_a_small_stack() {
         assert!(nested(100_000).parse::<Schedule>().unwrap_err().to_string().contains("limit"));
     };
     std::thread::Builder::new().stack_size(1 << 20).spawn(test).unwrap().join().unwrap();
+}
+
+#[test]
+fn only_the_pieces_that_meet_make_placements() {
+    let piece = |k| format!("S[i] -> [({k}i)] : {k} <= i + n < {k} + 1 or i - n = {k} + 100");
+    let member = format!("{{ {} }}", (0..4).map(piece).collect::<Vec<_>>().join("; "));
+    let text = format!(
+        "domain: [n] -> {{ S[i] : n >= 0 }}\nchild:\n  schedule: [n] -> [{}]",
+        vec![member; 16].join(", ")
+    );
+    let schedule: Schedule = text.parse().unwrap();
+    assert_eq!(Timeline::of_tree(&schedule, None).unwrap().placements().len(), 4);
 }
 
 fn two_statements() -> Schedule {

@@ -6,11 +6,14 @@
 use alloc::{vec, vec::Vec};
 
 use motzkin_presburger::{
-    Aff, Budget, Error, Map, MultiAff, PwMultiAff, Result, Set, Tuple, UnionMap, UnionPwMultiAff,
-    UnionSet,
+    Aff, Budget, Error, Function, Map, MultiAff, Piecewise, PwMultiAff, Result, Set, Tuple,
+    UnionMap, UnionPwMultiAff, UnionSet,
 };
 
 use super::{Band, Node, Schedule};
+
+/// What a further placement costs, so that the default budget also limits their memory.
+const STEPS_FOR_A_SPLIT: u64 = 4096;
 
 /// The placements of a schedule, sorted by tuple.
 #[derive(Clone, Debug)]
@@ -86,7 +89,9 @@ impl<'a> Timeline<'a> {
                             pending.push((child, taken));
                         }
                     }
-                    Node::Band(band, child) => pending.push((child, through_band(arriving, band)?)),
+                    Node::Band(band, child) => {
+                        pending.push((child, through_band(arriving, band, budget)?))
+                    }
                     Node::Filter(filter, child) => {
                         pending.push((child, filtered(&arriving, filter)?))
                     }
@@ -104,7 +109,7 @@ impl<'a> Timeline<'a> {
                         pending.push((child, extended(arriving, map, budget)?))
                     }
                     Node::Expansion { contraction, expansion, child } => {
-                        pending.push((child, expanded(&arriving, contraction, expansion)?));
+                        pending.push((child, expanded(&arriving, contraction, expansion, budget)?));
                     }
                 }
             }
@@ -216,25 +221,44 @@ fn filtered<'a>(arriving: &[Placement<'a>], filter: &UnionSet) -> Result<Vec<Pla
     Ok(taken)
 }
 
+/// The pieces of `function` that meet `domain`, each with its part of it.
+fn pieces_on<'f, K>(
+    domain: &Set,
+    function: &'f Piecewise<K>,
+    budget: &Budget,
+) -> Result<Vec<(Set, &'f Function<K>)>> {
+    let mut parts = Vec::with_capacity(1);
+    for (piece, value) in function.pieces() {
+        let mut part = within(domain, piece)?;
+        // Pieces multiply from one member to the next, unless the empty ones go.
+        if function.n_pieces() > 1 {
+            part = part.remove_empty_disjuncts(budget)?;
+        }
+        if !part.is_obviously_empty() {
+            parts.push((part, value));
+        }
+    }
+    budget.charge(STEPS_FOR_A_SPLIT * parts.len().saturating_sub(1) as u64)?;
+    Ok(parts)
+}
+
 fn through_band<'a>(
     mut arriving: Vec<Placement<'a>>,
     band: &'a Band,
+    budget: &Budget,
 ) -> Result<Vec<Placement<'a>>> {
     for (position, member) in band.members.iter().enumerate() {
         let mut leaving = Vec::with_capacity(arriving.len());
-        for mut placement in arriving {
-            let function =
-                placement.domain.tuple().and_then(|tuple| member.function.on_tuple(tuple));
-            let mut pieces = function.into_iter().flat_map(|function| function.pieces()).peekable();
-            while let Some((piece, value)) = pieces.next() {
-                let is_last = pieces.peek().is_none();
-                let mut steps = if is_last {
-                    core::mem::take(&mut placement.steps)
-                } else {
-                    placement.steps.clone()
-                };
+        for Placement { domain, steps } in arriving {
+            let Some(function) = domain.tuple().and_then(|tuple| member.function.on_tuple(tuple))
+            else {
+                continue;
+            };
+            let parts = pieces_on(&domain, function, budget)?;
+            for (mut steps, (domain, value)) in core::iter::repeat_n(steps, parts.len()).zip(parts)
+            {
                 steps.push(Step::Value(value.clone(), Some((band, position))));
-                leaving.push(Placement { domain: within(&placement.domain, piece)?, steps });
+                leaving.push(Placement { domain, steps });
             }
         }
         arriving = leaving;
@@ -274,18 +298,15 @@ fn expanded<'a>(
     arriving: &[Placement<'a>],
     contraction: &UnionPwMultiAff,
     expansion: &UnionMap,
+    budget: &Budget,
 ) -> Result<Vec<Placement<'a>>> {
     let mut members = Vec::new();
     for function in contraction {
         let Some(groups) = expansion.get(&function.space().reverse()) else { continue };
         for group in of_tuple(arriving, function.space().output()) {
             let instances = group.domain.apply(groups)?;
-            for (piece, group_of) in function.pieces() {
-                members.push(
-                    group.transferred(within(&instances, piece)?, |value| {
-                        value.pullback(group_of)
-                    })?,
-                );
+            for (domain, group_of) in pieces_on(&instances, function, budget)? {
+                members.push(group.transferred(domain, |value| value.pullback(group_of))?);
             }
         }
     }
