@@ -18,6 +18,7 @@ mod epilogue;
 mod inputs;
 mod interval;
 mod polynomial;
+mod premature;
 mod rows;
 mod sets;
 mod shape;

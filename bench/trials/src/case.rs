@@ -31,7 +31,9 @@ impl Case {
     /// The case that these bytes choose. Fewer and smaller bytes choose a simpler one.
     pub fn new(choices: &[u8]) -> Self {
         let mut author = Author::new(choices);
-        let (name, machine) = author.pick(&Machine::PRESETS);
+        // The widest vectors have paths of their own.
+        let (name, machine) =
+            author.pick(&[0, 0, 0, 1, 2, 3].map(|preset| Machine::PRESETS[preset]));
         let options =
             Options { machine, parallel: author.pick(&[false, false, true]), ..Options::default() };
         Self { definition: author.function(), elements: author.elements, machine: name, options }

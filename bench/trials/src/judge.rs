@@ -56,7 +56,8 @@ impl fmt::Display for Statistics {
 
 /// Optimises the case with tiny tiles and as tuned, and returns all that is amiss.
 pub fn judge(case: &Case, statistics: &mut Statistics) -> Vec<Finding> {
-    let unit = read(&case.to_string());
+    let text = case.to_string();
+    let (unit, trials) = (read(&text), Trials { seed: text.len() as u64, ..TRIALS });
     let (mut events, mut findings) = (vec!["tried".to_owned()], Vec::new());
     let regions = motzkin::find_regions(unit.program());
     let regions: Vec<Region> = regions.into_iter().flat_map(|(_, found)| found).collect();
@@ -80,7 +81,7 @@ pub fn judge(case: &Case, statistics: &mut Statistics) -> Vec<Finding> {
             }
         }
         let Some(first) = replacements.first() else { continue };
-        match compare(unit.program(), first.function, &replacements, &TRIALS) {
+        match compare(unit.program(), first.function, &replacements, &trials) {
             Ok(tally) if tally.n_new.iter().any(|&n| n > 0) => events.push("new loops ran".into()),
             Ok(_) | Err(Doubt::CannotRun(_)) => {}
             Err(Doubt::Mismatch(mismatch)) => {

@@ -44,16 +44,19 @@ enum Origin {
 
 impl Builder<'_> {
     pub(super) fn separate(&mut self, arrays: &[Shaped]) -> Result<()> {
+        let alone = |(_, reference): &(_, Reference)| {
+            let (key, offset, references) =
+                (reference.array, reference.offset(), vec![reference.clone()]);
+            Shaped { key, is_written: false, references, dimensions: Vec::new(), offset }
+        };
+        let loads: Vec<Shaped> = self.check.preloads.iter().map(alone).collect();
+        self.rule_out_premature_faults(arrays, &loads)?;
         let mut preloads: Vec<(String, Shaped)> = Vec::new();
-        for (input, reference) in core::mem::take(&mut self.check.preloads) {
-            let (key, offset) = (reference.array, reference.offset());
-            match preloads.iter_mut().find(|(_, it)| it.key == key && it.offset == offset) {
-                Some((_, known)) => known.references.push(reference),
-                None => {
-                    let (references, dimensions) = (vec![reference], Vec::new());
-                    let load = Shaped { key, is_written: false, references, dimensions, offset };
-                    preloads.push((self.symbols.input(input).name.as_str().into(), load));
-                }
+        for (&(input, _), load) in self.check.preloads.iter().zip(loads) {
+            match preloads.iter_mut().find(|(_, it)| it.key == load.key && it.offset == load.offset)
+            {
+                Some((_, known)) => known.references.extend(load.references),
+                None => preloads.push((self.symbols.input(input).name.as_str().into(), load)),
             }
         }
         let in_memory = arrays.iter().filter(|array| !matches!(array.key.base, Base::Register(_)));
@@ -88,7 +91,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn are_apart(&self, a: &Shaped, b: &Shaped) -> bool {
+    pub(super) fn are_apart(&self, a: &Shaped, b: &Shaped) -> bool {
         if a.key.base == b.key.base {
             return self.are_different_members(a, b);
         }

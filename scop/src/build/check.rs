@@ -15,6 +15,7 @@ use super::{
     inputs::Event,
     interval::Interval,
     polynomial::{Atom, Polynomial},
+    premature::Risk,
     sets::{ScopeId, Scopes},
     symbols::{Formula, Source},
 };
@@ -41,6 +42,8 @@ pub(super) struct Check {
     pub later: Vec<Step>,
     /// The loads that the check makes, each with the input that it is for.
     pub preloads: Vec<(Atom, Reference)>,
+    /// What the check evaluates that can fault.
+    pub risks: Vec<Risk>,
 }
 
 impl Builder<'_> {
@@ -50,6 +53,10 @@ impl Builder<'_> {
             match event {
                 Event::Evaluate(atom, scope) => self.evaluate(atom, scope)?,
                 Event::Preload(atom, reference) => self.check.preloads.push((atom, reference)),
+                Event::Risk(expr, scope, n_statements) => {
+                    let n_loads = self.check.preloads.len();
+                    self.check.risks.push(Risk { expr, scope, n_statements, n_loads });
+                }
                 Event::Confine(value, interval, scope, span) => {
                     self.confine_to(&value, interval, scope, span)?;
                 }

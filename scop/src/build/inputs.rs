@@ -24,6 +24,9 @@ pub(super) enum Event {
     Evaluate(Atom, ScopeId),
     /// See that the region does not store to what is loaded for an input.
     Preload(Atom, Reference),
+    /// See that the loads so far cannot mislead it into a fault in this expression, which stands
+    /// after so many statements.
+    Risk(Expr, ScopeId, usize),
     /// Test that a value lies in an interval at every instance of a scope.
     Confine(Polynomial, Interval, ScopeId, Span),
     /// Test that a scope has no instance.
@@ -74,6 +77,9 @@ impl Builder<'_> {
         self.events
             .push(Event::Evaluate(atom, if is_harmless { Scopes::ROOT } else { site.scope }));
         self.events.extend(preloads.into_iter().map(|reference| Event::Preload(atom, reference)));
+        if expr.may_trap(&self.symbols.variables) {
+            self.events.push(Event::Risk(expr.clone(), site.scope, self.drafts.len()));
+        }
         Some(atom)
     }
 

@@ -126,3 +126,28 @@ fn nests_past_the_limits_are_refused_on_a_small_stack() {
         "the loop can be left from the middle"
     );
 }
+
+#[test]
+fn the_check_makes_no_load_that_a_store_could_have_prevented() {
+    let is_refused = |parameters: &str, body: &str| {
+        let head = "struct s { int n, m; struct s *next; };";
+        let unit = read(&format!("{head} void f({parameters}) {{ {body} }}"));
+        let found = detect(unit.program(), FunctionId::new(0), None).remove(0);
+        found.inspect_err(|it| assert!(matches!(it.reason, Reason::Premature(_)), "{it}")).is_err()
+    };
+    let guarded = "for (int i = 0; i < 9; i++) { a[i] = 0; for (int j = 0; j < *n; j++) for (int k = 0; k < *m; k++) a[k + 9]++; }";
+    assert!(is_refused("int *a, int *n, int *m", guarded));
+    assert!(is_refused("char *a, int *n, int *m", guarded));
+    assert!(!is_refused("double *a, int *n, int *m", guarded));
+    assert!(!is_refused("int *restrict a, int *n, int *m", guarded));
+    let members = guarded.replace("*n", "p->n").replace("*m", "p->m");
+    assert!(!is_refused("int *a, struct s *p", &members));
+    let stores_last = "for (int j = 0; j < *n; j++) for (int k = 0; k < *m; k++) a[k] += j;";
+    assert!(!is_refused("int *a, int *n, int *m", stores_last));
+    let linked =
+        "for (int i = 0; i < 9; i++) { a[i] = p; for (int k = 0; k < p->next->n; k++) b[k]++; }";
+    assert!(is_refused("struct s **a, struct s *p, double *b", linked));
+    let divided =
+        "for (int i = 0; i < 9; i++) { a[i] = 1; for (int k = 0; k < 99 / *n; k++) a[k + 9]++; }";
+    assert!(is_refused("int *a, int *n", divided));
+}
