@@ -36,3 +36,7 @@ pub use motzkin_scop as scop;
 pub use pipeline::{
     Nest, Output, Rewrite, Unchanged, find_regions, lower, optimise_c, rewrite, rewrite_c,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

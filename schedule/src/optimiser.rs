@@ -14,6 +14,7 @@
 //! Nothing here is trusted: the caller holds the result against the original with the checker.
 
 mod carried;
+mod copies;
 mod cost;
 mod emit;
 mod expand;
