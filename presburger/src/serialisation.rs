@@ -42,6 +42,6 @@ mod tests {
         let maps: Vec<Map> = serde_json::from_str(json).unwrap();
         assert_eq!(serde_json::to_string(&maps).unwrap(), json);
         let error = serde_json::from_str::<Map>(r#""{ S[i] -> A[j + 1] }""#).unwrap_err();
-        assert!(error.to_string().starts_with("1:15: "), "{error}");
+        assert!(error.to_string().starts_with("1:13: "), "{error}");
     }
 }
