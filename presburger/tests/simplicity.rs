@@ -28,6 +28,40 @@ fn convex_unions_coalesce_into_one_disjunct() -> Result<()> {
 }
 
 #[test]
+fn coalescing_drops_a_lone_disjunct_without_points() -> Result<()> {
+    let squeezed = set("[x, y] : x + y >= 3 and 2x - y <= 0 and 3y - x <= 4");
+    assert_eq!(squeezed.n_disjuncts(), 1);
+    assert_eq!(squeezed.coalesce(None)?.n_disjuncts(), 0);
+    Ok(())
+}
+
+#[test]
+fn a_simple_hull_keeps_the_bounds_that_its_disjuncts_hide() -> Result<()> {
+    let cases = [
+        // Behind an existential variable.
+        ("[x, y] : (exists e : x <= 5e <= y) or (x = 7 and y = 2)", "[x, y] : x <= y + 5"),
+        // Behind an equality that is not written: the first disjunct has `y = 0`.
+        (
+            "[x, y] : (0 <= y and 4y <= x - n <= 3 - y and x + 9y <= m) or (y = m = 9 and x = 0)",
+            "[x, y] : x <= m",
+        ),
+        // Behind a remainder: the first disjunct has `x >= y`.
+        (
+            "[x, y] : (0 <= n - m <= 7 and 8x - 8y + n - m >= 0) or (x = 5 and y = 3)",
+            "[x, y] : x >= y",
+        ),
+        // In an equality between divisions.
+        ("[x, y] : (x mod 2 = 0 and y = 0) or (x mod 2 = 1 and y = 1)", "[x, y] : y = x mod 2"),
+    ];
+    for (text, bound) in cases {
+        let hull = Set::from(set(text).simple_hull(None)?);
+        assert!(set(text).is_subset(&hull, None)?, "{text}: {hull}");
+        assert!(hull.is_subset(&set(bound), None)?, "{text}: {hull}");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_gist_drops_what_its_context_implies() -> Result<()> {
     let cases = [
         ("[x] : 0 <= x < n and x < m", "[x] : x >= 0 and n <= m", 1),

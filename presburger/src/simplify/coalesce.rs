@@ -10,6 +10,7 @@
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use super::difference::without_empty;
 use super::piece::Piece;
 use crate::conjunction::{Conjunction, Part, Parts};
 use crate::row::Row;
@@ -21,7 +22,7 @@ const MAX_GUESSES: usize = 6;
 
 pub(crate) fn coalesce(parts: &[Part], budget: &Budget) -> Result<Parts> {
     if parts.len() <= 1 {
-        return Ok(parts.into());
+        return without_empty(parts, budget);
     }
     let mut pieces = Vec::with_capacity(parts.len());
     for part in parts {
