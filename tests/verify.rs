@@ -17,7 +17,7 @@ use motzkin::{
     verify::{Difference, Doubt, Tally, Trials, Variant, compare, verify},
 };
 
-const TRIALS: Trials = Trials { n_calls: 12, max_steps: 30_000, seed: 0 };
+const TRIALS: Trials = Trials { n_calls: 24, max_steps: 30_000, seed: 0 };
 
 const PRODUCT: &str = "int f(int n, int m, int p, double *a, double *b, double *c) {
   int i;
@@ -212,7 +212,7 @@ fn a_function_that_cannot_run_is_not_called_verified() {
 fn verify_kernels(folder: &str) -> usize {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/kernels").join(folder);
     let mut paths: Vec<_> = fs::read_dir(&folder).unwrap().map(|it| it.unwrap().path()).collect();
-    paths.retain(|path| path.is_file());
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "c"));
     paths.sort();
     let reading = c::Options {
         include_dirs: vec![folder.join("include")],

@@ -94,7 +94,8 @@ impl Call {
                 Scalar::F32 | Scalar::F64 => Value::Float(real(rng)),
                 Scalar::Bool => Value::Int(rng.bool().into()),
                 Scalar::Pointer => {
-                    let is_shared = may_overlap && !variable.restrict && (!overlaps || rng.bool());
+                    let is_shared =
+                        may_overlap && !variable.restrict && (!overlaps || rng.u32(..4) > 0);
                     let address = match rng.choice(&targets).filter(|_| is_shared) {
                         Some((other, address)) => {
                             let offset = offset(scale, rng);
@@ -168,7 +169,7 @@ impl Sizes {
 /// The distance in bytes between two pointers into one array: none, a few elements, or some rows.
 fn offset(scale: u64, rng: &mut Rng) -> i64 {
     let scale = scale as i64;
-    let reach = [0, 1, scale, scale * scale, 3 * scale * scale][rng.usize(..5)];
+    let reach = [0, 1, scale, 4 * scale, 2 * scale * scale][rng.usize(..5)];
     8 * rng.i64(-reach..=reach)
 }
 
