@@ -61,7 +61,8 @@ impl Scop {
 impl Access {
     /// Whether both accesses, of one statement, plainly name the same element.
     pub fn is_same_element(&self, other: &Self) -> bool {
-        let same = |pair| matches!(pair, (&Index::Affine(ref a), &Index::Affine(ref b)) if a == b);
+        let same =
+            |pair: (&Index, &Index)| matches!(pair, (Index::Affine(a), Index::Affine(b)) if a == b);
         self.array == other.array && self.subscripts.iter().zip(&other.subscripts).all(same)
     }
 }

@@ -47,7 +47,7 @@ pub(super) fn as_compiled(plan: &Plan, machine: &Machine) -> f64 {
     let mut views = views(plan, &[]);
     let mut spans = Vec::new();
     loop_spans(plan, 0, &mut 0, &mut spans);
-    let is_long = |axis: &Axis| axis.trips > SHORT;
+    let is_long = |axis: &Axis| axis.trips > SHORT || !axis.is_known;
     for (depth, pieces) in spans {
         let views = &mut views[pieces];
         let vectorisable = views.iter().all(|view| {

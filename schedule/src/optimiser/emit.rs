@@ -109,5 +109,5 @@ fn keep_jams_whole(node: &mut Node, mut in_jam: bool) {
             in_jam |= matches!(member.annotation, Annotation::Jam(_)) && !member.coincident;
         }
     }
-    node.children_mut().into_iter().for_each(|child| keep_jams_whole(child, in_jam));
+    node.children_mut().for_each(|child| keep_jams_whole(child, in_jam));
 }

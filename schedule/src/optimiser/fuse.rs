@@ -24,6 +24,7 @@ const STRIP_ROWS: i64 = 8;
 const MOST_IN_STRIP: usize = 32;
 
 /// Pieces that share their next loops.
+#[derive(Clone)]
 pub(super) struct Cluster {
     /// Sorted.
     pub members: Vec<usize>,
@@ -49,17 +50,39 @@ impl Cluster {
 }
 
 impl Search<'_> {
-    /// The parts of the group that run one after the other.
-    pub(super) fn clusters(&mut self, group: &Group) -> Planned<Vec<Cluster>> {
-        let mut clusters = Vec::new();
+    /// The ways to part the group into clusters that run one after the other: with fusions that cost
+    /// no parallel loop, and then, if there are any, with those that do.
+    pub(super) fn clusterings(&mut self, group: &Group) -> Planned<Vec<Vec<Cluster>>> {
+        let mut apart = Vec::new();
         for members in group.components() {
-            clusters.push(Cluster { band: self.band(&group.part(&members))?, members });
+            apart.push(Cluster { band: self.band(&group.part(&members))?, members });
         }
+        let cautious = self.fused(group, apart, [Demand::Nothing, Demand::AllParallelLoops])?;
+        let bold = self.fused(
+            group,
+            cautious.clone(),
+            [Demand::SomeParallelLoops, Demand::AllParallelLoops],
+        )?;
+        Ok(if bold.len() < cautious.len() { vec![bold, cautious] } else { vec![cautious] })
+    }
+
+    fn fused(
+        &mut self,
+        group: &Group,
+        mut clusters: Vec<Cluster>,
+        demands: [Demand; 2],
+    ) -> Planned<Vec<Cluster>> {
+        let n_given = clusters.len();
         let mut flows: Vec<&Edge> =
             group.edges.iter().filter(|edge| !edge.flows.is_empty()).collect();
         flows.sort_by_key(|edge| self.temporary_rank(edge).is_none());
-        let (all, some) = (Demand::AllParallelLoops, Demand::SomeParallelLoops);
-        for demand in [Demand::Nothing, all, some, all] {
+        for demand in demands {
+            if demands[0] == Demand::SomeParallelLoops
+                && demand != demands[0]
+                && clusters.len() == n_given
+            {
+                break;
+            }
             let mut refused = Vec::new();
             for edge in &flows {
                 let pair = [edge.source, edge.sink].map(|piece| owner(&clusters, piece));
@@ -94,19 +117,29 @@ impl Search<'_> {
         group: &Group,
         parts: Vec<(Vec<usize>, Plan)>,
     ) -> Planned<Vec<(Vec<usize>, Plan)>> {
-        // The arrays of which each instance takes an element of its own, short loops aside.
+        // Temporaries, which strips shrink, and the arrays of which each instance takes an element
+        // of its own, short loops aside.
         let streamed = |members: &[usize]| -> Vec<ArrayId> {
             let of = |&i: &usize| {
                 let piece = &group.pieces[i];
                 let rank = long_rank(piece, group);
-                let is_streamed =
-                    move |it: &&Touch| !it.placeable && rank > 1 && it.slopes.len() >= rank;
+                let is_streamed = move |it: &&Touch| {
+                    it.slopes.len() >= if it.placeable { 2 } else { rank.max(2) }
+                };
                 piece.profile.touches.iter().filter(is_streamed).map(|touch| touch.array)
             };
             members.iter().flat_map(of).collect()
         };
         let mut result: Vec<(Vec<usize>, Plan)> = Vec::new();
         for (members, plan) in parts {
+            // A write-back gains nothing by itself, but has to go wherever its temporary goes.
+            if members.iter().all(|&i| group.pieces[i].statement.origin.is_none())
+                && let Some((earlier, before)) = result.last_mut()
+            {
+                earlier.extend(members);
+                before.wrap(|before| Plan::sequence(vec![before, plan]));
+                continue;
+            }
             if let Some((earlier, before)) = result.last()
                 && earlier.len() + members.len() <= MOST_IN_STRIP
                 && let shared = Vec::from_iter(

@@ -17,8 +17,10 @@ use super::{
     view::{Axis, Motion, SHORT, View},
 };
 
-/// The bytes of each row that a wide tile covers: few enough that later passes find the tile cached.
-const WIDE_BYTES: u32 = 1024;
+/// The bytes of each row that a wide tile covers, and the same where a later pass should find the
+/// tile cached.
+const WIDE_BYTES: u32 = 8192;
+const REVISITED_BYTES: u32 = 1024;
 /// More lanes would make transposed blocks too large for the registers.
 const MOST_LANES: u32 = 32;
 /// The side of a tile that is transposed, in vectors.
@@ -81,9 +83,10 @@ impl Search<'_> {
                 nest.scalar(vector, &mut candidates);
             }
             let annotation = if lanewise { nest.vectors(1) } else { Annotation::Independent };
+            let bytes = if n_loops(&body) > 1 { REVISITED_BYTES } else { WIDE_BYTES };
             nest.wide(
                 vector.annotated(annotation),
-                (WIDE_BYTES / machine.vector_bytes * lanes).into(),
+                (bytes / machine.vector_bytes * lanes).into(),
                 &mut candidates,
             );
         }
@@ -135,6 +138,8 @@ impl Nest<'_> {
         for jam in self.others(&[vector]).into_iter().rev() {
             let (count, copies) = if long { (tile_jam, tile_copies) } else { (SMALL_JAM, 1) };
             shapes.push((Some(jam.jammed(count)), copies));
+            // Narrower panels, for when several have to share the cache.
+            shapes.extend((copies > 2).then_some((Some(jam.jammed(count)), copies / 2)));
         }
 
         for (jam, copies) in shapes {
@@ -280,4 +285,8 @@ fn sums_at_once(plan: &Plan) -> u32 {
         }
         _ => plan.children().iter().map(sums_at_once).max().unwrap_or(0),
     }
+}
+
+fn n_loops(plan: &Plan) -> usize {
+    usize::from(plan.level().is_some()) + plan.children().iter().map(n_loops).sum::<usize>()
 }

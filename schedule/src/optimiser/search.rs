@@ -54,18 +54,26 @@ impl<'a> Search<'a> {
     }
 
     pub(super) fn plan(&mut self, group: &Group, stage: Stage) -> Planned<Plan> {
-        let mut parts = Vec::new();
         let mut group = group.clone();
         let has_loops_left = |piece: usize| View::free_rank(&group.pieces[piece], &group.path) > 0;
         group.edges.retain(|edge| !edge.is_tie || has_loops_left(edge.sink));
-        for cluster in self.clusters(&group)? {
-            let plan = self.plan_cluster(group.part(&cluster.members), &cluster.band, stage)?;
-            parts.push((cluster.members, plan));
+        let mut clusterings = self.clusterings(&group)?;
+        if stage == Stage::Lockstep {
+            clusterings.truncate(1);
         }
-        if stage == Stage::Caches {
-            parts = self.share_strips(&group, parts)?;
+        let mut candidates = Vec::new();
+        for clusters in clusterings {
+            let mut parts = Vec::new();
+            for cluster in clusters {
+                let plan = self.plan_cluster(group.part(&cluster.members), &cluster.band, stage)?;
+                parts.push((cluster.members, plan));
+            }
+            if stage == Stage::Caches {
+                parts = self.share_strips(&group, parts)?;
+            }
+            candidates.push(Plan::sequence(parts.into_iter().map(|(_, plan)| plan).collect()));
         }
-        Ok(Plan::sequence(parts.into_iter().map(|(_, plan)| plan).collect()))
+        self.cheapest(&group, candidates)
     }
 
     fn plan_cluster(
@@ -155,6 +163,10 @@ impl<'a> Search<'a> {
 
     /// The first of the cheapest plans for the group.
     pub(super) fn cheapest(&self, group: &Group, candidates: Vec<Plan>) -> Planned<Plan> {
+        let candidates = match <[Plan; 1]>::try_from(candidates) {
+            Ok([only]) => return Ok(only),
+            Err(several) => several,
+        };
         let mut best: Option<(f64, Plan)> = None;
         for plan in candidates {
             self.budget.charge(100 * group.pieces.len() as u64)?;

@@ -93,7 +93,10 @@ pub(super) fn traffic(view: &View<'_>, machine: &Machine) -> f64 {
             let shared =
                 view.axes.iter().take_while(|axis| axis.depth < view.shared[stream.0]).count();
             if shared == 0 || shared < fitting.min(view.axes.len()) {
-                missed = missed + of_stream(stream, first);
+                // Runs that only the outer loop joins are fetched at different times.
+                let (Footprint { lines, .. }, inner) =
+                    (of_stream(stream, first), of_stream(stream, fitting));
+                missed = missed + Footprint { lines, runs: lines * inner.runs / inner.lines };
             }
         }
         (missed.lines / instances(first), missed.runs / instances(first))

@@ -30,6 +30,8 @@ pub(super) struct Axis {
     /// The change of the instance from one iteration to the next, with all other loops fixed.
     pub direction: Vec<i64>,
     pub trips: f64,
+    /// Whether the number of trips is a constant of the source, and no guess.
+    pub is_known: bool,
 }
 
 /// How an access moves with a loop.
@@ -71,7 +73,13 @@ impl<'a> View<'a> {
             let moved =
                 direction.iter().zip(&piece.profile.nominal_trips).filter(|(step, _)| **step != 0);
             let trips = moved.map(|(_, trips)| *trips).reduce(f64::min).unwrap_or(1.0);
-            axes.push(Axis { level: path[*depth], depth: *depth, direction, trips });
+            axes.push(Axis {
+                level: path[*depth],
+                depth: *depth,
+                direction,
+                trips,
+                is_known: false,
+            });
             fixed.add_row(row);
         }
 
@@ -79,12 +87,12 @@ impl<'a> View<'a> {
         let innermost = |axes: &[Axis], row: &Row| {
             axes.iter().rposition(|axis| !axis.level.is_tile() && row.slope(&axis.direction) != 0)
         };
-        let mut confined = vec![false; axes.len()];
+
         for (row, width) in piece.windows.iter().filter(|(_, width)| *width > 1) {
             if let Some(i) = innermost(&axes, row) {
                 let trips = (*width as f64 / row.slope(&axes[i].direction).abs() as f64).max(1.0);
-                axes[i].trips = if confined[i] { axes[i].trips.min(trips) } else { trips };
-                confined[i] = true;
+                axes[i].trips = if axes[i].is_known { axes[i].trips.min(trips) } else { trips };
+                axes[i].is_known = true;
             }
         }
         for (depth, level) in path.iter().enumerate().rev().filter(|(_, level)| level.is_tile()) {
@@ -94,7 +102,7 @@ impl<'a> View<'a> {
             let direction = axes[i].direction.iter().map(|step| step * size).collect();
             let trips = (axes[i].trips / size as f64).max(1.0);
             axes[i].trips /= trips;
-            axes.push(Axis { level: *level, depth, direction, trips });
+            axes.push(Axis { level: *level, depth, direction, trips, is_known: false });
         }
         axes.sort_by_key(|axis| axis.depth);
         let none = vec![0; piece.profile.touches.len()];
