@@ -194,10 +194,10 @@ fn smear(execution: Execution) -> Block {
 }
 
 #[test]
-fn a_parallel_loop_that_carries_a_dependence_gives_another_result() {
+fn a_parallel_loop_that_carries_a_dependence_is_a_race() {
     let parallel = Execution::Parallel { worthwhile: Expr::truth(true), uneven: false };
     assert_eq!(run(smear(Execution::Sequential), at(2).load(Scalar::I32)), Ok(Value::Int(10)));
-    assert_eq!(run(smear(parallel), at(2).load(Scalar::I32)), Ok(Value::Int(20)));
+    assert!(matches!(run(smear(parallel), at(2).load(Scalar::I32)), Err(Problem::Race(_))));
 }
 
 #[test]

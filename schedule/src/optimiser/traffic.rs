@@ -86,7 +86,7 @@ pub(super) fn traffic(view: &View<'_>, machine: &Machine) -> f64 {
     let misses = |cache_bytes: u32| {
         let fits = |it: &Footprint| it.lines * LINE_BYTES <= USABLE * f64::from(cache_bytes);
         let fitting = footprints.iter().position(fits).unwrap_or(sweeps.len());
-        let first = fitting.saturating_sub(1);
+        let (first, innermost) = (fitting.saturating_sub(1), view.axes.len().saturating_sub(1));
         let mut missed = Footprint::default();
         for stream in &streams {
             // An earlier statement has just been there, if what lies between them fits.
@@ -95,7 +95,7 @@ pub(super) fn traffic(view: &View<'_>, machine: &Machine) -> f64 {
             if shared == 0 || shared < fitting.min(view.axes.len()) {
                 // Runs that only the outer loop joins are fetched at different times.
                 let (Footprint { lines, .. }, inner) =
-                    (of_stream(stream, first), of_stream(stream, fitting));
+                    (of_stream(stream, first), of_stream(stream, fitting.min(innermost)));
                 missed = missed + Footprint { lines, runs: lines * inner.runs / inner.lines };
             }
         }
