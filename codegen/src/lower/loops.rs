@@ -274,11 +274,11 @@ fn tightest(bounds: &[Vec<Linear>], lanes: u32) -> Linear {
     Linear::extreme(Binary::Max, bounds.iter().flatten().map(greatest))
 }
 
-/// Whether the loop's iterations differ in cost: a loop inside has just one bound that moves with
-/// the counter. (Both bounds of a tile move.)
+/// Whether the loop's iterations differ in cost: it is cut off like an antidiagonal of tiles, or a
+/// loop inside has just one bound that moves with the counter. (Both bounds of a tile move.)
 fn is_uneven(header: &ast::For) -> bool {
     let mut movers = vec![&header.counter];
-    let mut uneven = false;
+    let mut uneven = operands_of(&header.first, Op::Max).len() > 1;
     header.body.walk(&mut |node| {
         if let ast::Node::For(inner) = node {
             let moves = |bound: &ast::Expr| movers.iter().any(|name| bound.mentions(name));

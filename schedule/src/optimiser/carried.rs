@@ -25,8 +25,9 @@ const STRIP: i64 = 16;
 const TINY_BLOCK: i64 = 4;
 /// The length assumed for the rows of a volume, which are not tiled.
 const NOMINAL_ROW: i64 = 256;
-/// The rows of a tile that one thread takes.
+/// What one thread takes at a time: rows of a plane, or tiles of a line.
 const SLAB_ROWS: i64 = 64;
+const SLAB_TILES: i64 = 16;
 /// The rows of a recurrence that overlap.
 const STAGGERED_ROWS: u32 = 8;
 const STAGGERED_LANES: u32 = 32;
@@ -170,7 +171,11 @@ impl Search<'_> {
         };
         if self.options.parallel && !group.path.iter().any(|level| level.order == Order::Free) {
             // Tiles on one antidiagonal of time and space are independent.
-            let slab = if space.len() == 2 { space[0].tiled(SLAB_ROWS) } else { tiles.remove(1) };
+            let slab = match space.len() {
+                1 => tiles[1].tiled(SLAB_TILES * tiles[1].tile),
+                2 => space[0].tiled(SLAB_ROWS),
+                _ => tiles.remove(1),
+            };
             let front = Level { front: Some((time.row, tiles[0].tile)), ..slab };
             tiles.splice(..1, [front, Level { order: Order::Free, ..tiles[0] }]);
         }

@@ -23,39 +23,43 @@ const LEAST_BLOCKED: i64 = 160;
 const LEAST_THREADED_WORK: i64 = 1 << 17;
 
 pub(super) fn of(plan: &Plan, budget: &Budget) -> Result<Hints> {
-    let view = View::busiest(plan, &[]);
-    let domain = &view.piece.statement.domain;
-    let windows = windows(domain);
-    let mut spans: Vec<PwAff> = Vec::new();
-    for dim in 0..domain.n_dims() {
-        let confines =
-            |row: &Row| row.dims.iter().rposition(|&coefficient| coefficient != 0) == Some(dim);
-        spans.push(match windows.iter().find(|(row, _)| confines(row)) {
-            Some((_, width)) => PwAff::constant(domain.space().params_space(), *width),
-            None => {
-                domain.dim_max(dim, budget)?.sub(&domain.dim_min(dim, budget)?)?.add_constant(1)
-            }
-        });
-    }
-    let dim_of = |direction: &[i64]| direction.iter().position(|&step| step != 0);
+    let transformed = for_transforming(&View::busiest(plan, &[]), budget)?;
+    let mut threaded = Vec::new();
+    plan.visit(&mut Vec::new(), &mut |piece, path| {
+        let view = View::of(piece, path);
+        let parallel =
+            view.axes.iter().position(|axis| axis.level.annotation == Annotation::Parallel);
+        threaded.extend(parallel.map(|parallel| (view, parallel)));
+    });
+    let busiest = threaded.into_iter().max_by(|a, b| a.0.instances().total_cmp(&b.0.instances()));
+    let threaded =
+        busiest.map(|(view, parallel)| for_threading(&view, parallel, budget)).transpose()?;
+    Ok(Hints { transformed, threaded: Vec::from_iter(threaded), ..Hints::default() })
+}
 
+/// The work in one run of the parallel loop at the given position.
+fn for_threading(view: &View<'_>, parallel: usize, budget: &Budget) -> Result<Threshold> {
+    let serial = view.axes[..parallel].iter().filter(|axis| !axis.level.is_tile());
+    let serial: Vec<usize> = serial.filter_map(|axis| dim_of(&axis.direction)).collect();
+    Ok(Threshold { factors: all_but(&spans(view, budget)?, &serial), least: LEAST_THREADED_WORK })
+}
+
+fn for_transforming(view: &View<'_>, budget: &Budget) -> Result<Vec<Threshold>> {
+    let spans = spans(view, budget)?;
     let touches = || view.piece.profile.touches.iter().filter(|touch| !touch.placeable);
     let is_carrying_tile = |axis: &Axis| axis.level.is_tile() && axis.level.order != Order::Free;
     let is_time =
         |axis: &Axis| touches().all(|it| !it.writes || axis.steps(it).all(|step| step == 0.0));
     let is_skewed = |axis: &Axis| view.piece.rows[axis.level.row].is_skewed();
     let tiles = || view.axes.iter().filter(|axis| is_carrying_tile(axis));
-    let time = tiles()
-        .find(|axis| is_time(axis) && tiles().any(is_skewed))
-        .and_then(|axis| dim_of(&axis.direction));
+    let is_time_tile =
+        |axis: &&Axis| axis.level.is_tile() && is_time(axis) && tiles().any(is_skewed);
+    let time = view.axes.iter().find(is_time_tile).and_then(|axis| dim_of(&axis.direction));
 
-    let all_but = |dims: &[usize]| {
-        Vec::from_iter(
-            (0..spans.len()).filter(|dim| !dims.contains(dim)).map(|dim| spans[dim].clone()),
-        )
-    };
-    let mut transformed = vec![Threshold { factors: all_but(&[]), least: LEAST_WORK }];
-    transformed.extend(time.map(|time| Threshold { factors: all_but(&[time]), least: LEAST_GRID }));
+    let mut transformed = vec![Threshold { factors: spans.clone(), least: LEAST_WORK }];
+    transformed.extend(
+        time.map(|time| Threshold { factors: all_but(&spans, &[time]), least: LEAST_GRID }),
+    );
     for (i, axis) in view.axes.iter().enumerate() {
         let along_rows =
             || i + 1 == view.axes.len() && touches().all(|it| axis.motion(it) != Motion::Strided);
@@ -73,10 +77,30 @@ pub(super) fn of(plan: &Plan, budget: &Budget) -> Result<Hints> {
                 .map(|dim| Threshold { factors: vec![spans[dim].clone()], least }),
         );
     }
-    let parallel = view.axes.iter().position(|axis| axis.level.annotation == Annotation::Parallel);
-    let serial = view.axes[..parallel.unwrap_or(0)].iter().filter(|axis| !axis.level.is_tile());
-    let serial: Vec<usize> = serial.filter_map(|axis| dim_of(&axis.direction)).collect();
-    let threaded =
-        parallel.map(|_| Threshold { factors: all_but(&serial), least: LEAST_THREADED_WORK });
-    Ok(Hints { transformed, threaded: Vec::from_iter(threaded), ..Hints::default() })
+    Ok(transformed)
+}
+
+/// The number of values that each dimension of the statement takes.
+fn spans(view: &View<'_>, budget: &Budget) -> Result<Vec<PwAff>> {
+    let domain = &view.piece.statement.domain;
+    let windows = windows(domain);
+    let span = |dim: usize| {
+        let confines =
+            |row: &Row| row.dims.iter().rposition(|&coefficient| coefficient != 0) == Some(dim);
+        Ok(match windows.iter().find(|(row, _)| confines(row)) {
+            Some((_, width)) => PwAff::constant(domain.space().params_space(), *width),
+            None => {
+                domain.dim_max(dim, budget)?.sub(&domain.dim_min(dim, budget)?)?.add_constant(1)
+            }
+        })
+    };
+    (0..domain.n_dims()).map(span).collect()
+}
+
+fn all_but(spans: &[PwAff], dims: &[usize]) -> Vec<PwAff> {
+    (0..spans.len()).filter(|dim| !dims.contains(dim)).map(|dim| spans[dim].clone()).collect()
+}
+
+fn dim_of(direction: &[i64]) -> Option<usize> {
+    direction.iter().position(|&step| step != 0)
 }
