@@ -14,7 +14,11 @@ use motzkin_ir::{
 
 /// Above all that the interpreter allocates.
 const FIRST_ADDRESS: u64 = 1 << 44;
-const ARENA_BYTES: u64 = 1 << 36;
+/// Far from any multiple of a power of two, so that extreme pitches do not hop from origin to origin.
+const ARENA_BYTES: u64 = 0x09e3_779b_97c0;
+/// A source that touches memory further than this from an origin has left its array, and might
+/// meet another that `restrict` promises it does not.
+const REACH: u64 = 1 << 32;
 
 /// A store of `n` to this address counts a run of the `n`th replacement.
 pub(super) const COUNTER_ADDRESS: u64 = FIRST_ADDRESS - 8;
@@ -133,7 +137,7 @@ impl World {
         let index = self.arena_of(address).filter(|_| address.is_multiple_of(ty.bytes().into()));
         let arena = &mut self.arenas[index.ok_or(Problem::OutOfBounds(address))?];
         let end = address + u64::from(ty.bytes());
-        if !arena.is_declared && !self.is_closed {
+        if !arena.is_declared && !self.is_closed && address.abs_diff(arena.origin) < REACH {
             let old = arena.extent.clone().unwrap_or(address..end);
             arena.extent = Some(old.start.min(address)..old.end.max(end));
         }

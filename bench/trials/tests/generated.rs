@@ -28,3 +28,12 @@ fn dependences_are_those_of_a_run() {
     };
     assert!((0..100).map(trace).filter(|&n_pairs| n_pairs > 0).count() >= 70);
 }
+
+/// This program gets a pitch of 2^32 - 1, with which its rows reach far beyond their array.
+#[test]
+fn a_call_whose_rows_leave_their_array_is_not_held_against_the_plan() {
+    let mut statistics = Statistics::default();
+    let findings = judge(&seeded(10588), &mut statistics);
+    assert!(!findings.iter().any(|finding| matches!(finding, Finding::Wrong(_))));
+    assert_eq!(statistics.count("new loops ran"), 1);
+}
