@@ -42,8 +42,16 @@ pub fn lower<'b>(
     finish: Block,
     budget: impl Into<Option<&'b Budget>>,
 ) -> Result<Block> {
-    let default = Budget::default();
-    let budget = budget.into().unwrap_or(&default);
+    Budget::with(budget, |budget| lower_within(scop, hints, variables, finish, budget))
+}
+
+fn lower_within(
+    scop: &Scop,
+    hints: &Hints,
+    variables: &mut Variables,
+    finish: Block,
+    budget: &Budget,
+) -> Result<Block> {
     if has_deep_jam(&scop.schedule.root, None) {
         return Err(Error::Inexpressible("several loops inside a jam that carries dependences"));
     }

@@ -57,54 +57,46 @@ impl Search<'_> {
         for members in group.components() {
             apart.push(Cluster { band: self.band(&group.part(&members))?, members });
         }
-        let cautious = self.fused(group, apart, [Demand::Nothing, Demand::AllParallelLoops])?;
-        let bold = self.fused(
-            group,
-            cautious.clone(),
-            [Demand::SomeParallelLoops, Demand::AllParallelLoops],
-        )?;
-        Ok(if bold.len() < cautious.len() { vec![bold, cautious] } else { vec![cautious] })
+        let bearable = self.fused(group, apart, Demand::Nothing)?;
+        let cautious = self.fused(group, bearable, Demand::AllParallelLoops)?;
+        let bold = self.fused(group, cautious.clone(), Demand::SomeParallelLoops)?;
+        if bold.len() == cautious.len() {
+            return Ok(vec![cautious]);
+        }
+        Ok(vec![self.fused(group, bold, Demand::AllParallelLoops)?, cautious])
     }
 
+    /// The clusters after every fusion that meets the demand.
     fn fused(
         &mut self,
         group: &Group,
         mut clusters: Vec<Cluster>,
-        demands: [Demand; 2],
+        demand: Demand,
     ) -> Planned<Vec<Cluster>> {
-        let n_given = clusters.len();
         let mut flows: Vec<&Edge> =
             group.edges.iter().filter(|edge| !edge.flows.is_empty()).collect();
         flows.sort_by_key(|edge| self.temporary_rank(edge).is_none());
-        for demand in demands {
-            if demands[0] == Demand::SomeParallelLoops
-                && demand != demands[0]
-                && clusters.len() == n_given
+        let mut refused = Vec::new();
+        for edge in &flows {
+            let pair = [edge.source, edge.sink].map(|piece| owner(&clusters, piece));
+            let key = pair.map(|i| (clusters[i].members[0], clusters[i].members.len()));
+            if pair[0] == pair[1]
+                || refused.contains(&key)
+                || (demand == Demand::Nothing && !self.is_oversized(edge, group))
             {
-                break;
+                continue;
             }
-            let mut refused = Vec::new();
-            for edge in &flows {
-                let pair = [edge.source, edge.sink].map(|piece| owner(&clusters, piece));
-                let key = pair.map(|i| (clusters[i].members[0], clusters[i].members.len()));
-                if pair[0] == pair[1]
-                    || refused.contains(&key)
-                    || (demand == Demand::Nothing && !self.is_oversized(edge, group))
-                {
-                    continue;
+            match self.fuse(group, &clusters, pair, demand)? {
+                Some((order, fused)) => {
+                    let mut old: Vec<_> = clusters.into_iter().map(Some).collect();
+                    old[pair[0]] = Some(fused);
+                    old[pair[1]] = None;
+                    let one_of = |part: &Vec<usize>| {
+                        old[if part.len() > 1 { pair[0] } else { part[0] }].take()
+                    };
+                    clusters = order.iter().filter_map(one_of).collect();
                 }
-                match self.fuse(group, &clusters, pair, demand)? {
-                    Some((order, fused)) => {
-                        let mut old: Vec<_> = clusters.into_iter().map(Some).collect();
-                        old[pair[0]] = Some(fused);
-                        old[pair[1]] = None;
-                        let one_of = |part: &Vec<usize>| {
-                            old[if part.len() > 1 { pair[0] } else { part[0] }].take()
-                        };
-                        clusters = order.iter().filter_map(one_of).collect();
-                    }
-                    None => refused.push(key),
-                }
+                None => refused.push(key),
             }
         }
         Ok(clusters)
