@@ -134,7 +134,7 @@ pub fn rewrite(region: &Region, options: &Options) -> Result<Rewrite, Unchanged>
     attempt(options).or_else(|first| match first {
         Unchanged::NoGain => Err(first),
         _ if options.effort == Effort::Modest => Err(first),
-        _ => match attempt(&Options { effort: Effort::Modest, ..*options }) {
+        _ => match attempt(&Options { effort: Effort::Modest, ..options.clone() }) {
             Ok(modest) => Ok(Rewrite { dropped: Some(first), ..modest }),
             Err(_) => Err(first),
         },

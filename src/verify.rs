@@ -111,7 +111,7 @@ pub fn verify(program: &Program, options: &Options, trials: &Trials) -> Vec<Repo
 
 fn variants(region: &Region, options: &Options) -> Vec<(Variant, Replacement)> {
     let mut variants = Vec::new();
-    if let Ok(tiny) = rewrite(region, &Options { always: true, ..*options }) {
+    if let Ok(tiny) = rewrite(region, &Options { always: true, ..options.clone() }) {
         variants.push((Variant::TinyTiles, tiny.replacement));
     }
     if !options.always

@@ -48,12 +48,17 @@ use crate::Machine;
 const REQUIRED_SHARE: f64 = 0.8;
 
 /// How to optimise.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The processor to tune for.
     pub machine: Machine,
     /// Whether loops may run on several threads.
     pub parallel: bool,
+    /// Whether floating-point sums and products may be regrouped, which changes their rounding.
+    pub reassociate: bool,
+    /// Tile the source's loops by these sizes, outermost first, and optimise inside the tiles. A
+    /// size of 0 leaves its loop whole. Whether that is legal is for the checker to say.
+    pub tile_sizes: Vec<u32>,
     /// For tests: transform whatever the gain, with tiny tiles and no run-time thresholds.
     pub always: bool,
     /// How hard to search.

@@ -41,7 +41,7 @@ pub fn write(cases: &[(u64, Case)], folder: &Path) -> io::Result<()> {
     let splices = regions.filter_map(|region| {
         let name = &unit.program().functions[region.function].name;
         let (number, case) = cases.iter().find(|(number, _)| *name == format!("new{number}"))?;
-        let options = Options { always: number % 2 == 0, ..case.options };
+        let options = Options { always: number % 2 == 0, ..case.options.clone() };
         unit.render(&rewritten(&unit, &region, &options).ok()?.0).ok()
     });
     fs::write(folder.join("new.c"), unit.write(&splices.collect::<Vec<_>>()))?;

@@ -63,7 +63,7 @@ pub fn judge(case: &Case, statistics: &mut Statistics) -> Vec<Finding> {
     let regions: Vec<Region> = regions.into_iter().flat_map(|(_, found)| found).collect();
     events.extend((!regions.is_empty()).then(|| "modelled".into()));
     for always in [true, false] {
-        let options = Options { always, ..case.options };
+        let options = Options { always, ..case.options.clone() };
         let label = if always { "with tiny tiles" } else { "as tuned" };
         let mut replacements = Vec::new();
         for region in &regions {
