@@ -1,14 +1,13 @@
-//! The nests of a C file as JSCoP files, and code from such files once they have been edited.
+//! The nests of a file as JSCoP files, and code from such files once they have been edited.
 
 use std::collections::BTreeMap;
 
-use motzkin_c::{Splice, Unit};
 use motzkin_deps::{Dependences, Violation};
 use motzkin_presburger::Budget;
 use motzkin_scop::jscop::{self, Jscop};
 use motzkin_scop::{Hints, Region, Step};
 
-use crate::{Options, Unchanged, find_regions, lower, rewrite_c};
+use crate::{Options, Source, Unchanged, find_regions, lower, splice};
 
 /// Why a JSCoP file is refused.
 #[derive(Debug, thiserror::Error)]
@@ -25,7 +24,7 @@ pub enum ImportError {
     NoCode(#[from] Unchanged),
 }
 
-/// A C file with the nests that JSCoP files prescribe.
+/// A file with the nests that JSCoP files prescribe.
 #[derive(Debug)]
 pub struct Imported {
     /// The new source.
@@ -35,26 +34,30 @@ pub struct Imported {
     pub changed_results: Vec<(String, Violation)>,
 }
 
-/// The nests of `unit` that have a model, each under a name: its function's, `___`, and its number
+/// The nests of `source` that have a model, each under a name: its function's, `___`, and its number
 /// among these nests of the function, from 0.
-pub fn named_regions(unit: &Unit) -> Vec<(String, Region)> {
+pub fn named_regions(source: &impl Source) -> Vec<(String, Region)> {
     let mut counts = BTreeMap::new();
     let named = |region: Region| {
         let count = counts.entry(region.function).and_modify(|count| *count += 1).or_insert(0);
-        (format!("{}___{count}", unit.program().functions[region.function].name), region)
+        (format!("{}___{count}", source.program().functions[region.function].name), region)
     };
-    find_regions(unit.program())
+    find_regions(source.program())
         .into_iter()
         .filter_map(|(_, found)| found.ok())
         .map(named)
         .collect()
 }
 
-/// The JSCoP file of one of the [`named_regions`] of `unit`.
-pub fn export_jscop(unit: &Unit, name: &str, region: &Region) -> motzkin_presburger::Result<Jscop> {
-    let place = unit.locate(region.scop.span);
+/// The JSCoP file of one of the [`named_regions`] of `source`.
+pub fn export_jscop(
+    source: &impl Source,
+    name: &str,
+    region: &Region,
+) -> motzkin_presburger::Result<Jscop> {
+    let place = source.locate(region.scop.span);
     let last_line =
-        place.line as usize + unit.text(region.scop.span).lines().count().saturating_sub(1);
+        place.line as usize + source.text(region.scop.span).lines().count().saturating_sub(1);
     let location = Some(format!("{}:{}-{last_line}", place.path.display(), place.line));
     Ok(Jscop { location, ..Jscop::of(&region.scop, name)? })
 }
@@ -64,7 +67,7 @@ pub fn export_jscop(unit: &Unit, name: &str, region: &Region) -> motzkin_presbur
 ///
 /// The new loops run at all sizes, behind the usual run-time check and a test of the file's context.
 pub fn import_jscop(
-    unit: &Unit,
+    source: &impl Source,
     regions: &[(String, Region)],
     files: &BTreeMap<String, Jscop>,
     options: &Options,
@@ -72,23 +75,23 @@ pub fn import_jscop(
     let (mut splices, mut changed_results) = (Vec::new(), Vec::new());
     for (name, region) in regions {
         let Some(file) = files.get(name) else {
-            splices.extend(rewrite_c(unit, region, options).map(|(_, splice)| splice));
+            splices.extend(splice(source, region, options).map(|(_, splice)| splice));
             continue;
         };
         let (splice, change) =
-            prescribed(unit, region, file).map_err(|error| (name.clone(), Box::new(error)))?;
+            prescribed(source, region, file).map_err(|error| (name.clone(), Box::new(error)))?;
         splices.push(splice);
         changed_results.extend(change.map(|violation| (name.clone(), violation)));
     }
-    Ok(Imported { text: unit.write(&splices), changed_results })
+    Ok(Imported { text: source.write(&splices), changed_results })
 }
 
 /// The code that `file` prescribes for `region`, and the reason if it may give other results.
-fn prescribed(
-    unit: &Unit,
+fn prescribed<S: Source>(
+    source: &S,
     region: &Region,
     file: &Jscop,
-) -> Result<(Splice, Option<Violation>), ImportError> {
+) -> Result<(S::Splice, Option<Violation>), ImportError> {
     let (original, budget) = (&region.scop, &Budget::default());
     let edit = file.edit(original, budget)?;
     let scop = motzkin_deps::check_edit(original, &edit, budget)?;
@@ -99,5 +102,5 @@ fn prescribed(
     let narrowing = scop.context.gist(&original.context, budget).map_err(Violation::from)?;
     region.assumptions.steps.push(Step::Within(narrowing));
     let replacement = lower(&region, &scop, &Hints::default(), budget).map_err(Unchanged::from)?;
-    Ok((unit.render(&replacement).map_err(Unchanged::NotWritable)?, change))
+    Ok((source.render(&replacement).map_err(Unchanged::NotWritable)?, change))
 }

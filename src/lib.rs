@@ -9,7 +9,7 @@
 //!       a[i][j] *= 2;
 //! }";
 //! let unit = c::read("scale.c".as_ref(), source, &c::Options::default())?;
-//! let output = motzkin::optimise_c(&unit, &Options::default());
+//! let output = motzkin::optimise(&unit, &Options::default());
 //! assert!(output.nests[0].outcome.is_ok());
 //! assert!(output.text.len() > source.len());
 //! # Ok::<(), c::Error>(())
@@ -21,6 +21,7 @@ pub mod calc;
 mod host;
 mod jscop;
 mod pipeline;
+mod source;
 pub mod verify;
 
 pub use host::host_machine;
@@ -34,8 +35,9 @@ pub use motzkin_schedule as schedule;
 pub use motzkin_schedule::{Machine, Options};
 pub use motzkin_scop as scop;
 pub use pipeline::{
-    Nest, Output, Rewrite, Unchanged, find_regions, lower, optimise_c, rewrite, rewrite_c,
+    Nest, Output, Rewrite, Unchanged, find_regions, lower, optimise, rewrite, splice,
 };
+pub use source::{Location, Refusal, Source};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -1,11 +1,12 @@
 //! The way from a loop program to faster loops: detect, analyse, plan, check, lower, write.
 
-use motzkin_c::{Refusal, Splice, Unit};
 use motzkin_deps::{Dependences, Violation};
 use motzkin_ir::{Expr, FunctionId, Program, Replacement, Scalar, Span, Stmt, Variable};
 use motzkin_presburger::{Budget, parallel};
 use motzkin_schedule::{Effort, Optimised, Options};
 use motzkin_scop::{Hints, Region, Rejection, Scop};
+
+use crate::{Refusal, Source};
 
 /// The steps that the dependences of one region may take, and then each plan with its check and
 /// code. That is one or two seconds, and over ten times what any of the bundled kernels needs.
@@ -78,10 +79,10 @@ pub struct Rewrite {
 }
 
 /// The file with every nest rewritten that gains by it.
-pub fn optimise_c(unit: &Unit, options: &Options) -> Output {
-    let outcomes = each(&find_regions(unit.program()), |(function, found)| {
+pub fn optimise(source: &impl Source, options: &Options) -> Output {
+    let outcomes = each(&find_regions(source.program()), |(function, found)| {
         let (span, outcome) = match found {
-            Ok(region) => (region.scop.span, rewrite_c(unit, region, options)),
+            Ok(region) => (region.scop.span, splice(source, region, options)),
             Err(rejection) => (rejection.nest, Err(Unchanged::NotModelled(rejection.clone()))),
         };
         (*function, span, outcome)
@@ -94,17 +95,17 @@ pub fn optimise_c(unit: &Unit, options: &Options) -> Output {
         });
         nests.push(Nest { function, span, outcome });
     }
-    Output { text: unit.write(&splices), nests }
+    Output { text: source.write(&splices), nests }
 }
 
-/// The plan for one region of a C file, and the text that takes its place.
-pub fn rewrite_c(
-    unit: &Unit,
+/// The plan for one region of a file, and the text that takes its place.
+pub fn splice<S: Source>(
+    source: &S,
     region: &Region,
     options: &Options,
-) -> Result<(Optimised, Splice), Unchanged> {
+) -> Result<(Optimised, S::Splice), Unchanged> {
     let Rewrite { plan, replacement, .. } = rewrite(region, options)?;
-    Ok((plan, unit.render(&replacement).map_err(Unchanged::NotWritable)?))
+    Ok((plan, source.render(&replacement).map_err(Unchanged::NotWritable)?))
 }
 
 /// The regions of the main file that can be modelled, and the nests that cannot, in source order.

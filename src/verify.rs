@@ -58,7 +58,7 @@ pub enum Variant {
     TinyTiles,
     /// By the plan that the options give, but for all sizes.
     NoThresholds,
-    /// As [`optimise_c`](crate::optimise_c) does.
+    /// As [`optimise`](crate::optimise) does.
     AsWritten,
 }
 

@@ -10,7 +10,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let read = |bytes| c::read("fuzz.c".as_ref(), bytes, &c::Options::self_contained());
     let Ok(unit) = read(bytes) else { return };
     let options = Options { always: true, ..Options::default() };
-    let output = motzkin::optimise_c(&unit, &options);
+    let output = motzkin::optimise(&unit, &options);
     if output.nests.iter().all(|nest| nest.outcome.is_err()) {
         return assert_eq!(output.text, bytes);
     }

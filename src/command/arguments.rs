@@ -8,7 +8,10 @@ use clap::{
 };
 use motzkin::{Machine, Options, c, verify::Trials};
 
-use crate::{Failure, files, problems};
+use crate::{
+    Failure,
+    reader::{self, Task},
+};
 
 /// Rewrites the loop nests of C files to give the same bits sooner.
 #[derive(Parser)]
@@ -110,6 +113,12 @@ pub struct Calc {
 pub struct Input {
     /// The source
     pub file: PathBuf,
+    #[command(flatten)]
+    pub preprocessing: Preprocessing,
+}
+
+#[derive(Args)]
+pub struct Preprocessing {
     /// Search this folder for headers
     #[arg(short = 'I', value_name = "DIR")]
     include_dirs: Vec<PathBuf>,
@@ -126,6 +135,9 @@ pub struct Tuning {
     /// Run loops on several threads, with OpenMP
     #[arg(long)]
     parallel: bool,
+    /// Allow floating-point sums and products to be regrouped, which changes their rounding
+    #[arg(long)]
+    reassociate: bool,
     /// The processor to tune for, which changes speed only [default: this one]
     #[arg(long, value_name = "NAME", value_parser = machine_parser())]
     machine: Option<Machine>,
@@ -142,23 +154,31 @@ fn machine_parser() -> impl TypedValueParser<Value = Machine> {
 }
 
 impl Input {
-    pub fn read_c(&self) -> Result<c::Unit, Failure> {
-        if let Some(kind) = problems::kind(&self.file) {
-            return Err(problems::wrong_subcommand(&self.file, kind));
-        }
-        let options = c::Options {
+    pub fn give_to<T: Task>(&self, task: &T) -> Result<T::Output, Failure> {
+        reader::read(&self.file, &self.preprocessing, task)
+    }
+}
+
+impl Preprocessing {
+    pub fn options(&self) -> c::Options {
+        c::Options {
             include_dirs: self.include_dirs.clone(),
             defines: self.defines.clone(),
             undefines: self.undefines.clone(),
             ..c::Options::default()
-        };
-        Ok(c::read(&self.file, &files::read(&self.file)?, &options)?)
+        }
     }
 }
 
 impl Tuning {
     pub fn options(&self) -> Options {
         let machine = self.machine.unwrap_or_else(motzkin::host_machine);
-        Options { machine, parallel: self.parallel, always: self.always, ..Options::default() }
+        Options {
+            machine,
+            parallel: self.parallel,
+            reassociate: self.reassociate,
+            always: self.always,
+            ..Options::default()
+        }
     }
 }

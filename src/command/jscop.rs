@@ -6,38 +6,50 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use motzkin::{Options, c::Unit};
+use motzkin::{Options, Source};
 
-use crate::{Failure, arguments::Input, files, problems};
+use crate::{Failure, files, problems, reader::Task};
 
 fn path_of(folder: &Path, name: &str) -> PathBuf {
     folder.join(format!("{name}.jscop"))
 }
 
-/// Writes the files, and lists them.
-pub fn export(input: &Input, folder: &Path) -> Result<(), Failure> {
-    let unit = input.read_c()?;
-    let regions = motzkin::named_regions(&unit);
-    if regions.is_empty() {
-        return files::print(format!("{}: no nest has a model\n", input.file.display()).as_bytes());
+/// The task that writes the files, and lists them.
+pub struct Export<'a> {
+    pub input: &'a Path,
+    pub folder: &'a Path,
+}
+
+impl Task for Export<'_> {
+    type Output = ();
+
+    fn run(&self, source: &impl Source) -> Result<(), Failure> {
+        let Self { input, folder } = self;
+        let regions = motzkin::named_regions(source);
+        if regions.is_empty() {
+            return files::print(format!("{}: no nest has a model\n", input.display()).as_bytes());
+        }
+        fs::create_dir_all(folder)
+            .map_err(|error| format!("{}: cannot make the folder: {error}", folder.display()))?;
+        for (name, region) in &regions {
+            let path = path_of(folder, name);
+            files::write(
+                &path,
+                motzkin::export_jscop(source, name, region)?.to_string().as_bytes(),
+            )?;
+            files::print(format!("{}\n", path.display()).as_bytes())?;
+        }
+        Ok(())
     }
-    fs::create_dir_all(folder)
-        .map_err(|error| format!("{}: cannot make the folder: {error}", folder.display()))?;
-    for (name, region) in &regions {
-        let path = path_of(folder, name);
-        files::write(&path, motzkin::export_jscop(&unit, name, region)?.to_string().as_bytes())?;
-        files::print(format!("{}\n", path.display()).as_bytes())?;
-    }
-    Ok(())
 }
 
 /// The new source, and the files that prescribe its nests.
 pub fn import(
-    unit: &Unit,
+    source: &impl Source,
     folder: &Path,
     options: &Options,
 ) -> Result<(Vec<u8>, Vec<PathBuf>), Failure> {
-    let regions = motzkin::named_regions(unit);
+    let regions = motzkin::named_regions(source);
     let mut found = BTreeMap::new();
     for (name, _) in &regions {
         let path = path_of(folder, name);
@@ -53,7 +65,7 @@ pub fn import(
         )
         .into());
     }
-    let imported = motzkin::import_jscop(unit, &regions, &found, options)
+    let imported = motzkin::import_jscop(source, &regions, &found, options)
         .map_err(|(name, error)| format!("{}: {error}", path_of(folder, &name).display()))?;
     for (name, reason) in &imported.changed_results {
         eprintln!(

@@ -6,6 +6,7 @@ mod files;
 mod jscop;
 mod opt;
 mod problems;
+mod reader;
 mod stages;
 mod verify;
 
@@ -23,9 +24,11 @@ type Failure = Box<dyn std::error::Error>;
 
 fn main() -> ExitCode {
     let outcome = match Motzkin::parse().command {
-        Command::Opt(arguments) => opt::run(&arguments),
-        Command::Verify(arguments) => verify::run(&arguments),
-        Command::Scops { show, jscop: Some(folder) } => jscop::export(&show.input, &folder),
+        Command::Opt(arguments) => arguments.input.give_to(&arguments),
+        Command::Verify(arguments) => arguments.input.give_to(&arguments),
+        Command::Scops { show, jscop: Some(folder) } => {
+            show.input.give_to(&jscop::Export { input: &show.input.file, folder: &folder })
+        }
         Command::Scops { show, jscop: None } => stages::show(Stage::Scops, &show),
         Command::Deps(arguments) => stages::show(Stage::Deps, &arguments),
         Command::Schedule(arguments) => stages::show(Stage::Schedule, &arguments),

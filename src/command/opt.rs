@@ -1,26 +1,34 @@
 //! `motzkin opt`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::{Failure, arguments::Opt, files, jscop};
+use motzkin::Source;
 
-pub fn run(arguments: &Opt) -> Result<(), Failure> {
-    let unit = arguments.input.read_c()?;
-    let options = arguments.tuning.options();
-    let (text, imports) = match &arguments.jscop {
-        Some(folder) => jscop::import(&unit, folder, &options)?,
-        None => (motzkin::optimise_c(&unit, &options).text, Vec::new()),
-    };
-    let Some(output) = &arguments.output else { return files::print(&text) };
-    if let Some(path) = &arguments.dependency_file {
-        let sources: Vec<String> =
-            unit.files().chain(imports.iter().map(AsRef::as_ref)).map(for_make).collect();
-        files::write(
-            path,
-            format!("{}: {}\n", for_make(output), sources.join(" \\\n  ")).as_bytes(),
-        )?;
+use crate::{Failure, arguments::Opt, files, jscop, reader::Task};
+
+impl Task for Opt {
+    type Output = ();
+
+    fn run(&self, source: &impl Source) -> Result<(), Failure> {
+        let (text, imports) = translate(source, self)?;
+        let Some(output) = &self.output else { return files::print(&text) };
+        if let Some(path) = &self.dependency_file {
+            let sources: Vec<String> =
+                source.files().chain(imports.iter().map(AsRef::as_ref)).map(for_make).collect();
+            let rule = format!("{}: {}\n", for_make(output), sources.join(" \\\n  "));
+            files::write(path, rule.as_bytes())?;
+        }
+        files::write(output, &text)
     }
-    files::write(output, &text)
+}
+
+/// Picks the writer. Returns its output, and the files beside the source's that it depends on.
+fn translate(source: &impl Source, arguments: &Opt) -> Result<(Vec<u8>, Vec<PathBuf>), Failure> {
+    let options = arguments.tuning.options();
+    match &arguments.jscop {
+        Some(folder) => jscop::import(source, folder, &options),
+        None => Ok((motzkin::optimise(source, &options).text, Vec::new())),
+    }
 }
 
 /// The path as make reads it.

@@ -1,17 +1,16 @@
-//! `motzkin scops`, `deps`, `schedule`, `ast` and `explain`: one stage of each nest of a C file.
+//! `motzkin scops`, `deps`, `schedule`, `ast` and `explain`: one stage of each nest of a file.
 
 use std::fmt::Write;
 
 use motzkin::{
-    Options, Rewrite, Unchanged,
-    c::{Error, Location, Unit},
+    Location, Options, Rewrite, Source, Unchanged,
     deps::Dependences,
     ir::Span,
     scop::{Region, Scop},
 };
 use serde_json::{Value, json};
 
-use crate::{Failure, arguments::Show, files, problems};
+use crate::{Failure, arguments::Show, files, problems, reader::Task};
 
 #[derive(Clone, Copy)]
 pub enum Stage {
@@ -34,49 +33,59 @@ pub fn show(stage: Stage, arguments: &Show) -> Result<(), Failure> {
     if let Some(kind) = problems::kind(&arguments.input.file) {
         return problems::show(stage, &arguments.input.file, kind, arguments.json);
     }
-    let unit = arguments.input.read_c()?;
-    let options = arguments.tuning.options();
-    let (mut text, mut nests) = (String::new(), Vec::new());
-    for (function, found) in motzkin::find_regions(unit.program()) {
-        let (span, outcome) = match found {
-            Ok(region) => (region.scop.span, examine(stage, &unit, &region, &options)),
-            Err(rejection) => (rejection.nest, Err(Unchanged::NotModelled(rejection))),
-        };
-        let finding = outcome.unwrap_or_else(|why| left_alone(&why, &unit));
-        let function = &unit.program().functions[function].name;
-        writeln!(text, "{}: in `{function}`: {}", unit.locate(span), finding.summary)?;
-        for line in finding.text.lines() {
-            writeln!(text, "  {line}")?;
+    arguments.input.give_to(&Shown { stage, arguments })
+}
+
+struct Shown<'a> {
+    stage: Stage,
+    arguments: &'a Show,
+}
+
+impl Task for Shown<'_> {
+    type Output = ();
+
+    fn run(&self, source: &impl Source) -> Result<(), Failure> {
+        let Self { stage, arguments } = *self;
+        let options = arguments.tuning.options();
+        let (mut text, mut nests) = (String::new(), Vec::new());
+        for (function, found) in motzkin::find_regions(source.program()) {
+            let (span, outcome) = match found {
+                Ok(region) => (region.scop.span, examine(stage, source, &region, &options)),
+                Err(rejection) => (rejection.nest, Err(Unchanged::NotModelled(rejection))),
+            };
+            let finding = outcome.unwrap_or_else(|why| left_alone(&why, source));
+            let function = &source.program().functions[function].name;
+            writeln!(text, "{}: in `{function}`: {}", source.locate(span), finding.summary)?;
+            for line in finding.text.lines() {
+                writeln!(text, "  {line}")?;
+            }
+            let mut nest = finding.json;
+            (nest["function"], nest["place"]) = (json!(function), place(&source.locate(span)));
+            nests.push(nest);
         }
-        let mut nest = finding.json;
-        (nest["function"], nest["place"]) = (json!(function), place(&unit.locate(span)));
-        nests.push(nest);
-    }
-    if let Stage::Explain = stage {
-        let main = &arguments.input.file;
-        for Error { location, problem } in
-            unit.unread().iter().filter(|it| it.location.path == *main)
-        {
-            writeln!(text, "{location}: not read, with any loops in it: {problem}")?;
-            nests.push(json!({ "not_read": problem.to_string(), "place": place(location) }));
+        if let Stage::Explain = stage {
+            for (location, problem) in &source.unread() {
+                writeln!(text, "{location}: not read, with any loops in it: {problem}")?;
+                nests.push(json!({ "not_read": problem.to_string(), "place": place(location) }));
+            }
         }
+        if arguments.json {
+            text = format!("{:#}\n", Value::from(nests));
+        } else if nests.is_empty() {
+            text = format!("{}: no loops\n", arguments.input.file.display());
+        }
+        files::print(text.as_bytes())
     }
-    if arguments.json {
-        text = format!("{:#}\n", Value::from(nests));
-    } else if nests.is_empty() {
-        text = format!("{}: no loops\n", arguments.input.file.display());
-    }
-    files::print(text.as_bytes())
 }
 
 fn examine(
     stage: Stage,
-    unit: &Unit,
+    source: &impl Source,
     region: &Region,
     options: &Options,
 ) -> Result<Finding, Unchanged> {
     let scop = &region.scop;
-    let plan = || motzkin::rewrite_c(unit, region, options).map(|(plan, _)| plan);
+    let plan = || motzkin::splice(source, region, options).map(|(plan, _)| plan);
     Ok(match stage {
         Stage::Scops => {
             Finding { summary: "modelled".into(), text: region.to_string(), json: model(scop)? }
@@ -94,7 +103,7 @@ fn examine(
         }
         Stage::Explain => {
             let Rewrite { plan, replacement, dropped } = motzkin::rewrite(region, options)?;
-            unit.render(&replacement).map_err(Unchanged::NotWritable)?;
+            source.render(&replacement).map_err(Unchanged::NotWritable)?;
             let dropped = dropped.map(|why| why.to_string());
             let steps: Vec<String> = plan.steps.iter().map(ToString::to_string).collect();
             let summary = ["loops reordered".to_owned()]
@@ -109,16 +118,16 @@ fn examine(
     })
 }
 
-fn left_alone(why: &Unchanged, unit: &Unit) -> Finding {
+fn left_alone(why: &Unchanged, source: &impl Source) -> Finding {
     let cause = why.span();
     let quote = |span: Span| {
-        let source = unit.text(span);
-        format!("{}: `{}`", unit.locate(span), source.lines().next().unwrap_or_default())
+        let text = source.text(span);
+        format!("{}: `{}`", source.locate(span), text.lines().next().unwrap_or_default())
     };
     Finding {
         summary: format!("left alone: {why}"),
         text: cause.map(quote).unwrap_or_default(),
-        json: json!({ "left_alone": why.to_string(), "cause": cause.map(|span| place(&unit.locate(span))) }),
+        json: json!({ "left_alone": why.to_string(), "cause": cause.map(|span| place(&source.locate(span))) }),
     }
 }
 

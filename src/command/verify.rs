@@ -3,57 +3,62 @@
 use std::fmt::Write;
 
 use motzkin::{
+    Source,
     ir::{Span, interpret::Problem},
     verify::{Doubt, Report, Trials, Variant, verify},
 };
 
-use crate::{Failure, arguments::Verify, files};
+use crate::{Failure, arguments::Verify, files, reader::Task};
 
-pub fn run(arguments: &Verify) -> Result<(), Failure> {
-    let unit = arguments.input.read_c()?;
-    let trials =
-        Trials { n_calls: arguments.calls, max_steps: arguments.steps, seed: arguments.seed };
-    let reports = verify(unit.program(), &arguments.tuning.options(), &trials);
-    let (mut text, mut is_wrong) = (String::new(), false);
-    for Report { function, variant, nests, verdict } in &reports {
-        let function = &unit.program().functions[*function];
-        let heading = |span| format!("{}: in `{}`, {variant}", unit.locate(span), function.name);
-        match verdict {
-            // Small sizes are below the thresholds, so this variant has little to say unless wrong.
-            Ok(_) | Err(Doubt::CannotRun(_)) if *variant == Variant::AsWritten => {}
-            Ok(tally) => {
-                for (&nest, &n_new) in nests.iter().zip(&tally.n_new) {
-                    let (n_calls, n_overlapping) = (tally.n_calls, tally.n_overlapping);
-                    let verdict = if n_new == 0 { "not reached" } else { "the same" };
-                    writeln!(
-                        text,
-                        "{}: {verdict}: the new loops ran in {n_new} of {n_calls} calls; {n_overlapping} had overlapping arrays",
-                        heading(nest)
-                    )?;
+impl Task for Verify {
+    type Output = ();
+
+    fn run(&self, source: &impl Source) -> Result<(), Failure> {
+        let trials = Trials { n_calls: self.calls, max_steps: self.steps, seed: self.seed };
+        let reports = verify(source.program(), &self.tuning.options(), &trials);
+        let (mut text, mut is_wrong) = (String::new(), false);
+        for Report { function, variant, nests, verdict } in &reports {
+            let function = &source.program().functions[*function];
+            let heading =
+                |span| format!("{}: in `{}`, {variant}", source.locate(span), function.name);
+            match verdict {
+                // Small sizes are below the thresholds, so this variant has little to say unless wrong.
+                Ok(_) | Err(Doubt::CannotRun(_)) if *variant == Variant::AsWritten => {}
+                Ok(tally) => {
+                    for (&nest, &n_new) in nests.iter().zip(&tally.n_new) {
+                        let (n_calls, n_overlapping) = (tally.n_calls, tally.n_overlapping);
+                        let verdict = if n_new == 0 { "not reached" } else { "the same" };
+                        writeln!(
+                            text,
+                            "{}: {verdict}: the new loops ran in {n_new} of {n_calls} calls; {n_overlapping} had overlapping arrays",
+                            heading(nest)
+                        )?;
+                    }
+                }
+                Err(Doubt::Mismatch(mismatch)) => {
+                    is_wrong = true;
+                    writeln!(text, "{}: WRONG: {mismatch}", heading(function.span))?;
+                }
+                Err(Doubt::CannotRun(fault)) => {
+                    let place =
+                        if fault.span == Span::default() { function.span } else { fault.span };
+                    let advice = match fault.problem {
+                        Problem::TooManySteps => "; set smaller sizes with -D, or raise --steps",
+                        _ => "",
+                    };
+                    writeln!(text, "{}: not verified: {fault}{advice}", heading(place))?;
                 }
             }
-            Err(Doubt::Mismatch(mismatch)) => {
-                is_wrong = true;
-                writeln!(text, "{}: WRONG: {mismatch}", heading(function.span))?;
-            }
-            Err(Doubt::CannotRun(fault)) => {
-                let place = if fault.span == Span::default() { function.span } else { fault.span };
-                let advice = match fault.problem {
-                    Problem::TooManySteps => "; set smaller sizes with -D, or raise --steps",
-                    _ => "",
-                };
-                writeln!(text, "{}: not verified: {fault}{advice}", heading(place))?;
-            }
         }
-    }
-    let path = arguments.input.file.display();
-    if reports.is_empty() {
-        writeln!(text, "{path}: no nest is changed, so there is nothing to verify")?;
-    }
-    files::print(text.as_bytes())?;
-    if is_wrong {
-        Err(format!("{path}: the new code differs from the source").into())
-    } else {
-        Ok(())
+        let path = self.input.file.display();
+        if reports.is_empty() {
+            writeln!(text, "{path}: no nest is changed, so there is nothing to verify")?;
+        }
+        files::print(text.as_bytes())?;
+        if is_wrong {
+            Err(format!("{path}: the new code differs from the source").into())
+        } else {
+            Ok(())
+        }
     }
 }

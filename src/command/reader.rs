@@ -1,0 +1,27 @@
+//! The choice of a reader, by the extension of the input.
+
+use std::path::Path;
+
+use motzkin::{Source, c};
+
+use crate::{Failure, arguments::Preprocessing, files, problems};
+
+/// Work that is the same in every language.
+pub trait Task {
+    type Output;
+
+    fn run(&self, source: &impl Source) -> Result<Self::Output, Failure>;
+}
+
+/// Reads the file at `path`, and gives it to `task`.
+pub fn read<T: Task>(
+    path: &Path,
+    preprocessing: &Preprocessing,
+    task: &T,
+) -> Result<T::Output, Failure> {
+    if let Some(kind) = problems::kind(path) {
+        return Err(problems::wrong_subcommand(path, kind));
+    }
+    let bytes = files::read(path)?;
+    task.run(&c::read(path, &bytes, &preprocessing.options())?)
+}

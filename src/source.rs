@@ -1,0 +1,68 @@
+//! What the pipeline needs of a file in any language.
+
+mod c;
+
+use std::{
+    borrow::Cow,
+    error::Error,
+    fmt,
+    path::{Path, PathBuf},
+};
+
+use motzkin_ir::{Program, Replacement, Span};
+
+/// A file that has been read: its loop program, and the text to splice new code into.
+pub trait Source: Sync {
+    /// The text that goes around one nest.
+    type Splice: Send;
+
+    /// The functions that were understood.
+    fn program(&self) -> &Program;
+
+    /// Prints a replacement, or says why it cannot stand at its place.
+    fn render(&self, replacement: &Replacement) -> Result<Self::Splice, Refusal>;
+
+    /// The main file with the splices in place.
+    fn write(&self, splices: &[Self::Splice]) -> Vec<u8>;
+
+    /// Where a span of the program begins.
+    fn locate(&self, span: Span) -> Location;
+
+    /// The text of a span; empty if the span is not of this source.
+    fn text(&self, span: Span) -> Cow<'_, str>;
+
+    /// The files on which the output depends, the main one first.
+    fn files(&self) -> impl Iterator<Item = &Path>;
+
+    /// The parts of the main file that are missing from the program, each with the reason.
+    fn unread(&self) -> Vec<(Location, String)> {
+        Vec::new()
+    }
+}
+
+/// A place in a file. It displays as `path:line:column`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// The file, as it was named or found.
+    pub path: PathBuf,
+    /// Counted from 1.
+    pub line: u32,
+    /// Counted from 1, in characters.
+    pub column: u32,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.path.display(), self.line, self.column)
+    }
+}
+
+/// A replacement that a [`Source`] cannot write safely.
+#[derive(Debug, thiserror::Error)]
+#[error("{reason}")]
+pub struct Refusal {
+    /// What stands in the way: the language's own error, to which it can be downcast.
+    pub reason: Box<dyn Error + Send + Sync>,
+    /// Where that is, or else the nest.
+    pub span: Span,
+}

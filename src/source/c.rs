@@ -1,0 +1,48 @@
+//! A C file as a [`Source`].
+
+use std::{borrow::Cow, path::Path};
+
+use motzkin_c::{Splice, Unit};
+use motzkin_ir::{Program, Replacement, Span};
+
+use super::{Location, Refusal, Source};
+
+impl Source for Unit {
+    type Splice = Splice;
+
+    fn program(&self) -> &Program {
+        self.program()
+    }
+
+    fn render(&self, replacement: &Replacement) -> Result<Splice, Refusal> {
+        self.render(replacement).map_err(|it| Refusal { reason: it.reason.into(), span: it.span })
+    }
+
+    fn write(&self, splices: &[Splice]) -> Vec<u8> {
+        self.write(splices)
+    }
+
+    fn locate(&self, span: Span) -> Location {
+        self.locate(span).into()
+    }
+
+    fn text(&self, span: Span) -> Cow<'_, str> {
+        self.text(span)
+    }
+
+    fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files()
+    }
+
+    fn unread(&self) -> Vec<(Location, String)> {
+        let main = self.files().next();
+        let own = self.unread().iter().filter(|it| Some(&*it.location.path) == main);
+        own.map(|it| (it.location.clone().into(), it.problem.to_string())).collect()
+    }
+}
+
+impl From<motzkin_c::Location> for Location {
+    fn from(motzkin_c::Location { path, line, column }: motzkin_c::Location) -> Self {
+        Self { path, line, column }
+    }
+}
