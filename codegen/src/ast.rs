@@ -114,6 +114,11 @@ impl Node {
         self.children().into_iter().for_each(|child| child.walk(visit));
     }
 
+    /// Whether `test` holds of this statement or of one inside it.
+    pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
+        test(self) || self.children().into_iter().any(|child| child.any(test))
+    }
+
     /// Lets `visit` change each statement, after those inside it.
     pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Node)) {
         self.children_mut().into_iter().for_each(|child| child.walk_mut(visit));

@@ -13,6 +13,7 @@ mod lockstep;
 mod loops;
 mod magnitude;
 mod prefetch;
+mod regroup;
 mod stream;
 mod transpose;
 mod vector;
@@ -30,6 +31,8 @@ use motzkin_scop::{
 
 use self::{buffers::Buffers, linear::Linear, lockstep::Lockstep, stream::Stream};
 use crate::{Error, Generator, Hooks, Result, Site, ast};
+
+const CACHE_LINE: i64 = 64;
 
 /// The statements that run the model's instances in the order of its schedule, and then `finish`.
 ///
@@ -174,6 +177,9 @@ impl Lowering<'_> {
         self.budget.charge(team.strands.len() as u64)?;
         match node {
             ast::Node::Block(nodes) => nodes.iter().try_for_each(|node| self.node(node, team, out)),
+            ast::Node::For(header) if header.annotation.is_reducing() => {
+                self.reducing_loop(header, team, out)
+            }
             ast::Node::For(header) => self.for_loop(header, team, out),
             ast::Node::If { condition, then, otherwise } => {
                 self.branch(condition, then, otherwise.as_deref(), team, out)

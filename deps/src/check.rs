@@ -7,6 +7,7 @@
 
 mod instances;
 mod memory;
+mod regrouping;
 mod values;
 
 use alloc::{collections::BTreeSet, vec::Vec};
@@ -32,7 +33,8 @@ use crate::{
 /// - Memory and live-out registers end with the same values.
 /// - Copies read only memory that the original touches, and write only memory that it writes.
 /// - Accesses to temporary arrays lie within their extents, and below their marks.
-/// - All annotations and coincident flags are true.
+/// - All annotations and coincident flags are true. A reducing loop is judged in its sequential
+///   order, and may then regroup its accumulators, floating-point ones too.
 pub fn check<'b>(
     original: &Scop,
     dependences: &Dependences,
@@ -55,6 +57,7 @@ pub fn check<'b>(
         checker.check_element_types()?;
         checker.check_instances()?;
         checker.check_dependences()?;
+        checker.check_reducing_loops()?;
 
         let traced = Reference::all(transformed).filter(|&reference| checker.is_traced(reference));
         let arrays: BTreeSet<ArrayId> =

@@ -9,10 +9,10 @@
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 
-use motzkin_ir::{Binary, Compare, Expr, ExprKind, Place, StmtKind};
+use motzkin_ir::Binary;
 use motzkin_presburger::{Budget, Map, Result, Set, UnionMap};
 use motzkin_scop::{
-    Access, AccessKind, Scop, Statement,
+    Access, Scop, Statement, Update,
     tree::{Band, Timeline},
 };
 
@@ -78,7 +78,11 @@ impl Reductions {
             let timeline = Timeline::of_tree(&scop.schedule, budget)?;
             let mut found = Self { list: Vec::new(), others: dependences.clone() };
             for (id, statement) in scop.statements.iter_enumerated() {
-                let Some((access, operator)) = update(statement, reassociation) else { continue };
+                let Some(Update { write: access, operator }) =
+                    update(statement, scop, reassociation)
+                else {
+                    continue;
+                };
                 let write = Reference { statement: id, access };
                 let is_accumulator = |it: Reference| {
                     it.statement == id && is_same_element(it.of(scop), write.of(scop))
@@ -203,105 +207,11 @@ fn is_same_element(first: &Access, second: &Access) -> bool {
     first.array == second.array && has_same_subscripts(first, second)
 }
 
-/// The position of the write and the operator, if the statement is an update.
-fn update(statement: &Statement, reassociation: Reassociation) -> Option<(usize, Binary)> {
-    let [assignment] = &statement.body[..] else { return None };
-    let StmtKind::Assign(Place::Var(target), value) = &assignment.kind else { return None };
-    let position =
-        statement.accesses.iter().position(|it| it.handle == *target && is_certain_write(it))?;
-    if value.ty.scalar.is_float() && reassociation == Reassociation::Integers {
-        return None;
-    }
-    let pattern = Pattern {
-        accesses: &statement.accesses,
-        write: &statement.accesses[position],
-        bytes: value.ty.scalar.bytes(),
-    };
-    let operator = pattern.operation(pattern.unconverted(value))?.0;
-    pattern.accumulates(value, operator).then_some((position, operator))
-}
-
-/// Recognises `x ⊕ e` in a statement's expression.
-struct Pattern<'a> {
-    accesses: &'a [Access],
-    write: &'a Access,
-    /// The size of the accumulator.
-    bytes: u32,
-}
-
-impl Pattern<'_> {
-    /// Whether `value` is the accumulator combined with operands that do not read it.
-    fn accumulates(&self, value: &Expr, operator: Binary) -> bool {
-        // A conversion does not commute with a comparison.
-        let value = if matches!(operator, Binary::Min | Binary::Max) {
-            value
-        } else {
-            self.unconverted(value)
-        };
-        let Some((_, left, right)) = self.operation(value).filter(|found| found.0 == operator)
-        else {
-            return self.is_accumulator(value);
-        };
-        let commutes = !matches!(value.kind, ExprKind::Binary(Binary::Sub, ..));
-        self.accumulates(left, operator) && !self.reads_accumulator(right)
-            || commutes && self.accumulates(right, operator) && !self.reads_accumulator(left)
-    }
-
-    /// Looks through integer conversions that keep the accumulator's low bits.
-    fn unconverted<'e>(&self, mut value: &'e Expr) -> &'e Expr {
-        let keeps_bits =
-            |it: &Expr| it.ty.scalar.is_integer() && it.ty.scalar.bytes() >= self.bytes;
-        while let ExprKind::Cast(inner) = &value.kind
-            && keeps_bits(value)
-            && keeps_bits(inner)
-        {
-            value = inner;
-        }
-        value
-    }
-
-    /// The operator and its operands. A difference is a sum, and `a < b ? a : b` a minimum.
-    fn operation<'e>(&self, value: &'e Expr) -> Option<(Binary, &'e Expr, &'e Expr)> {
-        use Binary::{Add, BitAnd, BitOr, BitXor, Max, Min, Mul, Sub};
-        match &value.kind {
-            ExprKind::Binary(Sub, left, right) => Some((Add, left, right)),
-            ExprKind::Binary(
-                operator @ (Add | Mul | BitAnd | BitOr | BitXor | Min | Max),
-                left,
-                right,
-            ) => Some((*operator, left, right)),
-            ExprKind::Select(condition, then, otherwise) => {
-                let (less, greater) = match &condition.kind {
-                    ExprKind::Compare(Compare::Lt | Compare::Le, left, right) => (left, right),
-                    ExprKind::Compare(Compare::Gt | Compare::Ge, left, right) => (right, left),
-                    _ => return None,
-                };
-                let picks = |a, b| self.is_same_value(then, a) && self.is_same_value(otherwise, b);
-                let operator =
-                    if picks(less, greater) { Min } else { picks(greater, less).then_some(Max)? };
-                Some((operator, then, otherwise))
-            }
-            _ => None,
-        }
-    }
-
-    fn read(&self, value: &Expr) -> Option<&Access> {
-        let ExprKind::Var(handle) = value.kind else { return None };
-        self.accesses.iter().find(|it| {
-            it.handle == handle && matches!(it.kind, AccessKind::Read | AccessKind::MayRead)
-        })
-    }
-
-    fn is_same_value(&self, first: &Expr, second: &Expr) -> bool {
-        first == second
-            || self.read(first).zip(self.read(second)).is_some_and(|(a, b)| is_same_element(a, b))
-    }
-
-    fn is_accumulator(&self, value: &Expr) -> bool {
-        self.read(value).is_some_and(|read| is_same_element(read, self.write))
-    }
-
-    fn reads_accumulator(&self, value: &Expr) -> bool {
-        self.accesses.iter().any(|it| is_same_element(it, self.write) && value.mentions(it.handle))
-    }
+/// The statement as an update, if each instance is one and its operator counts as associative.
+fn update(statement: &Statement, scop: &Scop, reassociation: Reassociation) -> Option<Update> {
+    statement.update().filter(|update| {
+        let write = &statement.accesses[update.write];
+        is_certain_write(write)
+            && (reassociation == Reassociation::All || !scop.arrays[write.array].element.is_float())
+    })
 }

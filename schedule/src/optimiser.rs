@@ -26,9 +26,11 @@ mod localise;
 mod plan;
 mod prefetch;
 mod profile;
+mod regroup;
 mod row;
 mod search;
 mod source;
+mod steer;
 mod threads;
 mod thresholds;
 mod traffic;
@@ -71,7 +73,8 @@ pub enum Effort {
     /// Every transformation.
     #[default]
     Full,
-    /// No splitting, blocking, time tiling or packing: for when a full plan fails or costs too much.
+    /// No splitting, blocking, time tiling, regrouping or packing: for when a full plan fails or
+    /// costs too much.
     Modest,
 }
 
@@ -104,6 +107,8 @@ pub enum Step {
     Jamming,
     /// Loops were vectorised.
     Vectorisation,
+    /// The updates of a sum or the like are shared out among lanes or threads.
+    Regrouping,
     /// Loops run on several threads.
     Threading,
 }
@@ -117,6 +122,7 @@ impl fmt::Display for Step {
             Self::Packing => "panels packed",
             Self::Jamming => "unrolled and jammed",
             Self::Vectorisation => "vectorised",
+            Self::Regrouping => "reductions regrouped",
             Self::Threading => "run on several threads",
         })
     }
@@ -165,7 +171,7 @@ fn find_plan(
     }
     let (mut scop, dependences) = expand::expand(original, dependences, budget)?;
     let source = Source::of(&scop)?;
-    let whole = Group::whole(&scop, &source, &dependences, budget)?;
+    let whole = Group::whole(&scop, &source, &dependences, options, budget)?;
     let mut search = Search::new(&scop, &source, options, budget);
     let as_written = source.plan(&whole, budget)?;
     let before = cost::as_compiled(&as_written, &options.machine);
@@ -174,7 +180,8 @@ fn find_plan(
         threads::mark_parallel_loops(&mut plan);
     }
     let after = cost::of(&plan, &[], &options.machine);
-    if !options.always && after > REQUIRED_SHARE * before {
+    let is_steered = !options.tile_sizes.is_empty();
+    if !options.always && !is_steered && after > REQUIRED_SHARE * before {
         return Ok(None);
     }
 
@@ -184,6 +191,9 @@ fn find_plan(
     } else {
         thresholds::of(&plan, budget)?
     };
+    if is_steered {
+        hints.transformed.clear();
+    }
     let mut steps = steps_of(&plan);
     steps.extend((scop.arrays.len() > original.arrays.len()).then_some(Step::Expansion));
     let packs = localise::localise(
@@ -208,8 +218,11 @@ fn steps_of(plan: &Plan) -> Vec<Step> {
         for level in path {
             steps.extend(piece.rows[level.row].is_skewed().then_some(Step::Skewing));
             steps.extend(level.is_tile().then_some(Step::Tiling));
+            steps.extend(level.emitted_annotation().is_reducing().then_some(Step::Regrouping));
             steps.extend(match level.annotation {
-                Annotation::Sequential => None,
+                Annotation::Sequential
+                | Annotation::ReducingVector { .. }
+                | Annotation::ReducingParallel => None,
                 Annotation::Independent | Annotation::Vector { .. } => Some(Step::Vectorisation),
                 Annotation::Jam(_) => Some(Step::Jamming),
                 Annotation::Parallel => Some(Step::Threading),

@@ -36,6 +36,7 @@ mod model;
 mod query;
 mod region;
 pub mod tree;
+mod update;
 
 pub use assumptions::{Assumptions, Footprint, MAX_COUNTER, MAX_PARAMETER, Step};
 pub use detect::detect;
@@ -46,3 +47,4 @@ pub use model::{
 };
 pub use region::{Reason, Region, Rejection};
 pub use tree::Schedule;
+pub use update::Update;

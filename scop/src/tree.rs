@@ -120,6 +120,23 @@ pub enum Annotation {
     /// This many iterations at a time, in lockstep: unroll and jam. Claims that the schedule stays
     /// legal when this member is moved below all that it encloses.
     Jam(u32),
+    /// Like `Vector`, with a part of each accumulator in each lane. Claims that it carries
+    /// dependences only through the [accumulators](crate::Scop::accumulators) of its statements.
+    ReducingVector {
+        /// The lanes of a vector.
+        lanes: u32,
+        /// The vectors in flight.
+        copies: u32,
+    },
+    /// Like `Parallel`, with a part of each accumulator in each thread, and the same claim.
+    ReducingParallel,
+}
+
+impl Annotation {
+    /// Whether the loop regroups the updates of accumulators.
+    pub fn is_reducing(self) -> bool {
+        matches!(self, Self::ReducingVector { .. } | Self::ReducingParallel)
+    }
 }
 
 impl Node {

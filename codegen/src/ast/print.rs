@@ -224,6 +224,9 @@ impl Printer<'_, '_> {
             Annotation::Vector { lanes, copies } => {
                 self.start_line(format_args!("// vector: {copies} x {lanes} lanes\n"))
             }
+            reducing @ (Annotation::ReducingVector { .. } | Annotation::ReducingParallel) => {
+                self.start_line(format_args!("// {reducing}\n"))
+            }
             Annotation::Jam(count) => self.start_line(format_args!("// unroll and jam: {count}\n")),
         }
     }

@@ -13,20 +13,24 @@ use motzkin_presburger::PwAff;
 use motzkin_scop::{ArrayId, Storage, tree::Annotation};
 
 use super::{
-    Failure, Lowered, Lowering, both, guarded, in_step,
+    CACHE_LINE, Failure, Lowered, Lowering, both, guarded, in_step,
     linear::Linear,
     lockstep::{Lockstep, Private},
+    regroup::SLOT_BYTES,
     vector::zero,
 };
 use crate::{Result, ast};
 
-const CACHE_LINE: i64 = 64;
 /// No buffer is larger, so that rounding its size up cannot overflow.
 const MOST_BYTES: i64 = 1 << 60;
 
 /// The storage of the temporaries that are not private scalars.
 #[derive(Default)]
-pub(super) struct Buffers(Vec<(ArrayId, Layout)>);
+pub(super) struct Buffers {
+    layouts: Vec<(ArrayId, Layout)>,
+    /// The address of the threads' parts of accumulators, and the number of threads.
+    slots: Option<(Expr, Expr)>,
+}
 
 pub(super) struct Layout {
     /// The register of a scalar, or the address of an array.
@@ -39,7 +43,11 @@ pub(super) struct Layout {
 
 impl Buffers {
     pub(super) fn layout(&self, array: ArrayId) -> Option<&Layout> {
-        self.0.iter().find(|(own, _)| *own == array).map(|(_, layout)| layout)
+        self.layouts.iter().find(|(own, _)| *own == array).map(|(_, layout)| layout)
+    }
+
+    pub(super) fn slots(&self) -> Option<(Expr, Expr)> {
+        self.slots.clone()
     }
 }
 
@@ -47,7 +55,22 @@ impl Lowering<'_> {
     /// The code of `tree` and then `finish`, with all temporaries in place.
     pub(super) fn with_buffers(&mut self, tree: &ast::Node, finish: Block) -> Result<Block> {
         let (mut head, mut heap, mut fits) = (Block::new(), Vec::new(), Expr::truth(true));
-        let mut threads = None;
+        let has_loop = |annotation| {
+            tree.any(&|node| matches!(node, ast::Node::For(it) if it.annotation == annotation))
+        };
+        let reduces = has_loop(Annotation::ReducingParallel);
+        let threads = (reduces || has_loop(Annotation::Parallel))
+            .then(|| self.query(StmtKind::CountThreads, &mut head));
+        if let Some(count) = threads.clone().filter(|_| reduces) {
+            let pointer = self.variables.push(Variable::register("parts", Scalar::Pointer));
+            let n_scalars = self.scop.arrays.iter().filter(|array| array.n_dims == 0).count();
+            let each = Expr::int(SLOT_BYTES * n_scalars as i64);
+            heap.push(Buffer {
+                pointer,
+                bytes: self.product(each, count.clone(), &mut fits, &mut head),
+            });
+            self.buffers.slots = Some((Expr::var(pointer, Scalar::Pointer), count));
+        }
         for (id, array) in self.scop.arrays.iter_enumerated() {
             let Storage::Temporary { extents, private_to } = &array.storage else { continue };
             let mut accesses = self.scop.statements.iter().flat_map(|it| &it.accesses);
@@ -58,19 +81,19 @@ impl Lowering<'_> {
             }
             if extents.is_empty() {
                 let var = self.define(&array.name, zero(array.element.into()), &mut head);
-                self.buffers.0.push((id, Layout { var, strides: Vec::new(), bytes: Expr::int(0) }));
+                self.buffers
+                    .layouts
+                    .push((id, Layout { var, strides: Vec::new(), bytes: Expr::int(0) }));
                 continue;
             }
             let var = self.variables.push(Variable::register(&*array.name, Scalar::Pointer));
             let layout = self.lay_out(var, array.element, extents, &mut fits, &mut head)?;
             let mut bytes = layout.bytes.clone();
-            if private_to.is_some() && has_parallel_loop(tree) {
-                let count =
-                    threads.get_or_insert_with(|| self.query(StmtKind::CountThreads, &mut head));
+            if let Some(count) = threads.as_ref().filter(|_| private_to.is_some()) {
                 bytes = self.product(bytes, count.clone(), &mut fits, &mut head);
             }
             heap.push(Buffer { pointer: var, bytes });
-            self.buffers.0.push((id, layout));
+            self.buffers.layouts.push((id, layout));
         }
 
         let mut body = Block::new();
@@ -121,7 +144,7 @@ impl Lowering<'_> {
         self.hold("bytes", fits.clone().select(product, Expr::int(1)), out)
     }
 
-    fn query(&mut self, question: fn(VarId) -> StmtKind, out: &mut Block) -> Expr {
+    pub(super) fn query(&mut self, question: fn(VarId) -> StmtKind, out: &mut Block) -> Expr {
         let var = self.variables.push(Variable::register("thread", Scalar::I64));
         out.extend([StmtKind::Declare(var).into(), question(var).into()]);
         Expr::var(var, Scalar::I64)
@@ -165,9 +188,4 @@ pub(super) fn address(base: Expr, subscripts: Vec<Subscript>) -> Expr {
         return base;
     }
     Expr::new(ExprKind::Address(Box::new(Address { base, subscripts, offset: 0 })), Scalar::Pointer)
-}
-
-fn has_parallel_loop(node: &ast::Node) -> bool {
-    matches!(node, ast::Node::For(header) if header.annotation == Annotation::Parallel)
-        || node.children().into_iter().any(has_parallel_loop)
 }

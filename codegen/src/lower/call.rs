@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use motzkin_ir::{Block, Expr, ExprKind, Place, Scalar, StmtKind, Subscript, Type, VarId};
-use motzkin_scop::{Access, Index, Statement, Storage};
+use motzkin_scop::{Access, ArrayId, Index, Statement, Storage};
 
 use super::{
     Failure, Lowered, Lowering,
@@ -11,6 +11,7 @@ use super::{
     called_statement, guarded,
     linear::Linear,
     lockstep::{Lockstep, Strand},
+    regroup::wrapping,
 };
 use crate::{Error, ast};
 
@@ -71,22 +72,22 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    pub(super) fn home(&self, access: &Access, strand: &Strand) -> Lowered<Home> {
-        let own = strand.privates.iter().rfind(|private| private.array == access.array);
-        let array = &self.scop.arrays[access.array];
-        Ok(match (&array.storage, own, self.buffers.layout(access.array)) {
+    pub(super) fn home(&self, id: ArrayId, strand: &Strand) -> Lowered<Home> {
+        let own = strand.privates.iter().rfind(|private| private.array == id);
+        let array = &self.scop.arrays[id];
+        Ok(match (&array.storage, own, self.buffers.layout(id)) {
             (Storage::Memory { base, strides }, ..) => {
                 Home::Memory { base: base.clone(), strides: strides.clone() }
             }
+            (_, Some(private), _) if array.n_dims == 0 => Home::Register(private.var),
             (Storage::Register { var, .. }, ..) => Home::Register(*var),
-            (_, Some(private), None) => Home::Register(private.var),
             (_, _, Some(layout)) if array.n_dims == 0 => Home::Register(layout.var),
             (_, _, Some(layout)) => {
                 let base =
                     Expr::var(own.map_or(layout.var, |private| private.var), Scalar::Pointer);
                 Home::Memory { base, strides: layout.strides.clone() }
             }
-            (_, None, None) => Err(Error::Inexpressible("a private scalar outside its mark"))?,
+            (_, _, None) => Err(Error::Inexpressible("a private scalar outside its mark"))?,
         })
     }
 
@@ -139,6 +140,12 @@ impl Substitution<'_, '_> {
                 }
                 StmtKind::Assign(Place::Var(var), value) => {
                     self.expr(value)?;
+                    let mut accesses = self.instance.statement.accesses.iter();
+                    if accesses
+                        .any(|it| it.handle == *var && self.strand.wrapping.contains(&it.array))
+                    {
+                        *value = wrapping(value.clone());
+                    }
                     let target = self.variable(*var, value.ty)?;
                     let place = match target.kind {
                         ExprKind::Var(var) => Place::Var(var),
@@ -186,7 +193,7 @@ impl Substitution<'_, '_> {
             return Ok(Expr::var(local.map_or(var, |(_, fresh)| *fresh), ty));
         };
         let access = &statement.accesses[position];
-        let (base, strides) = match self.lowering.home(access, self.strand)? {
+        let (base, strides) = match self.lowering.home(access.array, self.strand)? {
             Home::Register(var) => return Ok(Expr::var(var, ty)),
             Home::Memory { base, strides } => (base, strides),
         };

@@ -6,7 +6,7 @@ use motzkin_ir::{Binary, Block, Expr, Lanes, Scalar, StmtKind, VarId};
 use motzkin_presburger::Name;
 use motzkin_scop::{ArrayId, Scop};
 
-use super::{Failure, Lowered, Lowering, both, guarded, linear::Linear};
+use super::{Failure, Lowered, Lowering, both, guarded, linear::Linear, regroup::Accumulator};
 use crate::{
     Error,
     ast::{self, Op},
@@ -28,6 +28,10 @@ pub(super) struct Strand {
     /// The parameters and counters in scope.
     pub names: Vec<(Name, Linear)>,
     pub privates: Vec<Private>,
+    /// Those that the next loop shares out among its lanes.
+    pub accumulators: Vec<Accumulator>,
+    /// The scalars of which the strand has only a part, whose updates have to wrap.
+    pub wrapping: Vec<ArrayId>,
     /// Whether the strand runs at all. If it holds, at least one lane is active.
     pub active: Expr,
     /// The active lanes, within the vector; `None` for all.
@@ -49,7 +53,14 @@ impl Lockstep {
         let value = |register| Linear::atom(Expr::var(register, Scalar::I64));
         let names =
             scop.parameters.iter().map(|it| (it.name.clone(), value(it.register))).collect();
-        let strand = Strand { names, privates: Vec::new(), active: Expr::truth(true), mask: None };
+        let strand = Strand {
+            names,
+            privates: Vec::new(),
+            accumulators: Vec::new(),
+            wrapping: Vec::new(),
+            active: Expr::truth(true),
+            mask: None,
+        };
         Self { strands: vec![strand], lanes: 1, independent: true }
     }
 
@@ -108,6 +119,8 @@ impl Strand {
         Self {
             names: names.collect(),
             privates: self.privates.clone(),
+            accumulators: Vec::new(),
+            wrapping: Vec::new(),
             active: Expr::truth(true),
             mask: None,
         }
@@ -248,5 +261,5 @@ pub(super) fn least_over_lanes(value: &Linear, lanes: u32) -> Linear {
 }
 
 pub(super) fn holds_loop(node: &ast::Node) -> bool {
-    matches!(node, ast::Node::For(_)) || node.children().into_iter().any(holds_loop)
+    node.any(&|node| matches!(node, ast::Node::For(_)))
 }

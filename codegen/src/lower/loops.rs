@@ -83,6 +83,27 @@ impl Lowering<'_> {
         self.in_blocks(&range, Shape { lanes: 1, copies: 1 }, out)
     }
 
+    /// The loop, one iteration at a time.
+    pub(super) fn plain_loop(
+        &mut self,
+        header: &ast::For,
+        team: &Lockstep,
+        out: &mut Block,
+    ) -> Lowered {
+        self.vector_loop(header, team, 1, 1, out)
+    }
+
+    pub(super) fn vector_loop(
+        &mut self,
+        header: &ast::For,
+        team: &Lockstep,
+        lanes: u32,
+        copies: u32,
+        out: &mut Block,
+    ) -> Lowered {
+        self.in_blocks(&Range::of(header, team)?, Shape { lanes, copies }, out)
+    }
+
     fn in_blocks(&mut self, range: &Range<'_>, shape: Shape, out: &mut Block) -> Lowered {
         let Range { header, team, step, lower, upper } = range;
         let unit = step * i64::from(shape.lanes);
@@ -183,6 +204,7 @@ impl Lowering<'_> {
                 }
                 let mut strand = outer.clone();
                 strand.names.push((header.counter.clone(), value));
+                strand.take_parts(copy as usize);
                 // Strands that are masked alike share one mask, and so one test.
                 match (strands.last(), i.checked_sub(1).map(|i| &team.strands[i])) {
                     (Some(twin), Some(before))

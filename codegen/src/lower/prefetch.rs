@@ -6,14 +6,12 @@ use motzkin_ir::{Block, StmtKind};
 use motzkin_scop::StatementId;
 
 use super::{
-    Lowered, Lowering,
+    CACHE_LINE, Lowered, Lowering,
     call::{Home, Instance, element_address},
     linear::Linear,
     lockstep::Strand,
     vector::{Site, Spread},
 };
-
-const LINE_BYTES: i64 = 64;
 
 impl Lowering<'_> {
     /// Fetches each cache line that the hints name for the strands, once.
@@ -30,7 +28,7 @@ impl Lowering<'_> {
             for strand in strands.iter().filter(|strand| strand.mask.is_none()) {
                 let site = Site { instance, position: hint.access, strand, lanes };
                 let Home::Memory { base, strides } = site.home(self)? else { continue };
-                let per_line = LINE_BYTES / i64::from(site.element(self).bytes());
+                let per_line = CACHE_LINE / i64::from(site.element(self).bytes());
 
                 let is_new = |ahead: &[Linear], fetched: &[Vec<Linear>]| {
                     let gaps =

@@ -4,9 +4,9 @@
 //! first runs up to where its store is aligned. A row that it reads at several offsets is then
 //! loaded once, a vector ahead, and each neighbour is a shuffle of two consecutive vectors.
 
-use alloc::{boxed::Box, vec::Vec};
+use alloc::vec::Vec;
 
-use motzkin_ir::{Binary, Block, Expr, ExprKind, Scalar, Stmt, Type, VarId};
+use motzkin_ir::{Binary, Block, Expr, Scalar, Stmt, Type, VarId};
 use motzkin_scop::{ArrayId, Storage};
 
 use super::{
@@ -15,7 +15,7 @@ use super::{
     called_statement,
     linear::Linear,
     lockstep::Strand,
-    vector::{Site, Spread},
+    vector::{Site, Spread, window},
 };
 use crate::ast;
 
@@ -186,11 +186,4 @@ impl Stream {
             body.iter().flat_map(|it| &it.statement.accesses).filter(|access| access.is_write());
         Self { targets: writes.map(|access| access.array).collect(), ..Self::default() }
     }
-}
-
-/// One vector's worth of the lanes of `a` and then `b`, from lane `start`.
-fn window(a: Expr, b: Expr, start: i64) -> Expr {
-    let ty = a.ty;
-    let picks = (0..ty.lanes).map(|lane| lane + start as u32).collect();
-    Expr::new(ExprKind::Shuffle(Box::new(a), Box::new(b), picks), ty)
 }

@@ -66,7 +66,7 @@ impl Site<'_> {
     }
 
     pub(super) fn home(&self, lowering: &Lowering<'_>) -> Lowered<Home> {
-        lowering.home(&self.instance.statement.accesses[self.position], self.strand)
+        lowering.home(self.instance.statement.accesses[self.position].array, self.strand)
     }
 
     pub(super) fn spread(&self, strides: &[Expr], element: Scalar) -> Spread {
@@ -294,6 +294,13 @@ impl Lowering<'_> {
         }
         Ok(())
     }
+}
+
+/// One vector's worth of the lanes of `a` and then `b`, from lane `start`.
+pub(super) fn window(a: Expr, b: Expr, start: i64) -> Expr {
+    let ty = a.ty;
+    let picks = (0..ty.lanes).map(|lane| lane + start as u32).collect();
+    Expr::new(ExprKind::Shuffle(Box::new(a), Box::new(b), picks), ty)
 }
 
 fn reversed(vector: Expr) -> Expr {

@@ -45,6 +45,8 @@ impl Search<'_> {
         if stage == Stage::Lockstep {
             return Ok(candidates.remove(0));
         }
+        let regrouped = self.regrouped(group, &mut candidates[0])?;
+        candidates.extend(regrouped);
         if !is_skewed(group, levels) && !is_vectorised(&candidates[0], group) {
             for &level in &levels[1..] {
                 candidates.push(self.inside(group, &[level], Stage::Registers)?.under(&[level]));

@@ -155,7 +155,7 @@ fn of_view(view: &View<'_>, machine: &Machine) -> f64 {
                 view.axes.iter().rev().take_while(|axis| axis.level.order != Order::Free);
             let length: f64 = sequential.map(|axis| axis.trips).product();
             chain * (length / (4.0 * SHORT)).min(1.0)
-                / strands(|axis| axis.level.order != Order::Chained)
+                / strands(|axis| matches!(axis.level.order, Order::Free | Order::Staggered))
         }
         _ => 0.0,
     };

@@ -88,7 +88,7 @@ fn node(plan: &Plan, statements: &[Statement], outer: &[Level]) -> Result<Node> 
             let member = Member {
                 loop_type: if only_orders { LoopType::Separate } else { LoopType::Default },
                 coincident: level.order == Order::Free,
-                annotation: level.annotation,
+                annotation: level.emitted_annotation(),
                 ..Member::new(function)
             };
             Node::Band(

@@ -270,7 +270,7 @@ fn with_short_loops_whole(group: &Group) -> Group {
         let pairs = Map::from_domain_and_range(&piece.domain, &piece.domain);
         let long = (0..piece.domain.n_dims()).filter(|&dim| !is_short(dim));
         let relation = long.fold(pairs, |pairs, dim| pairs.equate(Dim::In(dim), Dim::Out(dim)));
-        tied.edges.push(Edge { source: i, sink: i, relation, flows: Vec::new(), is_tie: true });
+        tied.edges.push(Edge::tie(i, i, relation));
     }
     // As outer loops, they also stop counting towards the rows that a piece still needs.
     for k in 0..group.pieces.iter().map(|piece| short_windows(piece).count()).max().unwrap_or(0) {

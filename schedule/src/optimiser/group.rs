@@ -7,8 +7,10 @@ use motzkin_presburger::{Budget, Constraint, Dim, Map, Result, Set};
 use motzkin_scop::{ArrayId, Scop, Storage};
 
 use super::{
+    Options,
     plan::{Level, Order, Piece},
     profile::{Profile, nominal_trips, windows},
+    regroup::is_between_updates,
     source::Source,
 };
 use crate::scheduler::{Row, components::strong_components};
@@ -34,6 +36,8 @@ pub(super) struct Edge {
     /// A tie is no dependence but the reverse of one. With both, the two ends get the same loops
     /// for as long as the producer has any, so that the value between them stays in a register.
     pub is_tie: bool,
+    /// Whether it only orders updates of an accumulator that may change places.
+    pub joins_updates: bool,
 }
 
 impl Group {
@@ -42,23 +46,28 @@ impl Group {
         scop: &Scop,
         source: &Source,
         dependences: &Dependences,
+        options: &Options,
         budget: &Budget,
     ) -> Result<Self> {
         let mut group = Self::unrelated(scop);
         for dependence in &dependences.list {
             let (from, to) = (dependence.source.statement, dependence.sink.statement);
             let flows = (dependence.kind == DependenceKind::Raw).then_some(dependence.array);
-            group.add_edge(from.index(), to.index(), &dependence.relation, flows);
+            group.add_edge(Edge {
+                source: from.index(),
+                sink: to.index(),
+                relation: dependence.relation.clone(),
+                flows: Vec::from_iter(flows),
+                is_tie: false,
+                joins_updates: is_between_updates(dependence, scop, options),
+            });
 
             if flows.is_some() && deserves_tie(dependence, scop, source, budget)? {
-                let relation = dependence.relation.reverse();
-                group.edges.push(Edge {
-                    source: to.index(),
-                    sink: from.index(),
-                    relation,
-                    flows: Vec::new(),
-                    is_tie: true,
-                });
+                group.edges.push(Edge::tie(
+                    to.index(),
+                    from.index(),
+                    dependence.relation.reverse(),
+                ));
             }
         }
         Ok(group)
@@ -78,20 +87,17 @@ impl Group {
         Self { pieces: pieces.collect(), ..Self::default() }
     }
 
-    fn add_edge(&mut self, source: usize, sink: usize, relation: &Map, flows: Option<ArrayId>) {
+    fn add_edge(&mut self, new: Edge) {
         let same = |edge: &&mut Edge| {
-            (edge.source, edge.sink, edge.is_tie) == (source, sink, false)
-                && edge.relation == *relation
+            (edge.source, edge.sink, edge.is_tie) == (new.source, new.sink, false)
+                && edge.relation == new.relation
         };
         match self.edges.iter_mut().find(same) {
-            Some(edge) => edge.flows.extend(flows),
-            None => self.edges.push(Edge {
-                source,
-                sink,
-                relation: relation.clone(),
-                flows: Vec::from_iter(flows),
-                is_tie: false,
-            }),
+            Some(edge) => {
+                edge.flows.extend(new.flows);
+                edge.joins_updates &= new.joins_updates;
+            }
+            None => self.edges.push(new),
         }
     }
 
@@ -130,12 +136,23 @@ impl Group {
         self.pieces[0].rows.len() - 1
     }
 
-    /// Whether an edge joins instances that differ in the row.
+    /// Whether an edge leads to a greater value of the row.
     pub(super) fn carries(&self, row: usize, budget: &Budget) -> Result<bool> {
+        self.has_distance(row, 1, budget)
+    }
+
+    /// Whether both ends of each edge have the same value of the row.
+    pub(super) fn is_independent_of(&self, row: usize, budget: &Budget) -> Result<bool> {
+        Ok(!self.has_distance(row, 1, budget)? && !self.has_distance(row, -1, budget)?)
+    }
+
+    fn has_distance(&self, row: usize, sign: i64, budget: &Budget) -> Result<bool> {
         for edge in &self.edges {
             let (terms, constant) = self.distance(edge, row);
-            let later = Constraint::inequality(edge.relation.space().clone(), terms, constant - 1);
-            if !edge.relation.add_constraint(&later)?.is_empty(budget)? {
+            let terms = terms.into_iter().map(|(dim, factor)| (dim, sign * factor));
+            let apart =
+                Constraint::inequality(edge.relation.space().clone(), terms, sign * constant - 1);
+            if !edge.relation.add_constraint(&apart)?.is_empty(budget)? {
                 return Ok(true);
             }
         }
@@ -219,6 +236,10 @@ impl Group {
 }
 
 impl Edge {
+    pub(super) fn tie(source: usize, sink: usize, relation: Map) -> Self {
+        Self { source, sink, relation, flows: Vec::new(), is_tie: true, joins_updates: false }
+    }
+
     fn restricted(&self, relation: &Map, budget: &Budget) -> Result<Option<Self>> {
         let relation = relation.remove_empty_disjuncts(budget)?;
         Ok((!relation.is_obviously_empty()).then(|| Self { relation, ..self.clone() }))

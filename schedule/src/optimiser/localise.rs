@@ -206,7 +206,7 @@ impl Localiser<'_> {
         let Some(level) = plan.level().filter(|level| level.order != Order::Free) else {
             return Ok(false);
         };
-        if path.iter().any(entangled) || level.is_tile() {
+        if path.iter().any(entangled) || (level.is_tile() && level.order != Order::Reducing) {
             return Ok(false);
         }
         let mut seeds = Vec::new();

@@ -56,6 +56,8 @@ pub(super) enum Order {
     Free,
     /// Only across iterations of the loop inside, so that jammed iterations overlap.
     Staggered,
+    /// Only through accumulators whose updates may be regrouped.
+    Reducing,
     Chained,
 }
 
@@ -83,6 +85,17 @@ impl Level {
 
     pub(super) fn is_vector(&self) -> bool {
         matches!(self.annotation, Annotation::Vector { .. })
+    }
+
+    /// The annotation that tells the checker and lowering of its accumulators too.
+    pub(super) fn emitted_annotation(&self) -> Annotation {
+        match (self.order, self.annotation) {
+            (Order::Reducing, Annotation::Vector { lanes, copies }) => {
+                Annotation::ReducingVector { lanes, copies }
+            }
+            (Order::Reducing, Annotation::Parallel) => Annotation::ReducingParallel,
+            (_, annotation) => annotation,
+        }
     }
 
     /// How many iterations run in lockstep.

@@ -47,6 +47,9 @@ impl<'a> Search<'a> {
     }
 
     pub(super) fn best(&mut self, whole: &Group) -> Planned<Plan> {
+        if !self.options.tile_sizes.is_empty() {
+            return self.tiled_as_asked(whole, 0);
+        }
         self.plan(
             whole,
             if self.options.effort == Effort::Full { Stage::Caches } else { Stage::Registers },

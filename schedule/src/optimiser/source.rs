@@ -96,23 +96,36 @@ impl Source {
     }
 
     fn plan_from(&self, depth: usize, group: &Group, budget: &Budget) -> Planned<Plan> {
-        let place = |i: usize| self.place(group.pieces[i].id);
-        let loop_of = |i: usize| place(i).loops.get(depth).map(|(number, _)| *number);
-        let mut order: Vec<usize> = (0..group.pieces.len()).collect();
-        order.sort_by_key(|&i| place(i).position);
         let mut parts = Vec::new();
-        for members in order.chunk_by(|&a, &b| loop_of(a).is_some() && loop_of(a) == loop_of(b)) {
-            if loop_of(members[0]).is_none() {
-                parts.push(Plan::Leaf(Box::new(group.pieces[members[0]].clone())));
+        for (mut inner, row) in self.parts(group, depth) {
+            let Some(row) = row else {
+                parts.push(Plan::Leaf(Box::new(inner.pieces.remove(0))));
                 continue;
-            }
-            let mut inner = group.part(members);
-            let row = inner.add_row(|_, piece| self.place(piece.id).loops[depth].1.clone());
+            };
             let order = if inner.carries(row, budget)? { Order::Chained } else { Order::Free };
             let level = Level::new(row, order);
             inner.enter(level, budget)?;
             parts.push(self.plan_from(depth + 1, &inner, budget)?.under(&[level]));
         }
         Ok(Plan::sequence(parts))
+    }
+
+    /// The pieces in each of the source's loops at `depth`, with the loop's row, and each of the
+    /// others alone, in the order of the text.
+    pub(super) fn parts(&self, group: &Group, depth: usize) -> Vec<(Group, Option<usize>)> {
+        let place = |i: usize| self.place(group.pieces[i].id);
+        let loop_of = |i: usize| place(i).loops.get(depth).map(|(number, _)| *number);
+        let mut order: Vec<usize> = (0..group.pieces.len()).collect();
+        order.sort_by_key(|&i| place(i).position);
+        let part = |members: &[usize]| {
+            let mut inner = group.part(members);
+            let row = loop_of(members[0])
+                .map(|_| inner.add_row(|_, piece| self.place(piece.id).loops[depth].1.clone()));
+            (inner, row)
+        };
+        order
+            .chunk_by(|&a, &b| loop_of(a).is_some() && loop_of(a) == loop_of(b))
+            .map(part)
+            .collect()
     }
 }

@@ -23,7 +23,7 @@ pub(super) fn mark_parallel_loops(plan: &mut Plan) {
 
 fn mark(plan: &mut Plan, path: &mut Vec<Level>) {
     if let Some(level) = plan.level()
-        && level.order == Order::Free
+        && matches!(level.order, Order::Free | Order::Reducing)
         && is_long(plan, path)
     {
         let has_inner_loops = plan.children().iter().any(Plan::has_loop);

@@ -157,6 +157,10 @@ impl Display for Annotation {
             Self::Parallel => f.write_str("parallel"),
             Self::Vector { lanes, copies } => write!(f, "vector, {copies} x {lanes} lanes"),
             Self::Jam(factor) => write!(f, "jam {factor}"),
+            Self::ReducingVector { lanes, copies } => {
+                write!(f, "vector reduction, {copies} x {lanes} lanes")
+            }
+            Self::ReducingParallel => f.write_str("parallel reduction"),
         }
     }
 }
