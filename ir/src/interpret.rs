@@ -98,6 +98,9 @@ pub enum Problem {
     /// An integer is divided by zero.
     #[error("an integer is divided by zero")]
     DivisionByZero,
+    /// The condition of an `Expect` does not hold.
+    #[error("the program panics or aborts")]
+    Panic,
     /// The program has an opaque statement or an unknown function, named by a noun phrase.
     #[error("{0} cannot be interpreted")]
     Unsupported(String),
@@ -251,6 +254,11 @@ impl<'a> Interpreter<'a> {
                 let value = self.call(*function, &arguments)?;
                 if let Some(result) = result {
                     frame.values[result.index()] = vec![value];
+                }
+            }
+            StmtKind::Expect(condition) => {
+                if !self.holds(condition, frame)? {
+                    return Err(Problem::Panic.into());
                 }
             }
             StmtKind::Opaque(opaque) => {

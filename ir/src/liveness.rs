@@ -88,6 +88,7 @@ impl Pass<'_> {
             StmtKind::Continue => live.clone_from(&exits.on_continue),
             StmtKind::Return(_) => live.clear(),
             StmtKind::Fragment(fragment) => {
+                live.extend(&fragment.exports);
                 if self.is_wanted.is_some_and(|is_wanted| is_wanted(fragment.id)) {
                     self.after.entry(fragment.id).or_default().extend(&*live);
                 }

@@ -167,6 +167,7 @@ impl Printer<'_> {
                 }
                 braces(body).fmt(f)?;
             }
+            StmtKind::Expect(condition) => write!(f, "expect {}", self.expr(condition))?,
             StmtKind::Prefetch(address) => write!(f, "prefetch {}", self.expr(address))?,
             StmtKind::CountThreads(_) => f.write_str("count_threads()")?,
             StmtKind::ThreadNumber(_) => f.write_str("thread_number()")?,

@@ -33,6 +33,9 @@ pub struct Span {
 pub struct Program {
     /// In source order.
     pub functions: IndexVec<FunctionId, Function>,
+    /// Whether it is a compiler's output. Its registers are then temporaries rather than the
+    /// author's variables, its loops may be rotated, and any store may change a value of any type.
+    pub is_lowered: bool,
 }
 
 /// A function with its body.

@@ -51,6 +51,9 @@ pub enum StmtKind {
         /// Converted to the parameters' types.
         arguments: Vec<Expr>,
     },
+    /// What follows describes the source only if this scalar `Bool` holds. If not, the source does
+    /// something that the program does not show: as a rule, it panics or aborts.
+    Expect(Expr),
     /// Something that the loop program cannot express.
     Opaque(Opaque),
     /// A source statement that a writer can replace.
@@ -163,6 +166,8 @@ pub struct Fragment {
     /// Why its text cannot be replaced, as a noun phrase for users, and where the cause stands.
     /// Fragments inside it may still be replaceable.
     pub obstacle: Option<(String, Span)>,
+    /// Registers that the writer reads after it, whether or not the program does.
+    pub exports: Vec<VarId>,
     /// Its meaning.
     pub body: Block,
 }

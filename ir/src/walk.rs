@@ -28,6 +28,7 @@ macro_rules! exprs {
             | StmtKind::If(expr, ..)
             | StmtKind::Loop(Loop { condition: expr, .. })
             | StmtKind::Return(Some(expr))
+            | StmtKind::Expect(expr)
             | StmtKind::Prefetch(expr) => vec![expr],
             StmtKind::Assign(Place::Memory(address), value) => vec![address, value],
             StmtKind::Assign(Place::Lanes(address, Lanes { first, end }), value) => {

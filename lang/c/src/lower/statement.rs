@@ -63,7 +63,13 @@ impl Lowering<'_> {
         let obstacle = obstacle.map(|(what, span)| (what.to_owned(), span));
         self.push(
             out,
-            ir::StmtKind::Fragment(Fragment { id, joins_previous, obstacle, body }),
+            ir::StmtKind::Fragment(Fragment {
+                id,
+                joins_previous,
+                obstacle,
+                exports: Vec::new(),
+                body,
+            }),
             tokens,
         );
     }
