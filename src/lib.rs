@@ -18,10 +18,12 @@
 //! Each stage is a crate of its own, re-exported here, and can be used without the others above it.
 
 pub mod calc;
+pub mod explain;
 mod host;
 mod jscop;
 mod pipeline;
 mod source;
+pub mod steering;
 pub mod verify;
 
 pub use host::host_machine;
@@ -35,7 +37,8 @@ pub use motzkin_schedule as schedule;
 pub use motzkin_schedule::{Machine, Options};
 pub use motzkin_scop as scop;
 pub use pipeline::{
-    Nest, Output, Rewrite, Unchanged, find_regions, lower, optimise, rewrite, splice,
+    Candidate, Nest, Output, Rewrite, Unchanged, candidates, find_regions, lower, optimise,
+    rewrite, splice,
 };
 pub use source::{Location, Refusal, Source};
 

@@ -6,7 +6,10 @@ use motzkin_presburger::{Budget, parallel};
 use motzkin_schedule::{Effort, Optimised, Options};
 use motzkin_scop::{Hints, Region, Rejection, Scop};
 
-use crate::{Refusal, Source};
+use crate::{
+    Refusal, Source,
+    steering::{Veto, isolate, options_for},
+};
 
 /// The steps that the dependences of one region may take, and then each plan with its check and
 /// code. That is one or two seconds, and over ten times what any of the bundled kernels needs.
@@ -39,6 +42,9 @@ pub enum Unchanged {
     /// It is no static control part.
     #[error("{}", .0.reason)]
     NotModelled(Rejection),
+    /// The user has turned it off, or has made a request that is not well formed.
+    #[error(transparent)]
+    Vetoed(#[from] Veto),
     /// The cost model expects no gain.
     #[error("no other order of its loops would be faster")]
     NoGain,
@@ -62,6 +68,7 @@ impl Unchanged {
         match self {
             Self::NotModelled(rejection) => Some(rejection.span),
             Self::NotWritable(refusal) => Some(refusal.span),
+            Self::Vetoed(veto) => veto.origin,
             _ => None,
         }
     }
@@ -78,14 +85,59 @@ pub struct Rewrite {
     pub dropped: Option<Unchanged>,
 }
 
+/// A nest, and what is to be tried on it.
+#[derive(Debug)]
+pub struct Candidate {
+    /// The function that holds it.
+    pub function: FunctionId,
+    /// Its text.
+    pub span: Span,
+    /// Its model and its options, or why there is nothing to try.
+    pub(crate) work: Result<(Region, Options), Ineligible>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Ineligible {
+    NotModelled(Rejection),
+    Vetoed(Veto),
+}
+
+impl Candidate {
+    /// The model, if there is something to try.
+    pub fn region(&self) -> Option<&Region> {
+        self.work.as_ref().ok().map(|(region, _)| region)
+    }
+
+    /// Runs `step` on the model, if there is something to try.
+    pub fn attempt<T>(
+        &self,
+        step: impl FnOnce(&Region, &Options) -> Result<T, Unchanged>,
+    ) -> Result<T, Unchanged> {
+        match &self.work {
+            Ok((region, options)) => step(region, options),
+            Err(Ineligible::NotModelled(rejection)) => {
+                Err(Unchanged::NotModelled(rejection.clone()))
+            }
+            Err(Ineligible::Vetoed(veto)) => Err(veto.clone().into()),
+        }
+    }
+
+    /// Whether `why` finds fault with what the user asked for.
+    pub(crate) fn is_refusal(&self, why: &Unchanged) -> bool {
+        match (why, &self.work) {
+            (Unchanged::Vetoed(veto), _) => veto.fault.is_some(),
+            (Unchanged::CheckFailed(Violation::Found(..)), Ok((_, options))) => {
+                !options.tile_sizes.is_empty()
+            }
+            _ => false,
+        }
+    }
+}
+
 /// The file with every nest rewritten that gains by it.
 pub fn optimise(source: &impl Source, options: &Options) -> Output {
-    let outcomes = each(&find_regions(source.program()), |(function, found)| {
-        let (span, outcome) = match found {
-            Ok(region) => (region.scop.span, splice(source, region, options)),
-            Err(rejection) => (rejection.nest, Err(Unchanged::NotModelled(rejection.clone()))),
-        };
-        (*function, span, outcome)
+    let outcomes = each(&candidates(source, options), |nest| {
+        (nest.function, nest.span, nest.attempt(|region, options| splice(source, region, options)))
     });
     let (mut splices, mut nests) = (Vec::new(), Vec::new());
     for (function, span, outcome) in outcomes {
@@ -106,6 +158,19 @@ pub fn splice<S: Source>(
 ) -> Result<(Optimised, S::Splice), Unchanged> {
     let Rewrite { plan, replacement, .. } = rewrite(region, options)?;
     Ok((plan, source.render(&replacement).map_err(Unchanged::NotWritable)?))
+}
+
+/// The nests of the main file in source order, each with `options` as the user's requests amend them.
+pub fn candidates(source: &impl Source, options: &Options) -> Vec<Candidate> {
+    let requests = source.requests();
+    let candidate = |(function, found): (FunctionId, Result<Region, Rejection>)| {
+        let span = found.as_ref().map_or_else(|rejection| rejection.nest, |it| it.scop.span);
+        let options = options_for(span, &requests, options).map_err(Ineligible::Vetoed);
+        let work =
+            options.and_then(|options| Ok((found.map_err(Ineligible::NotModelled)?, options)));
+        Candidate { function, span, work }
+    };
+    find_regions(&isolate(source.program(), &requests)).into_iter().map(candidate).collect()
 }
 
 /// The regions of the main file that can be modelled, and the nests that cannot, in source order.

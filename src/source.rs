@@ -11,6 +11,8 @@ use std::{
 
 use motzkin_ir::{Program, Replacement, Span};
 
+use crate::steering::Request;
+
 /// A file that has been read: its loop program, and the text to splice new code into.
 pub trait Source: Sync {
     /// The text that goes around one nest.
@@ -30,6 +32,17 @@ pub trait Source: Sync {
 
     /// The text of a span; empty if the span is not of this source.
     fn text(&self, span: Span) -> Cow<'_, str>;
+
+    /// The line on which a span begins, without its end.
+    fn line(&self, span: Span) -> Cow<'_, str> {
+        let margin = " ".repeat(self.locate(span).column.saturating_sub(1) as usize);
+        (margin + self.text(span).lines().next().unwrap_or_default()).into()
+    }
+
+    /// What the user asks for particular nests, the most specific last.
+    fn requests(&self) -> Vec<Request> {
+        Vec::new()
+    }
 
     /// The files on which the output depends, the main one first.
     fn files(&self) -> impl Iterator<Item = &Path>;

@@ -1,46 +1,10 @@
 //! The command as a user meets it: what it writes, what it says, and its exit status.
 
-use std::{
-    fs,
-    path::Path,
-    process::{Command, Output},
-};
+mod common;
 
-use tempfile::TempDir;
+use std::fs;
 
-const MATMUL: &str = include_str!("../examples/matmul.c");
-
-fn folder_with(name: &str, text: &str) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join(name), text).unwrap();
-    folder
-}
-
-fn command(folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_motzkin"));
-    command.current_dir(folder).args(arguments.split(' '));
-    command
-}
-
-fn run(folder: &TempDir, arguments: &str) -> Output {
-    command(folder.path(), arguments).output().unwrap()
-}
-
-fn printed(folder: &TempDir, arguments: &str) -> String {
-    let output = run(folder, arguments);
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
-fn complaint(folder: &TempDir, arguments: &str) -> String {
-    let output = run(folder, arguments);
-    assert_eq!(output.status.code(), Some(1));
-    String::from_utf8(output.stderr).unwrap()
-}
-
-fn content(folder: &TempDir, name: &str) -> String {
-    fs::read_to_string(folder.path().join(name)).unwrap()
-}
+use common::{MATMUL, command, complaint, content, folder_with, printed, run};
 
 #[test]
 fn the_output_may_replace_the_input_and_keeps_the_original_loops() {
@@ -58,7 +22,7 @@ fn a_file_with_nothing_to_gain_comes_out_as_it_went_in() {
     let text = "\u{feff}/* café */\r\nvoid f(int n, double *a) {\r\n\tfor (int i = 0; i < n; i++) a[i] += 1;\r\n}";
     let folder = folder_with("k.c", text);
     assert_eq!(printed(&folder, "opt k.c"), text);
-    assert!(printed(&folder, "explain k.c").starts_with("k.c:3:2: in `f`: left alone"));
+    assert!(printed(&folder, "explain k.c").contains("--> k.c:3:2"));
 }
 
 #[test]
@@ -133,13 +97,7 @@ fn the_output_is_the_same_at_any_number_of_threads() {
 #[test]
 fn each_stage_prints_as_text_and_as_json() {
     let folder = folder_with("k.c", MATMUL);
-    let stages = [
-        ("scops", "b["),
-        ("deps", "WAW"),
-        ("schedule", "copy_in"),
-        ("ast", "vector"),
-        ("explain", "vectorised"),
-    ];
+    let stages = [("scops", "b["), ("deps", "WAW"), ("schedule", "copy_in"), ("ast", "vector")];
     for (stage, expected) in stages {
         let text = printed(&folder, &format!("{stage} k.c --machine avx2"));
         assert!(text.starts_with("k.c:3:3: in `matmul`") && text.contains(expected), "{text}");

@@ -11,6 +11,7 @@ use motzkin::{Machine, Options, c, verify::Trials};
 use crate::{
     Failure,
     reader::{self, Task},
+    steering::{Places, Reach},
 };
 
 /// Rewrites the loop nests of C files to give the same bits sooner.
@@ -32,7 +33,7 @@ pub enum Command {
     /// Optimise the loop nests of a C file
     Opt(Opt),
     /// Say what is done to each nest, or why not
-    Explain(Show),
+    Explain(Explain),
     /// Run the old and the new loops in an interpreter, and compare what they do
     Verify(Verify),
     /// Print the model of each nest
@@ -66,6 +67,25 @@ pub struct Opt {
     /// Take schedules, accesses and new arrays from the JSCoP files in this folder
     #[arg(long, value_name = "DIR")]
     pub jscop: Option<PathBuf>,
+    #[command(flatten)]
+    pub tuning: Tuning,
+}
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  motzkin explain kernel.c
+  motzkin explain src/*.c -I include --json")]
+pub struct Explain {
+    /// The sources
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub preprocessing: Preprocessing,
+    #[command(flatten)]
+    pub places: Places,
+    /// Print JSON for tools
+    #[arg(long)]
+    pub json: bool,
     #[command(flatten)]
     pub tuning: Tuning,
 }
@@ -115,6 +135,8 @@ pub struct Input {
     pub file: PathBuf,
     #[command(flatten)]
     pub preprocessing: Preprocessing,
+    #[command(flatten)]
+    pub places: Places,
 }
 
 #[derive(Args)]
@@ -147,15 +169,13 @@ pub struct Tuning {
 }
 
 fn machine_parser() -> impl TypedValueParser<Value = Machine> {
-    PossibleValuesParser::new(Machine::PRESETS.map(|(name, _)| name)).try_map(|name| {
-        let preset = Machine::PRESETS.into_iter().find(|(own, _)| *own == name);
-        preset.map(|(_, machine)| machine).ok_or("unknown machine")
-    })
+    PossibleValuesParser::new(Machine::PRESETS.map(|(name, _)| name))
+        .try_map(|name| motzkin::steering::parse_machine(&name))
 }
 
 impl Input {
     pub fn give_to<T: Task>(&self, task: &T) -> Result<T::Output, Failure> {
-        reader::read(&self.file, &self.preprocessing, task)
+        reader::read(&self.file, &self.preprocessing, (&self.places, Reach::ThisFile), task)
     }
 }
 

@@ -2,12 +2,15 @@
 
 mod arguments;
 mod calc;
+mod diagnostic;
+mod explain;
 mod files;
 mod jscop;
 mod opt;
 mod problems;
 mod reader;
 mod stages;
+mod steering;
 mod verify;
 
 use std::process::ExitCode;
@@ -34,7 +37,7 @@ fn main() -> ExitCode {
         Command::Schedule(arguments) => stages::show(Stage::Schedule, &arguments),
         Command::Ast(arguments) => stages::show(Stage::Ast, &arguments),
         Command::Calc(arguments) => calc::run(&arguments),
-        Command::Explain(arguments) => stages::show(Stage::Explain, &arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use motzkin::Source;
 
-use crate::{Failure, arguments::Opt, files, jscop, reader::Task};
+use crate::{Failure, arguments::Opt, diagnostic, files, jscop, reader::Task};
 
 impl Task for Opt {
     type Output = ();
@@ -27,7 +27,7 @@ fn translate(source: &impl Source, arguments: &Opt) -> Result<(Vec<u8>, Vec<Path
     let options = arguments.tuning.options();
     match &arguments.jscop {
         Some(folder) => jscop::import(source, folder, &options),
-        None => Ok((motzkin::optimise(source, &options).text, Vec::new())),
+        None => Ok((diagnostic::optimise(source, &options)?, Vec::new())),
     }
 }
 

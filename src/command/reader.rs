@@ -4,7 +4,12 @@ use std::path::Path;
 
 use motzkin::{Source, c};
 
-use crate::{Failure, arguments::Preprocessing, files, problems};
+use crate::{
+    Failure,
+    arguments::Preprocessing,
+    files, problems,
+    steering::{Places, Reach},
+};
 
 /// Work that is the same in every language.
 pub trait Task {
@@ -17,11 +22,12 @@ pub trait Task {
 pub fn read<T: Task>(
     path: &Path,
     preprocessing: &Preprocessing,
+    (places, reach): (&Places, Reach),
     task: &T,
 ) -> Result<T::Output, Failure> {
     if let Some(kind) = problems::kind(path) {
         return Err(problems::wrong_subcommand(path, kind));
     }
     let bytes = files::read(path)?;
-    task.run(&c::read(path, &bytes, &preprocessing.options())?)
+    task.run(&places.apply(c::read(path, &bytes, &preprocessing.options())?, reach)?)
 }

@@ -1,9 +1,9 @@
-//! `motzkin scops`, `deps`, `schedule`, `ast` and `explain`: one stage of each nest of a file.
+//! `motzkin scops`, `deps`, `schedule` and `ast`: one stage of each nest of a file.
 
 use std::fmt::Write;
 
 use motzkin::{
-    Location, Options, Rewrite, Source, Unchanged,
+    Location, Options, Source, Unchanged,
     deps::Dependences,
     ir::Span,
     scop::{Region, Scop},
@@ -18,7 +18,6 @@ pub enum Stage {
     Deps,
     Schedule,
     Ast,
-    Explain,
 }
 
 /// What there is to say of one nest.
@@ -48,11 +47,9 @@ impl Task for Shown<'_> {
         let Self { stage, arguments } = *self;
         let options = arguments.tuning.options();
         let (mut text, mut nests) = (String::new(), Vec::new());
-        for (function, found) in motzkin::find_regions(source.program()) {
-            let (span, outcome) = match found {
-                Ok(region) => (region.scop.span, examine(stage, source, &region, &options)),
-                Err(rejection) => (rejection.nest, Err(Unchanged::NotModelled(rejection))),
-            };
+        for nest in motzkin::candidates(source, &options) {
+            let (function, span) = (nest.function, nest.span);
+            let outcome = nest.attempt(|region, options| examine(stage, source, region, options));
             let finding = outcome.unwrap_or_else(|why| left_alone(&why, source));
             let function = &source.program().functions[function].name;
             writeln!(text, "{}: in `{function}`: {}", source.locate(span), finding.summary)?;
@@ -62,12 +59,6 @@ impl Task for Shown<'_> {
             let mut nest = finding.json;
             (nest["function"], nest["place"]) = (json!(function), place(&source.locate(span)));
             nests.push(nest);
-        }
-        if let Stage::Explain = stage {
-            for (location, problem) in &source.unread() {
-                writeln!(text, "{location}: not read, with any loops in it: {problem}")?;
-                nests.push(json!({ "not_read": problem.to_string(), "place": place(location) }));
-            }
         }
         if arguments.json {
             text = format!("{:#}\n", Value::from(nests));
@@ -100,20 +91,6 @@ fn examine(
             let text =
                 format!("{:#}", motzkin::codegen::generate(&scop.schedule, &scop.context, None)?);
             Finding { summary: "rescheduled".into(), json: json!({ "ast": text }), text }
-        }
-        Stage::Explain => {
-            let Rewrite { plan, replacement, dropped } = motzkin::rewrite(region, options)?;
-            source.render(&replacement).map_err(Unchanged::NotWritable)?;
-            let dropped = dropped.map(|why| why.to_string());
-            let steps: Vec<String> = plan.steps.iter().map(ToString::to_string).collect();
-            let summary = ["loops reordered".to_owned()]
-                .into_iter()
-                .chain(steps.clone())
-                .collect::<Vec<_>>()
-                .join(", ");
-            let text =
-                dropped.iter().map(|why| format!("a bolder plan was dropped: {why}")).collect();
-            Finding { summary, text, json: json!({ "steps": steps, "dropped": dropped }) }
         }
     })
 }

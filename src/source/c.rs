@@ -2,10 +2,11 @@
 
 use std::{borrow::Cow, path::Path};
 
-use motzkin_c::{Splice, Unit};
+use motzkin_c::{Pragma, Splice, Unit};
 use motzkin_ir::{Program, Replacement, Span};
 
 use super::{Location, Refusal, Source};
+use crate::steering::Request;
 
 impl Source for Unit {
     type Splice = Splice;
@@ -28,6 +29,19 @@ impl Source for Unit {
 
     fn text(&self, span: Span) -> Cow<'_, str> {
         self.text(span)
+    }
+
+    fn line(&self, span: Span) -> Cow<'_, str> {
+        self.line(span)
+    }
+
+    fn requests(&self) -> Vec<Request> {
+        let request = |Pragma { text, span, scope }| Request {
+            scope,
+            origin: Some(span),
+            wish: text.parse(),
+        };
+        self.pragmas().map(request).collect()
     }
 
     fn files(&self) -> impl Iterator<Item = &Path> {

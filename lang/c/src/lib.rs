@@ -44,5 +44,5 @@ mod write;
 pub use error::{Error, Limit, Problem};
 pub use options::{Disk, Files, Options};
 pub use source::Location;
-pub use unit::{Unit, read};
+pub use unit::{Pragma, Unit, read};
 pub use write::{Reason, Refusal, Splice, print_block, print_expr};

@@ -20,6 +20,7 @@ impl Text {
             MarkKind::Directive => Some(("a preprocessor directive", mark.span)),
             MarkKind::Parallel => Some((PARALLEL, mark.span)),
             MarkKind::Pragma => Some(("a pragma", mark.span)),
+            MarkKind::Request => Some(("a loop with a request of its own", mark.span)),
             MarkKind::LoopHint | MarkKind::Prefix | MarkKind::Suffix => None,
         });
         mark.or_else(|| {

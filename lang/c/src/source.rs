@@ -75,6 +75,13 @@ impl Source {
         (line as u32, &self.bytes[starts[line - 1]..offset])
     }
 
+    /// The line that holds `offset`, without its end.
+    pub fn line_at(&self, offset: u32) -> &[u8] {
+        let offset = (offset as usize).clamp(self.text_start(), self.bytes.len());
+        let rest = &self.bytes[offset - self.line_before(offset as u32).1.len()..];
+        &rest[..memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())]
+    }
+
     pub fn locate(&self, span: Span) -> Location {
         let (line, before) = self.line_before(span.start);
         let column = String::from_utf8_lossy(before).chars().count() as u32 + 1;

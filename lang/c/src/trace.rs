@@ -13,6 +13,8 @@ use crate::token::{Symbol, Token, Tokens};
 pub(crate) struct Trace {
     pub uses: Vec<MacroUse>,
     pub marks: Vec<Mark>,
+    /// The main file's `#pragma motzkin`s, each with the text after these words.
+    pub requests: Vec<(Mark, String)>,
     pub groups: Vec<Group>,
     pub mentions: Vec<Mention>,
     /// Ordered by name, then by place, once preprocessing is over.
@@ -68,6 +70,8 @@ pub(crate) enum MarkKind {
     LoopHint,
     /// An OpenMP or OpenACC pragma.
     Parallel,
+    /// A `#pragma motzkin`.
+    Request,
     /// Any other pragma that may have an effect.
     Pragma,
     /// Nothing here, but under other options perhaps a pragma or the head of a statement.

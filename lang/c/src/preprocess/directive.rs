@@ -6,7 +6,7 @@ use super::{Preprocessor, definition::macro_name, malformed};
 use crate::{
     error::Result,
     token::{Class, Token},
-    trace::MarkKind,
+    trace::{Mark, MarkKind},
 };
 
 impl Preprocessor<'_> {
@@ -70,12 +70,22 @@ impl Preprocessor<'_> {
             }
             _ => {}
         }
-        self.note_pragma(&self.symbols.spell(line), span);
+        self.obey_pragma(&self.symbols.spell(line), span);
     }
 
     pub(super) fn pragma_operator(&mut self, string: Token) {
         let text = self.symbols.text(string.symbol).trim_matches('"').to_owned();
-        self.note_pragma(&text, string.span);
+        self.obey_pragma(&text, string.span);
+    }
+
+    fn obey_pragma(&mut self, text: &str, span: Span) {
+        let text = text.trim();
+        let (name, request) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+        if name == "motzkin" && span.file == 0 {
+            let mark = Mark { at: self.output.len(), kind: MarkKind::Request, span };
+            self.trace.requests.push((mark, request.to_owned()));
+        }
+        self.note_pragma(text, span);
     }
 
     /// Records what a pragma, skipped or not, means for the statements around it.
@@ -99,6 +109,7 @@ impl Preprocessor<'_> {
                 }
                 MarkKind::Pragma
             }
+            ["motzkin", ..] => MarkKind::Request,
             ["omp" | "acc", ..] => MarkKind::Parallel,
             ["GCC", "ivdep" | "unroll" | "novector", ..]
             | ["clang", "loop", ..]

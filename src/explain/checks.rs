@@ -1,0 +1,196 @@
+//! The run-time check of a region, in the names that the source uses.
+
+use std::collections::BTreeMap;
+
+use motzkin_codegen::ast::{Expr as Term, Op, expr_from_pw_aff, expr_from_set};
+use motzkin_ir::{Expr, ExprKind, Printer, Scalar, VarId, Variables};
+use motzkin_presburger::{Name, Set};
+use motzkin_scop::{Footprint, Hints, MAX_PARAMETER, Region, Step, Threshold};
+
+use crate::Source;
+
+/// The longest condition that is spelled out.
+const MAX_LENGTH: usize = 160;
+
+/// What stands for a longer one.
+const IN_RANGE: &str = "subscripts stay within their rows, and no integer wraps round";
+
+/// What must hold for the new loops to run, each once.
+pub(super) fn of(source: &impl Source, region: &Region, hints: &Hints) -> Vec<String> {
+    let mut wording = Wording::new(region);
+    let (mut checks, mut limited) = (Vec::new(), Vec::new());
+    let mut pairs = Vec::new();
+    for step in &region.assumptions.steps {
+        match step {
+            Step::Read { register, value, .. } => wording.name_as_in(source, *register, value),
+            Step::Compute(register, value) => wording.define(*register, value),
+            Step::Apply(register, function) => {
+                let value = expr_from_pw_aff(function, &wording.everywhere(), None);
+                value.into_iter().for_each(|value| wording.define_as(*register, &value));
+            }
+            Step::Decide(..) => {}
+            Step::Limit(register, _) => limited.push(format!("`{}`", wording.name(*register))),
+            Step::Within(set) => checks.extend(wording.conditions(Some(set.clone()))),
+            Step::Outside(set) => checks.extend(wording.conditions(set.complement(None).ok())),
+            Step::Require(condition) => checks.push(quoted(&wording.expr(condition))),
+            Step::Apart(a, b) => pairs.push([wording.array(a), wording.array(b)]),
+        }
+    }
+    if !limited.is_empty() {
+        let (names, bits) = (join(&limited, "and"), MAX_PARAMETER.ilog2());
+        let verb = if limited.len() == 1 { "is" } else { "are" };
+        checks.push(format!("{names} {verb} at most 2^{bits} in size"));
+    }
+    let sizes: Vec<_> = hints.transformed.iter().filter_map(|it| wording.threshold(it)).collect();
+    if !sizes.is_empty() {
+        checks.push(format!("{}, since smaller inputs gain nothing", join(&sizes, "and")));
+    }
+    let mut all = Vec::new();
+    for check in overlaps(pairs).into_iter().chain(checks) {
+        if !all.contains(&check) {
+            all.push(check);
+        }
+    }
+    all
+}
+
+/// One clause for each of a few arrays that between them are in all pairs.
+fn overlaps(mut pairs: Vec<[String; 2]>) -> Vec<String> {
+    pairs.iter_mut().for_each(|pair| pair.sort());
+    pairs.sort();
+    pairs.dedup();
+    let mut clauses = Vec::new();
+    let n_pairs =
+        |pairs: &[[String; 2]], name: &String| pairs.iter().filter(|it| it.contains(name)).count();
+    while let Some(hub) = pairs.iter().flatten().max_by_key(|name| n_pairs(&pairs, name)).cloned() {
+        let other = |[a, b]: [String; 2]| match (a == hub, b == hub) {
+            (true, true) => "its other accesses".to_owned(),
+            (true, false) => format!("`{b}`"),
+            _ => format!("`{a}`"),
+        };
+        let others: Vec<_> = pairs.extract_if(.., |it| it.contains(&hub)).map(other).collect();
+        clauses.push(format!("`{hub}` does not overlap {}", join(&others, "or")));
+    }
+    clauses
+}
+
+/// As in `a, b or c`.
+fn join(items: &[String], conjunction: &str) -> String {
+    match items {
+        [most @ .., last] if !most.is_empty() => {
+            format!("{} {conjunction} {last}", most.join(", "))
+        }
+        _ => items.concat(),
+    }
+}
+
+fn quoted(condition: &str) -> String {
+    if condition.len() <= MAX_LENGTH { format!("`{condition}`") } else { IN_RANGE.into() }
+}
+
+/// Puts the text of the source in place of the registers of the check.
+struct Wording<'a> {
+    region: &'a Region,
+    /// The region's variables, where each that the check has set is named by its value.
+    variables: Variables,
+    /// For each register that is computed from a pointer, that pointer.
+    pointers: BTreeMap<VarId, VarId>,
+}
+
+impl<'a> Wording<'a> {
+    fn new(region: &'a Region) -> Self {
+        Self { region, variables: region.scop.variables.clone(), pointers: BTreeMap::new() }
+    }
+
+    fn name(&self, register: VarId) -> &str {
+        &self.variables[register].name
+    }
+
+    fn rename(&mut self, register: VarId, text: String) {
+        if text.len() <= MAX_LENGTH {
+            let is_atom =
+                !text.contains(' ') || text.starts_with("min(") || text.starts_with("max(");
+            self.variables[register].name = if is_atom { text } else { format!("({text})") };
+        }
+    }
+
+    fn name_as_in(&mut self, source: &impl Source, register: VarId, mut value: &Expr) {
+        while let ExprKind::Cast(operand) = &value.kind {
+            value = operand;
+        }
+        let text = source.text(value.span);
+        if value.as_var().is_some() || text.is_empty() || text.contains('\n') {
+            self.define(register, value);
+        } else {
+            self.rename(register, text.into_owned());
+        }
+    }
+
+    fn define(&mut self, register: VarId, value: &Expr) {
+        let mut pointer = None;
+        value.visit_vars(&mut |var| {
+            pointer = pointer.or((self.variables[var].ty.scalar == Scalar::Pointer).then_some(var));
+        });
+        self.pointers.extend(pointer.map(|pointer| (register, pointer)));
+        self.rename(register, self.expr(value));
+    }
+
+    fn define_as(&mut self, register: VarId, value: &Term) {
+        self.rename(register, self.renamed(value).to_string());
+    }
+
+    fn expr(&self, value: &Expr) -> String {
+        let printer = Printer(&self.variables);
+        match &value.kind {
+            ExprKind::Compare(op, a, b) => format!("{} {op} {}", printer.expr(a), printer.expr(b)),
+            _ => printer.expr(value).to_string(),
+        }
+    }
+
+    /// The pointer to an array.
+    fn array(&self, footprint: &Footprint) -> String {
+        let pointer = self.pointers.get(&footprint.start);
+        pointer.map_or(footprint.name.as_str(), |&pointer| self.name(pointer)).to_owned()
+    }
+
+    fn everywhere(&self) -> Set {
+        Set::universe(self.region.scop.context.space().clone())
+    }
+
+    /// The conjuncts of the test for a set, if the set is known.
+    fn conditions(&self, set: Option<Set>) -> Vec<String> {
+        let test = set.and_then(|set| expr_from_set(&set, &self.everywhere(), None).ok());
+        let Some(test) = test else { return vec![IN_RANGE.into()] };
+        let (mut pending, mut conditions) = (vec![self.renamed(&test)], Vec::new());
+        while let Some(test) = pending.pop() {
+            match test {
+                Term::Binary(Op::And, first, second) => pending.extend([*second, *first]),
+                Term::Bool(true) => {}
+                _ => conditions.push(quoted(&test.to_string())),
+            }
+        }
+        conditions
+    }
+
+    fn threshold(&self, Threshold { factors, least }: &Threshold) -> Option<String> {
+        let factors =
+            factors.iter().map(|it| expr_from_pw_aff(it, &self.region.scop.context, None));
+        let factors: Vec<Term> = factors.collect::<Result<_, _>>().ok()?;
+        let product = factors.into_iter().reduce(|a, b| a.binary(Op::Mul, b))?;
+        let test = self.renamed(&product).binary(Op::Ge, Term::Int((*least).into()));
+        Some(format!("`{test}`"))
+    }
+
+    fn renamed(&self, term: &Term) -> Term {
+        match term {
+            Term::Name(name) => {
+                let parameter = self.region.scop.parameters.iter().find(|it| it.name == *name);
+                Term::Name(parameter.map_or(name.clone(), |it| Name::from(self.name(it.register))))
+            }
+            Term::Neg(a) => Term::Neg(self.renamed(a).into()),
+            Term::Binary(op, a, b) => self.renamed(a).binary(*op, self.renamed(b)),
+            Term::Select(a, b, c) => self.renamed(a).select(self.renamed(b), self.renamed(c)),
+            Term::Int(_) | Term::Bool(_) => term.clone(),
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! What `explain` says, and how requests steer the optimiser.
+
+mod common;
+
+use std::fs;
+
+use common::{MATMUL, command, complaint, folder_with, printed, run};
+use expect_test::expect;
+use motzkin::{
+    Options, c,
+    explain::{Explanation, Verdict, explain},
+};
+use serde_json::Value;
+
+/// A nest on line 2 that gains, and its twin on line 4, which would join it in one region.
+const TWINS: &str = "void twins(int n, double a[n][n], double b[n][n]) {
+  for (int j = 0; j < n; j++)
+    for (int i = 0; i < n; i++) a[i][j] *= 2;
+  for (int j = 0; j < n; j++)
+    for (int i = 0; i < n; i++) b[i][j] *= 2;
+}
+";
+
+const SHEAR: &str = "void shear(int n, double a[n][n]) {
+#pragma motzkin tile(16, 16)
+  for (int i = 1; i < n; i++)
+    for (int j = 0; j < n - 1; j++)
+      a[i][j] = a[i - 1][j + 1] * 2;
+}
+";
+
+fn explained(source: &str) -> (String, Vec<Explanation>) {
+    let unit = c::read("k.c".as_ref(), source.as_bytes(), &c::Options::self_contained()).unwrap();
+    let explained = explain(&unit, &Options::default());
+    assert_eq!(explained.text, motzkin::optimise(&unit, &Options::default()).text);
+    (String::from_utf8(explained.text).unwrap(), explained.nests)
+}
+
+fn outcomes(nests: &[Explanation]) -> Vec<(u32, &str)> {
+    nests.iter().map(|nest| (nest.nest.location.line, nest.code)).collect()
+}
+
+fn with_line(source: &str, number: usize, line: &str) -> String {
+    let mut lines: Vec<_> = source.lines().collect();
+    lines.insert(number - 1, line);
+    lines.join("\n")
+}
+
+#[test]
+fn the_check_is_in_the_words_of_the_source() {
+    let (_, nests) = explained(
+        "struct image { int width, height; float *pixels; };
+        void copy(struct image *to, float *from) {
+          for (int x = 0; x < to->width; x++)
+            for (int y = 0; y < to->height; y++)
+              to->pixels[y * to->width + x] = from[y * to->width + x] + 1;
+        }",
+    );
+    let checks = nests[0].checks.join("\n");
+    assert!(checks.contains("`to->pixels` does not overlap `from` or `to`"), "{checks}");
+    assert!(checks.contains("to->width * to->height"), "{checks}");
+}
+
+#[test]
+fn a_cause_is_given_once_with_advice() {
+    let (_, nests) = explained(
+        "void f(int n, int *a) {
+          for (int i = 0; i < n; i++)
+            for (int j = 0; j < n; j++) a[i] += note(j);
+        }",
+    );
+    assert_eq!(outcomes(&nests), [(2, "call")]);
+    assert_eq!(nests[0].causes[0].excerpt.text, "note(j)");
+    assert!(nests[0].advice.as_ref().unwrap().contains("move the call"));
+}
+
+#[test]
+fn a_pragma_turns_off_its_own_nest_alone() {
+    assert_eq!(outcomes(&explained(TWINS).1), [(2, "rewritten")]);
+    let off = |line| explained(&with_line(TWINS, line, "#pragma motzkin off"));
+    assert_eq!(outcomes(&off(2).1), [(3, "off"), (5, "rewritten")]);
+    assert_eq!(outcomes(&off(4).1), [(2, "rewritten"), (5, "off")]);
+    assert_eq!(off(1).0, with_line(TWINS, 1, "#pragma motzkin off"));
+    let skipped = with_line(TWINS, 1, "#if 0\n#pragma motzkin off\n#endif");
+    assert_eq!(outcomes(&explained(&skipped).1), [(5, "rewritten")]);
+}
+
+#[test]
+fn a_flag_does_what_the_pragma_does() {
+    let folder = folder_with("k.c", TWINS);
+    let codes = |flags: &str| {
+        let json = printed(&folder, &format!("explain k.c --json {flags}"));
+        let nests: Vec<Value> = serde_json::from_str(&json).unwrap();
+        nests.iter().map(|nest| nest["code"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(codes("--off 2"), ["off", "rewritten"]);
+    assert_eq!(codes("--off k.c:4"), ["rewritten", "off"]);
+    assert_eq!(printed(&folder, "opt k.c --off twins"), TWINS);
+    assert!(complaint(&folder, "opt k.c --off 6").contains("`6` is neither"));
+    assert_eq!(run(&folder, "opt k.c --tile 8,x").status.code(), Some(2));
+
+    let schedule = printed(&folder, "schedule k.c --tile 4=24,56");
+    let (first, second) = schedule.split_once("k.c:4:3").unwrap();
+    assert!(
+        !first.contains("/24") && second.contains("/24") && second.contains("/56"),
+        "{schedule}"
+    );
+}
+
+#[test]
+fn a_pragma_names_the_machine() {
+    let tuned =
+        |name| explained(&with_line(MATMUL, 1, &format!("#pragma motzkin machine({name})")));
+    assert!(tuned("avx512").0.contains("__vector_size__(64)"));
+    assert!(!tuned("sse2").0.contains("__vector_size__(64)"));
+    let (_, nests) = tuned("abacus");
+    assert_eq!(nests[0].verdict, Verdict::Refused);
+    assert!(nests[0].summary.contains("`abacus` is none of avx512"));
+}
+
+#[test]
+fn illegal_tiles_are_refused_with_the_dependence() {
+    let folder = folder_with("k.c", SHEAR);
+    let message = complaint(&folder, "opt k.c -o out.c");
+    assert!(!folder.path().join("out.c").exists());
+    let lines: Vec<_> = message.lines().filter(|line| !line.contains("= note")).collect();
+    expect![[""]].assert_eq(&lines.join("\n"));
+    assert_eq!(explained(&SHEAR.replace("16, 16", "16, 0")).1[0].verdict, Verdict::Rewritten);
+}
+
+#[test]
+fn line_ends_and_accents_do_not_move_the_marks() {
+    let plain =
+        "void f(int n, int *a) {\n\t/* cafe */ for (int i = 0; i < n; i++) note(a[i]);\n}\n";
+    let marked = format!("\u{feff}{}", plain.replace('\n', "\r\n").replace("cafe", "café"));
+    let [plain, marked] =
+        [plain, &marked].map(|it| printed(&folder_with("k.c", it), "explain k.c"));
+    assert!(plain.contains(" ^^^^^^^^^^ because"), "{plain}");
+    assert_eq!(marked.replace('é', "e"), plain);
+}
+
+#[test]
+fn a_bad_file_does_not_hide_the_others() {
+    let folder = folder_with("k.c", MATMUL);
+    fs::write(folder.path().join("bad.c"), "int (").unwrap();
+    let output = run(&folder, "explain bad.c k.c");
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stdout).ends_with("1 of 1 nest rewritten\n"));
+    assert!(output.stderr.starts_with(b"motzkin: bad.c:1:"));
+}
+
+#[test]
+fn colour_is_for_those_who_ask() {
+    let folder = folder_with("k.c", MATMUL);
+    let mut forced = command(folder.path(), "explain k.c");
+    let forced = forced.env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1").output().unwrap();
+    assert!(forced.stdout.contains(&0x1b));
+    assert!(!printed(&folder, "explain k.c").contains('\x1b'));
+}
