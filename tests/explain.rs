@@ -124,7 +124,23 @@ fn illegal_tiles_are_refused_with_the_dependence() {
     let message = complaint(&folder, "opt k.c -o out.c");
     assert!(!folder.path().join("out.c").exists());
     let lines: Vec<_> = message.lines().filter(|line| !line.contains("= note")).collect();
-    expect![[""]].assert_eq(&lines.join("\n"));
+    expect![[r#"
+        refused: these tiles would reverse a read-after-write dependence on `a` with distance (1, -1)
+         --> k.c:3:3
+          |
+        3 |   for (int i = 1; i < n; i++)
+          |   --------------------------- in `shear`
+          |
+         ::: k.c:5:7
+          |
+        5 |       a[i][j] = a[i - 1][j + 1] * 2;
+          |       ^^^^^^^   ^^^^^^^^^^^^^^^ a later iteration reads it here
+          |       |
+          |       this writes an element
+          |
+          = help: give the loop over `j` the size 0, or let the optimiser choose: it can skew
+
+        motzkin: a request was refused"#]].assert_eq(&lines.join("\n"));
     assert_eq!(explained(&SHEAR.replace("16, 16", "16, 0")).1[0].verdict, Verdict::Rewritten);
 }
 
@@ -135,7 +151,7 @@ fn line_ends_and_accents_do_not_move_the_marks() {
     let marked = format!("\u{feff}{}", plain.replace('\n', "\r\n").replace("cafe", "café"));
     let [plain, marked] =
         [plain, &marked].map(|it| printed(&folder_with("k.c", it), "explain k.c"));
-    assert!(plain.contains(" ^^^^^^^^^^ because"), "{plain}");
+    assert!(plain.contains("-^^^^^^^^^^-"), "{plain}");
     assert_eq!(marked.replace('é', "e"), plain);
 }
 
