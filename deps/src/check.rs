@@ -31,7 +31,8 @@ use crate::{
 /// - Each original instance runs exactly once, and the order is total.
 /// - Each read gets its value from the same write as before, directly or through copies.
 /// - Memory and live-out registers end with the same values.
-/// - Copies read only memory that the original touches, and write only memory that it writes.
+/// - Copies read only memory that the original touches, and write only memory that it writes,
+///   unless they store only what has changed.
 /// - Accesses to temporary arrays lie within their extents, and below their marks.
 /// - All annotations and coincident flags are true. A reducing loop is judged in its sequential
 ///   order, and may then regroup its accumulators, floating-point ones too.
@@ -69,11 +70,17 @@ pub fn check<'b>(
 }
 
 fn check_form(original: &Scop, statement: &Statement) -> Result<(), Violation> {
+    use AccessKind::{MustWrite, Read};
     let kinds = |statement: &Statement| {
         statement.accesses.iter().map(|access| access.kind).collect::<Vec<_>>()
     };
     let is_well_formed = match statement.origin {
-        None => kinds(statement) == [AccessKind::Read, AccessKind::MustWrite],
+        None => match &statement.accesses[..] {
+            [_, write, old] if old.is_same_element(write) => {
+                kinds(statement) == [Read, MustWrite, Read]
+            }
+            _ => kinds(statement) == [Read, MustWrite],
+        },
         Some(origin) => original.statements.get(origin).is_some_and(|origin| {
             origin.domain.n_dims() == statement.domain.n_dims() && kinds(origin) == kinds(statement)
         }),

@@ -13,6 +13,8 @@
 //!
 //! Nothing here is trusted: the caller holds the result against the original with the checker.
 
+mod blocks;
+mod borders;
 mod carried;
 mod copies;
 mod cost;
@@ -23,12 +25,14 @@ mod fuse;
 mod group;
 mod lanes;
 mod localise;
+mod pivots;
 mod plan;
 mod prefetch;
 mod profile;
 mod regroup;
 mod row;
 mod search;
+mod shear;
 mod source;
 mod steer;
 mod threads;
@@ -36,12 +40,12 @@ mod thresholds;
 mod traffic;
 mod view;
 
-use alloc::vec::Vec;
+use alloc::{borrow::Cow, vec::Vec};
 use core::fmt;
 
 use motzkin_deps::Dependences;
 use motzkin_presburger::{Budget, Error, Result};
-use motzkin_scop::{Hints, Scop, tree::Annotation};
+use motzkin_scop::{Hints, Scop, Threshold, tree::Annotation};
 
 use self::{group::Group, plan::Plan, search::Search, source::Source};
 use crate::Machine;
@@ -160,6 +164,51 @@ impl From<Error> for Stop {
 
 type Planned<T> = core::result::Result<T, Stop>;
 
+/// The best plan for one form of the model.
+struct Candidate<'a> {
+    scop: Scop,
+    dependences: Cow<'a, Dependences>,
+    plan: Plan,
+    cost: f64,
+    /// The sizes that the form needs.
+    thresholds: Vec<Threshold>,
+}
+
+impl<'a> Candidate<'a> {
+    /// With it comes the group of all its statements.
+    fn of(
+        scop: Scop,
+        dependences: Cow<'a, Dependences>,
+        thresholds: Vec<Threshold>,
+        options: &Options,
+        budget: &Budget,
+    ) -> Planned<(Self, Group)> {
+        let source = Source::of(&scop)?;
+        let whole = Group::whole(&scop, &source, &dependences, options, budget)?;
+        let mut plan = Search::new(&scop, &source, options, budget).best(&whole)?;
+        if options.parallel {
+            threads::mark_parallel_loops(&mut plan);
+        }
+        let cost = cost::of(&plan, &[], &options.machine);
+        Ok((Self { scop, dependences, plan, cost, thresholds }, whole))
+    }
+}
+
+/// Other forms of the model, with copies that open the way to better loops.
+fn variants(
+    scop: &Scop,
+    source: &Source,
+    dependences: &Dependences,
+    options: &Options,
+    budget: &Budget,
+) -> Planned<Vec<(Scop, Vec<Threshold>)>> {
+    if options.effort == Effort::Modest || !options.tile_sizes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let copied = pivots::copied(scop, source, dependences, budget)?.map(|scop| (scop, Vec::new()));
+    Ok(copied.into_iter().chain(shear::sheared(scop, source, budget)?).collect())
+}
+
 fn find_plan(
     original: &Scop,
     dependences: &Dependences,
@@ -169,17 +218,19 @@ fn find_plan(
     if original.statements.is_empty() {
         return Ok(None);
     }
-    let (mut scop, dependences) = expand::expand(original, dependences, budget)?;
+    let (scop, dependences) = expand::expand(original, dependences, budget)?;
     let source = Source::of(&scop)?;
-    let whole = Group::whole(&scop, &source, &dependences, options, budget)?;
-    let mut search = Search::new(&scop, &source, options, budget);
-    let as_written = source.plan(&whole, budget)?;
-    let before = cost::as_compiled(&as_written, &options.machine);
-    let mut plan = search.best(&whole)?;
-    if options.parallel {
-        threads::mark_parallel_loops(&mut plan);
+    let variants = variants(&scop, &source, &dependences, options, budget)?;
+    let (mut best, whole) = Candidate::of(scop, dependences, Vec::new(), options, budget)?;
+    let before = cost::as_compiled(&source.plan(&whole, budget)?, &options.machine);
+    for (scop, thresholds) in variants {
+        let dependences = Cow::Owned(Dependences::of(&scop, budget)?);
+        let (other, _) = Candidate::of(scop, dependences, thresholds, options, budget)?;
+        if other.cost < REQUIRED_SHARE * best.cost || options.always {
+            best = other;
+        }
     }
-    let after = cost::of(&plan, &[], &options.machine);
+    let Candidate { mut scop, dependences, mut plan, cost: after, thresholds } = best;
     let is_steered = !options.tile_sizes.is_empty();
     if !options.always && !is_steered && after > REQUIRED_SHARE * before {
         return Ok(None);
@@ -194,6 +245,7 @@ fn find_plan(
     if is_steered {
         hints.transformed.clear();
     }
+    hints.transformed.extend(thresholds.into_iter().filter(|_| !options.always));
     let mut steps = steps_of(&plan);
     steps.extend((scop.arrays.len() > original.arrays.len()).then_some(Step::Expansion));
     let packs = localise::localise(

@@ -5,7 +5,7 @@
 
 use motzkin_ir::{Binary, Expr, ExprKind, Place, Scalar, Stmt, StmtKind};
 
-use crate::{Access, Index, Scop, Statement, Storage};
+use crate::{Access, AccessKind, Index, Scop, Statement, Storage};
 
 /// A statement of the form `target = value` or `if (condition) target = value`.
 #[derive(Clone, Copy, Debug)]
@@ -33,9 +33,33 @@ impl Statement {
         let target = self.accesses.iter().position(|access| access.handle == *handle)?;
         Some(Assignment { condition, target, value })
     }
+
+    /// Whether the access at `position` is a write for which an instance may store nothing.
+    pub fn may_skip_store(&self, position: usize) -> bool {
+        self.accesses[position].kind == AccessKind::MayWrite
+            || self.assignment().is_some_and(|it| it.target == position && it.condition.is_some())
+    }
 }
 
 impl Scop {
+    /// The model in which `if (c) x = e` counts as `x = c ? e : x` wherever it surely reads `x`.
+    /// That makes its dataflow exact; [`Statement::may_skip_store`] still tells the two apart.
+    pub fn with_exact_updates(&self) -> Self {
+        let mut scop = self.clone();
+        for statement in &mut scop.statements {
+            let Some(target) = statement.assignment().map(|it| it.target) else { continue };
+            let write = &statement.accesses[target];
+            if statement
+                .accesses
+                .iter()
+                .any(|it| it.kind == AccessKind::Read && it.is_same_element(write))
+            {
+                statement.accesses[target].kind = AccessKind::MustWrite;
+            }
+        }
+        scop
+    }
+
     /// The statement as an assignment, if neighbouring instances can be the lanes of a vector.
     pub fn lanewise<'a>(&self, statement: &'a Statement) -> Option<Assignment<'a>> {
         let assignment = statement.assignment()?;

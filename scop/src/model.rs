@@ -98,7 +98,8 @@ pub struct Statement {
     pub name: Name,
     /// The statement of the untransformed model whose instances these are, with the same
     /// coordinates, body and list of accesses (which may name other elements). `None` marks an
-    /// added copy, whose accesses are one `Read` and then one `MustWrite` of the value read.
+    /// added copy, whose accesses are one `Read` and then one `MustWrite` of the value read. With
+    /// a third, a `Read` of its target, it stores only if that holds another value.
     pub origin: Option<StatementId>,
     /// Its instances, with one dimension for each loop around it.
     pub domain: Set,

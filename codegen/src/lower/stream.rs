@@ -63,7 +63,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The number of iterations from that of `strand` to the next one whose last store is aligned,
-    /// if that goes along a row of the program's memory.
+    /// if that goes along a row of an array that is not laid out for this loop.
     pub(super) fn misalignment(
         &self,
         body: &[Instance<'_>],
@@ -73,9 +73,11 @@ impl<'a> Lowering<'a> {
         let instance = *body.last().filter(|instance| instance.statement.origin.is_some())?;
         let position = instance.statement.assignment()?.target;
         let array = &self.scop.arrays[instance.statement.accesses[position].array];
-        let Storage::Memory { base, strides } = &array.storage else { return None };
         let site = Site { instance, position, strand, lanes };
-        if site.spread(strides, array.element) != Spread::Consecutive {
+        let Ok(Home::Memory { base, strides }) = &site.home(self) else { return None };
+        if matches!(array.storage, Storage::Temporary { private_to: Some(_), .. })
+            || site.spread(strides, array.element) != Spread::Consecutive
+        {
             return None;
         }
         let unsigned = |value: u32| Expr::int(value.into()).cast(Scalar::U64);

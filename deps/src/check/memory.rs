@@ -2,7 +2,7 @@
 
 use motzkin_presburger::{Dim, PwAff, Set};
 use motzkin_scop::{
-    Access, AccessKind, ArrayId, Storage,
+    ArrayId, Statement, Storage,
     tree::{Annotation, Step},
 };
 
@@ -11,7 +11,7 @@ use crate::{
     Fault, Limit, Reference, Violation,
     legality::Pairs,
     order::gaps,
-    reference::{Site, array_space, is_certain_write, is_exact},
+    reference::{Site, array_space, is_exact},
 };
 
 impl Checker<'_> {
@@ -56,11 +56,14 @@ impl Checker<'_> {
                 }
             }
             Storage::Memory { .. } if self.is_moved(site.reference) => {
-                let is_there = |access: &Access| {
-                    is_certain_write(access)
-                        || !site.access.is_write()
-                            && access.kind == AccessKind::Read
-                            && is_exact(access)
+                let statement = &self.transformed.statements[site.reference.statement];
+                let stores_changes_only = origin.is_none() && statement.accesses.len() == 3;
+                let is_there = |statement: &Statement, position: usize| {
+                    let access = &statement.accesses[position];
+                    let only_exists = !site.access.is_write() || stores_changes_only;
+                    access.is_certain()
+                        && is_exact(access)
+                        && (only_exists || access.is_write() && !statement.may_skip_store(position))
                 };
                 let allowed = match self.counterpart(site.access.array) {
                     Some(array) => self.original_elements(array, is_there)?,
@@ -77,12 +80,14 @@ impl Checker<'_> {
     pub(super) fn original_elements(
         &self,
         array: ArrayId,
-        test: impl Fn(&Access) -> bool,
+        test: impl Fn(&Statement, usize) -> bool,
     ) -> Result<Set, Violation> {
         let mut elements = Set::empty(array_space(self.original, array));
         for reference in Reference::all(self.original) {
             let access = reference.of(self.original);
-            if access.array == array && test(access) {
+            if access.array == array
+                && test(&self.original.statements[reference.statement], reference.access)
+            {
                 elements = elements.union(&reference.relation(self.original)?.range())?;
             }
         }

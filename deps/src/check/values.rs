@@ -147,8 +147,9 @@ impl Checker<'_> {
         }
         self.require_among(Fault::WrongResult, &expected, found)?;
         if found.0.contains_key(&Producer::Initial(array)) {
-            let unchanged =
-                self.original_elements(array, is_certain_write)?.complement(self.budget)?;
+            let unchanged = self
+                .original_elements(array, |it, at| is_certain_write(&it.accesses[at]))?
+                .complement(self.budget)?;
             expected.add(Producer::Initial(array), unchanged.identity())?;
         }
         self.require_among(Fault::WrongResult, found, &expected)

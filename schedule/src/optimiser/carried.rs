@@ -7,6 +7,7 @@ use motzkin_scop::{Index, tree::Annotation};
 
 use super::{
     Planned,
+    blocks::{FOLLOWING_BLOCK, LEADING_BLOCK},
     group::Group,
     plan::{Level, Order, Piece, Plan},
     profile::Touch,
@@ -15,14 +16,8 @@ use super::{
 };
 use crate::scheduler::Row;
 
-/// The steps of a factorisation that one block takes.
-const LEADING_BLOCK: i64 = 64;
-/// The columns of a factorisation that one block finishes.
-const FOLLOWING_BLOCK: i64 = 32;
 /// The rows of a table that are filled together.
 const STRIP: i64 = 16;
-/// The size of blocks under `always`.
-const TINY_BLOCK: i64 = 4;
 /// The length assumed for the rows of a volume, which are not tiled.
 const NOMINAL_ROW: i64 = 256;
 /// What one thread takes at a time: rows of a plane, or tiles of a line.
@@ -45,9 +40,17 @@ impl Search<'_> {
         if stage == Stage::Lockstep {
             return Ok(candidates.remove(0));
         }
+        if stage == Stage::Caches
+            && let Some(blocks) = self.blocked_by_elements(group, levels[0])?
+        {
+            candidates.push(blocks);
+            return self.cheapest(group, candidates);
+        }
         let regrouped = self.regrouped(group, &mut candidates[0])?;
         candidates.extend(regrouped);
-        if !is_skewed(group, levels) && !is_vectorised(&candidates[0], group) {
+        let is_in_panel =
+            group.path.iter().any(|level| level.is_tile() && level.order == Order::Chained);
+        if (is_in_panel || !is_skewed(group, levels)) && !is_vectorised(&candidates[0], group) {
             for &level in &levels[1..] {
                 candidates.push(self.inside(group, &[level], Stage::Registers)?.under(&[level]));
             }
@@ -57,6 +60,9 @@ impl Search<'_> {
             && most_rank == Some(2)
         {
             candidates.push(self.staggered(group, outer, inner)?);
+            if is_stored_across(group, inner) {
+                candidates.push(self.wavefront(group, outer, inner)?);
+            }
             if stage == Stage::Caches && group.pieces.iter().all(|piece| piece.profile.lanewise) {
                 candidates.push(self.staggered_lanes(group, outer, inner)?);
             }
@@ -84,6 +90,10 @@ impl Search<'_> {
                 if most_rank > Some(2) && !repeated {
                     candidates.push(self.wavefront(group, outer, inner)?);
                     candidates.push(self.strips(group, outer, inner)?);
+                    let (group, columns) = self.across(group, outer, inner)?;
+                    for (rows, columns) in [(inner, columns), (columns, inner)] {
+                        candidates.extend(self.panels(&group, rows, columns)?);
+                    }
                 }
             }
             candidates.extend(self.split_at_pivot(group)?);
@@ -120,6 +130,15 @@ impl Search<'_> {
         Ok(self.inside(&group, &[diagonal], Stage::Registers)?.under(&[diagonal]))
     }
 
+    /// The group with the row `outer - inner` and a loop over it, if no edge runs against that row;
+    /// or else `outer` itself. That undoes a source's order by antidiagonals.
+    fn across(&self, group: &Group, outer: Level, inner: Level) -> Planned<(Group, Level)> {
+        let mut group = group.clone();
+        let row = group.add_row(|_, piece| piece.rows[outer.row].plus(&piece.rows[inner.row], -1));
+        let is_legal = !group.has_distance(row, -1, self.budget)?;
+        Ok((group, if is_legal { Level::new(row, Order::Chained) } else { outer }))
+    }
+
     /// Strips of `inner`, which stay in the cache while `outer` moves along them.
     fn strips(&mut self, group: &Group, outer: Level, inner: Level) -> Planned<Plan> {
         let (group, diagonal) = with_sum(group, outer, inner);
@@ -135,7 +154,13 @@ impl Search<'_> {
 
     /// Several steps in time on one tile of space, which the band has skewed so that it is legal.
     fn time_tiled(&mut self, group: &Group, levels: &[Level]) -> Planned<Plan> {
-        let (time, space) = (levels[0], &levels[1..]);
+        let (mut group, time, mut space) = (group.clone(), levels[0], levels[1..].to_vec());
+        if let [.., outer, inner] = &mut space[..]
+            && is_stored_across(&group, *inner)
+        {
+            let (with_diagonal, diagonal) = with_sum(&group, *outer, *inner);
+            (group, *inner, *outer) = (with_diagonal, *outer, diagonal);
+        }
         let mut arrays: Vec<_> =
             group.pieces.iter().flat_map(|piece| &piece.profile.touches).collect();
         arrays.retain(|touch| !touch.placeable);
@@ -156,11 +181,11 @@ impl Search<'_> {
 
         // The outermost loop of space comes last, in thin tiles: a front that moves through the
         // cache and brings in each row once.
-        let mut tiles = match *space {
+        let mut tiles = match space[..] {
             [line] => vec![time.tiled(128), line.tiled(power_of_two(l1 / point_bytes))],
             [rows, line] => {
-                let steps = 12;
-                let width = power_of_two(l2 / 2 / (point_bytes * (steps * skew + 4)));
+                let steps = 24;
+                let width = power_of_two(3 * l2 / 4 / (point_bytes * (steps * skew + 4)));
                 vec![time.tiled(steps), line.tiled(width), rows.tiled(4)]
             }
             [planes, rows, ..] => {
@@ -181,64 +206,8 @@ impl Search<'_> {
             let front = Level { front: Some((time.row, tiles[0].tile)), ..slab };
             tiles.splice(..1, [front, Level { order: Order::Free, ..tiles[0] }]);
         }
-        let mut group = group.clone();
         group.path.extend(&tiles);
         Ok(self.inside(&group, &[time], Stage::Registers)?.under(&[time]).under(&tiles))
-    }
-
-    /// A member that no other falls below, like the pivot of an elimination, and the others, with
-    /// those that fewer fall below last.
-    fn ranked(&self, group: &Group, levels: &[Level]) -> Planned<Option<(Level, Vec<Level>)>> {
-        let mut ranks = Vec::new();
-        for &level in levels {
-            let mut n_below = 0;
-            for other in levels.iter().filter(|other| other.row != level.row) {
-                let mut falls_below = false;
-                for piece in &group.pieces {
-                    let behind = other.function(piece).lt_set(&level.function(piece))?;
-                    falls_below = falls_below || !piece.domain.is_disjoint(&behind, self.budget)?;
-                }
-                n_below += usize::from(falls_below);
-            }
-            ranks.push((n_below, level));
-        }
-        ranks.sort_by_key(|(n_below, _)| core::cmp::Reverse(*n_below));
-        let leader = ranks.pop().filter(|(n_below, _)| *n_below == 0);
-        Ok(leader.map(|(_, leader)| (leader, ranks.into_iter().map(|(_, level)| level).collect())))
-    }
-
-    /// Tiles of one member, with each other member split at the tile's ends. What lies before the
-    /// tile is finished, and what lies after it cannot feed it, so those parts have parallel loops.
-    fn blocked(
-        &mut self,
-        group: &Group,
-        levels: &[Level],
-        member: Level,
-        size: i64,
-    ) -> Planned<Plan> {
-        let size = if self.options.always { TINY_BLOCK } else { size };
-        let tile = member.tiled(size);
-        let mut inner = group.clone();
-        inner.untie_initial_values();
-        inner.enter(tile, self.budget)?;
-        for other in levels.iter().filter(|level| level.row != member.row) {
-            let thirds = |piece: &Piece| {
-                if piece.rows[other.row].is_constant() {
-                    return Ok(vec![(Set::universe(piece.domain.space().clone()), None)]);
-                }
-                let (value, start) = (other.function(piece), tile.function(piece).scale(size));
-                let end = start.add_constant(size);
-                let within = value.ge_set(&start)?.intersect(&value.lt_set(&end)?)?;
-                let window = (piece.rows[other.row].clone(), size);
-                Ok(vec![
-                    (value.lt_set(&start)?, None),
-                    (within, Some(window)),
-                    (value.ge_set(&end)?, None),
-                ])
-            };
-            inner = inner.split(thirds, self.budget)?;
-        }
-        Ok(self.plan(&inner, Stage::Registers)?.under(&[tile]))
     }
 
     /// Where a loop overwrites the one element that all its iterations read, its iterations before,
@@ -312,6 +281,19 @@ fn with_sum(group: &Group, a: Level, b: Level) -> (Group, Level) {
     (group, Level::new(row, Order::Chained))
 }
 
+/// Whether the arrays that the group writes have the counter that `innermost` adds to the band in
+/// their last subscript but one, as grids have that are stored by antidiagonals.
+fn is_stored_across(group: &Group, innermost: Level) -> bool {
+    group.pieces.iter().all(|piece| {
+        let Some(dim) = piece.rows[innermost.row].dims.iter().rposition(|&c| c != 0) else {
+            return true;
+        };
+        let mut written = piece.profile.touches.iter().filter(|it| it.writes && !it.placeable);
+        written
+            .all(|touch| matches!(&touch.slopes[..], [.., a, b] if a[dim] != 0.0 && b[dim] == 0.0))
+    })
+}
+
 /// Whether each iteration of the loop writes the same elements again, as a loop over time does.
 fn is_repeated(group: &Group, level: Level) -> bool {
     group.pieces.iter().all(|piece| {
@@ -329,5 +311,6 @@ fn is_skewed(group: &Group, levels: &[Level]) -> bool {
 
 /// Whether the plan's busiest piece runs in vectors.
 fn is_vectorised(plan: &Plan, group: &Group) -> bool {
-    View::busiest(plan, &group.path).vector().is_some()
+    let view = View::busiest(plan, &group.path);
+    view.vector().is_some_and(|vector| view.axes[vector].level.order == Order::Free)
 }

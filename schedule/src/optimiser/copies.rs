@@ -1,13 +1,13 @@
 //! The loops that copy between an array and a buffer.
 
-use alloc::{boxed::Box, rc::Rc, vec::Vec};
+use alloc::{boxed::Box, rc::Rc, vec, vec::Vec};
 
-use motzkin_presburger::{Aff, Budget, Dim, Map, Tuple};
-use motzkin_scop::{Access, ArrayId, Index, Scop, tree::Annotation};
+use motzkin_ir::{Compare, Expr, Scalar, Stmt, StmtKind, Variable};
+use motzkin_presburger::{Aff, Budget, Dim, Map, Set, Tuple};
+use motzkin_scop::{Access, AccessKind, ArrayId, Index, Scop, Statement, tree::Annotation};
 
 use super::{
     Planned,
-    expand::copy_statement,
     footprint::{Layout, Prefix},
     plan::{Level, Order, Piece, Plan},
     profile::{Profile, nominal_trips, windows},
@@ -18,6 +18,8 @@ use crate::scheduler::Row;
 pub(super) enum Direction {
     In,
     Out,
+    /// Stores only the elements that differ, and so only where the source has stored.
+    OutIfChanged,
 }
 
 pub(super) struct Copier<'a> {
@@ -70,7 +72,10 @@ impl Copier<'_> {
         let far = Access { subscripts: element, ..self.access.clone() };
         let near = Access { array: self.buffer, subscripts: place, ..self.access.clone() };
         let (from, to) = if direction == Direction::In { (far, near) } else { (near, far) };
-        let statement = copy_statement(name, domain.clone(), from, to, scop);
+        let mut statement = copy_statement(name, domain.clone(), from, to, scop);
+        if direction == Direction::OutIfChanged {
+            store_changes_only(&mut statement, scop);
+        }
         piece.profile = Rc::new(Profile::of(&statement, scop, nominal_trips(scop)));
         piece.statement = Rc::new(statement);
 
@@ -94,7 +99,9 @@ impl Copier<'_> {
                 [.., across, along] if positions.last().copied() != lanes_position => {
                     [across.annotation, along.annotation] = match direction {
                         Direction::In => [single, Annotation::Jam(lanes)],
-                        Direction::Out => [Annotation::Jam(lanes), single],
+                        Direction::Out | Direction::OutIfChanged => {
+                            [Annotation::Jam(lanes), single]
+                        }
                     };
                 }
                 [.., along] => along.annotation = vector,
@@ -103,4 +110,36 @@ impl Copier<'_> {
         }
         Ok(Plan::Leaf(Box::new(piece)).under(&levels))
     }
+}
+
+/// A statement that copies the element of `from` to that of `to`.
+pub(super) fn copy_statement(
+    name: &str,
+    domain: Set,
+    from: Access,
+    to: Access,
+    scop: &mut Scop,
+) -> Statement {
+    let element = scop.arrays[from.array].element;
+    let mut register = |name: &str, ty: Scalar| scop.variables.push(Variable::register(name, ty));
+    let from = Access { kind: AccessKind::Read, handle: register("from", element), ..from };
+    let to = Access { kind: AccessKind::MustWrite, handle: register("to", element), ..to };
+    Statement {
+        name: name.into(),
+        origin: None,
+        counters: (0..domain.n_dims()).map(|_| register("index", Scalar::I64)).collect(),
+        domain,
+        body: vec![Stmt::set(to.handle, Expr::var(from.handle, element))],
+        span: from.span,
+        accesses: vec![from, to],
+    }
+}
+
+fn store_changes_only(copy: &mut Statement, scop: &mut Scop) {
+    let element = scop.arrays[copy.accesses[1].array].element;
+    let handle = scop.variables.push(Variable::register("old", element));
+    copy.accesses.push(Access { kind: AccessKind::Read, handle, ..copy.accesses[1].clone() });
+    let differs = Expr::var(copy.accesses[0].handle, element)
+        .compare(Compare::Ne, Expr::var(handle, element));
+    copy.body = vec![StmtKind::If(differs, core::mem::take(&mut copy.body), Vec::new()).into()];
 }

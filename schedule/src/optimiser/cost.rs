@@ -99,13 +99,21 @@ fn views<'a>(plan: &'a Plan, outer: &[Level]) -> Vec<View<'a>> {
     plan.visit(&mut outer.to_vec(), &mut |piece, path| {
         let mut view = View::of(piece, path);
         let contracted = |touch: &Touch| {
-            let scope = if touch.placeable { scope(touch) } else { 0 };
+            let scope = match touch.placeable {
+                true if piece.fleeting.contains(&touch.array) => path.len(),
+                true => scope(touch),
+                false => 0,
+            };
             let private = |axis: &&Axis| axis.depth < scope && axis.motion(touch) != Motion::Still;
             view.axes.iter().take_while(private).count()
         };
         view.contracted = piece.profile.touches.iter().map(contracted).collect();
         let shared = |touch: &Touch| {
-            let Some(earlier) = (0..views.len()).rfind(|&i| uses(pieces[i], touch.array)) else {
+            let covers = |earlier: &View<'_>| {
+                let mut touches = earlier.piece.profile.touches.iter();
+                touches.any(|it| it.array == touch.array && earlier.rank(it) >= view.rank(touch))
+            };
+            let Some(earlier) = views.iter().rposition(covers) else {
                 return 0;
             };
             let holds_both =

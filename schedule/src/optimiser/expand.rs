@@ -5,18 +5,19 @@
 //! counters as further subscripts. Values that outlive the region are copied back where they are
 //! written for the last time.
 
-use alloc::{borrow::Cow, boxed::Box, rc::Rc, vec, vec::Vec};
+use alloc::{borrow::Cow, rc::Rc, vec::Vec};
 
 use motzkin_deps::{Dependence, DependenceKind, Dependences, Reference};
-use motzkin_ir::{Expr, Scalar, Stmt, Variable};
-use motzkin_presburger::{Aff, Budget, Dim, Result, Set};
-use motzkin_scop::{Access, AccessKind, Array, ArrayId, Index, Scop, Statement, Storage};
+
+use motzkin_presburger::{Aff, Budget, Dim, Map, Result, Set};
+use motzkin_scop::{Access, Array, ArrayId, Index, Scop, Storage};
 
 use super::{
     Planned,
+    copies::copy_statement,
     emit::{emit, unused_name},
     group::Group,
-    plan::{Piece, Plan},
+    plan::Piece,
     source::Source,
 };
 use crate::scheduler::components::weak_components;
@@ -67,14 +68,12 @@ pub(super) fn expand<'a>(
         for (id, domain, from, to) in write_backs {
             let statement =
                 Rc::new(copy_statement("write_back", domain.clone(), from, to, &mut scop));
-            insert_after(&mut plan, &|piece| {
+            plan.replace_leaves(&mut |piece| {
                 let is_writer = piece.id == id && piece.statement.origin.is_some();
-                is_writer.then(|| Piece {
-                    statement: statement.clone(),
-                    domain: domain.clone(),
-                    ..piece.clone()
-                })
-            });
+                let (statement, domain) = (statement.clone(), domain.clone());
+                let copy = is_writer.then(|| Piece { statement, domain, ..piece.clone() });
+                Ok([piece].into_iter().chain(copy).collect())
+            })?;
         }
         scop = emit(&plan, &scop)?;
     }
@@ -95,36 +94,10 @@ pub(super) fn most_dims(scop: &Scop) -> usize {
     own.map(|array| array.n_dims).max().unwrap_or(0).max(1)
 }
 
-/// A statement that copies the element of `from` to that of `to`.
-pub(super) fn copy_statement(
-    name: &str,
-    domain: Set,
-    from: Access,
-    to: Access,
-    scop: &mut Scop,
-) -> Statement {
-    let element = scop.arrays[from.array].element;
-    let mut register = |name: &str, ty: Scalar| scop.variables.push(Variable::register(name, ty));
-    let from = Access { kind: AccessKind::Read, handle: register("from", element), ..from };
-    let to = Access { kind: AccessKind::MustWrite, handle: register("to", element), ..to };
-    Statement {
-        name: name.into(),
-        origin: None,
-        counters: (0..domain.n_dims()).map(|_| register("index", Scalar::I64)).collect(),
-        domain,
-        body: vec![Stmt::set(to.handle, Expr::var(from.handle, element))],
-        span: from.span,
-        accesses: vec![from, to],
-    }
-}
-
-fn insert_after(plan: &mut Plan, follower: &impl Fn(&Piece) -> Option<Piece>) {
-    if let Plan::Leaf(piece) = plan
-        && let Some(next) = follower(piece)
-    {
-        return plan.wrap(|leaf| Plan::Sequence(vec![leaf, Plan::Leaf(Box::new(next))]));
-    }
-    plan.children_mut().iter_mut().for_each(|child| insert_after(child, follower));
+/// Whether the pairs join different iterations of the loop at `depth`.
+pub(super) fn crosses(pairs: &Map, depth: usize, budget: &Budget) -> Result<bool> {
+    let (from, to) = (Dim::In(depth), Dim::Out(depth));
+    Ok(!pairs.order_lt(from, to).is_empty(budget)? || !pairs.order_lt(to, from).is_empty(budget)?)
 }
 
 struct Analysis<'a> {
@@ -177,14 +150,6 @@ impl Analysis<'_> {
             .filter(|instances| outlives && !instances.is_obviously_empty())
     }
 
-    /// Whether the dependence joins different iterations of the loop at `depth`.
-    fn crosses(&self, dependence: &Dependence, depth: usize) -> Result<bool> {
-        let (from, to) = (Dim::In(depth), Dim::Out(depth));
-        let relation = &dependence.relation;
-        Ok(!relation.order_lt(from, to).is_empty(self.budget)?
-            || !relation.order_lt(to, from).is_empty(self.budget)?)
-    }
-
     /// The number of outer loops to expand the web by, if it can be and is worth it.
     fn private_depth(&self, array: ArrayId, web: &[Reference]) -> Result<Option<usize>> {
         let is_temporary = matches!(self.scop.arrays[array].storage, Storage::Temporary { .. });
@@ -217,10 +182,11 @@ impl Analysis<'_> {
         {
             return Ok(Some(depth));
         }
-        let exact = web
-            .iter()
-            .map(|reference| self.access(*reference))
-            .all(|access| access.is_certain() || is_temporary);
+        let exact = web.iter().all(|it| {
+            is_temporary
+                || (self.access(*it).is_certain()
+                    && !self.scop.statements[it.statement].may_skip_store(it.access))
+        });
         // What is written back cannot be contracted again, so its full size has to be bearable.
         if !exact || (outlives && depth + n_dims > most_dims(self.scop)) {
             return Ok(None);
@@ -248,7 +214,7 @@ impl Analysis<'_> {
 
     fn any_crosses(&self, dependences: &[&Dependence], depth: usize) -> Result<bool> {
         for dependence in dependences {
-            if self.crosses(dependence, depth)? {
+            if crosses(&dependence.relation, depth, self.budget)? {
                 return Ok(true);
             }
         }

@@ -50,6 +50,7 @@ impl Group {
         budget: &Budget,
     ) -> Result<Self> {
         let mut group = Self::unrelated(scop);
+        let (mut fleeting, mut lasting) = (Vec::new(), Vec::new());
         for dependence in &dependences.list {
             let (from, to) = (dependence.source.statement, dependence.sink.statement);
             let flows = (dependence.kind == DependenceKind::Raw).then_some(dependence.array);
@@ -62,14 +63,20 @@ impl Group {
                 joins_updates: is_between_updates(dependence, scop, options),
             });
 
-            if flows.is_some() && deserves_tie(dependence, scop, source, budget)? {
+            let is_tied = flows.is_some() && deserves_tie(dependence, scop, source, budget)?;
+            if is_tied {
                 group.edges.push(Edge::tie(
                     to.index(),
                     from.index(),
                     dependence.relation.reverse(),
                 ));
             }
+            let space = dependence.relation.space();
+            if is_tied && space.n_in() == space.n_out() { &mut fleeting } else { &mut lasting }
+                .extend(flows);
         }
+        fleeting.retain(|array| !lasting.contains(array));
+        group.pieces.iter_mut().for_each(|piece| piece.fleeting = fleeting.clone());
         Ok(group)
     }
 
@@ -83,6 +90,14 @@ impl Group {
             domain: statement.domain.clone(),
             rows: Vec::new(),
             windows: windows(&statement.domain),
+            share: 1.0
+                / scop
+                    .statements
+                    .iter()
+                    .filter(|it| it.origin == statement.origin && it.origin.is_some())
+                    .count()
+                    .max(1) as f64,
+            fleeting: Vec::new(),
         });
         Self { pieces: pieces.collect(), ..Self::default() }
     }
@@ -127,6 +142,14 @@ impl Group {
         strong_components(self.pieces.len(), &arcs)
     }
 
+    /// The loop within the tile that is directly around the group, if all pieces lie in windows.
+    pub(super) fn steps_of_block(&self) -> Option<Level> {
+        let tile = self.path.last().filter(|it| it.is_tile() && it.order == Order::Chained)?;
+        let is_confined =
+            |piece: &Piece| piece.windows.iter().any(|(_, width)| *width == tile.tile);
+        self.pieces.iter().all(is_confined).then(|| tile.tiled(1))
+    }
+
     /// Gives each piece one more row, and returns its position.
     pub(super) fn add_row(&mut self, row_of: impl Fn(usize, &Piece) -> Row) -> usize {
         for (i, piece) in self.pieces.iter_mut().enumerate() {
@@ -146,7 +169,8 @@ impl Group {
         Ok(!self.has_distance(row, 1, budget)? && !self.has_distance(row, -1, budget)?)
     }
 
-    fn has_distance(&self, row: usize, sign: i64, budget: &Budget) -> Result<bool> {
+    /// Whether an edge leads to a greater value of the row if `sign` is 1, or a lesser if it is -1.
+    pub(super) fn has_distance(&self, row: usize, sign: i64, budget: &Budget) -> Result<bool> {
         for edge in &self.edges {
             let (terms, constant) = self.distance(edge, row);
             let terms = terms.into_iter().map(|(dim, factor)| (dim, sign * factor));
@@ -219,6 +243,12 @@ impl Group {
                     pieces.push(Piece { domain, windows, ..piece.clone() });
                 }
             }
+            // A part in a window has a short loop instead.
+            let is_wide = |part: &&mut Piece| part.windows.len() == piece.windows.len();
+            let first = pieces.len() - own.len();
+            let wide: Vec<&mut Piece> = pieces[first..].iter_mut().filter(is_wide).collect();
+            let share = piece.share / wide.len() as f64;
+            wide.into_iter().for_each(|part| part.share = share);
             parts.push(own);
         }
         let mut edges = Vec::new();

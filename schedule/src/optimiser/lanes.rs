@@ -53,6 +53,12 @@ impl Search<'_> {
         levels: &[Level],
         stage: Stage,
     ) -> Planned<Plan> {
+        if stage != Stage::Lockstep
+            && self.options.effort == Effort::Full
+            && let Some(plan) = self.without_borders(group, levels, stage)?
+        {
+            return Ok(plan);
+        }
         let body = self.inside(group, levels, Stage::Lockstep)?;
         let plain = body.clone().under(levels);
         if stage == Stage::Lockstep {

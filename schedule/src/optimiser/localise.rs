@@ -28,7 +28,7 @@ use super::{
 type Site = (usize, usize);
 
 /// Localises all that pays, and says whether that includes packing. The arrays after the original
-/// ones are those that expansion made.
+/// ones that have no extents yet are those that expansion made.
 pub(super) fn localise(
     plan: &mut Plan,
     scop: &mut Scop,
@@ -39,7 +39,10 @@ pub(super) fn localise(
 ) -> Planned<bool> {
     let mut pass = Localiser { scop, dependences, budget, packs: false };
     for array in pass.scop.arrays.indices().skip(n_original_arrays) {
-        pass.contract(plan, &mut Vec::new(), array)?;
+        if matches!(&pass.scop.arrays[array].storage, Storage::Temporary { extents, .. } if extents.is_empty())
+        {
+            pass.contract(plan, &mut Vec::new(), array)?;
+        }
     }
     if options.effort == Effort::Full {
         pass.top_down(plan, &mut Vec::new(), Localiser::pack)?;
@@ -62,6 +65,8 @@ struct Bundle {
     /// The elements whose old values are read.
     fetched: Option<Map>,
     written: Option<Map>,
+    /// Whether some of them may not be written after all.
+    is_conditional: bool,
 }
 
 fn sites_of(plan: &Plan, array: ArrayId) -> Vec<Site> {
@@ -116,6 +121,9 @@ impl Localiser<'_> {
         if sites.is_empty() {
             return Ok(true);
         }
+        if let Some(twin) = self.set_apart(plan, path, array)? {
+            return Ok(self.contract(plan, path, twin)? && self.contract(plan, path, array)?);
+        }
         let depth = path.len();
         path.extend(plan.level());
         let stays_inside = match plan.level() {
@@ -144,6 +152,50 @@ impl Localiser<'_> {
         self.move_into_buffer(plan, &sites, &layout, array)?;
         self.scope(plan, array);
         Ok(true)
+    }
+
+    /// Gives a temporary of its own to a part of a sequence that shares no element of `array` with the
+    /// others, as happens where statements are split.
+    fn set_apart(
+        &mut self,
+        plan: &mut Plan,
+        path: &[Level],
+        array: ArrayId,
+    ) -> Planned<Option<ArrayId>> {
+        let Plan::Sequence(parts) = plan else { return Ok(None) };
+        let mut footprints = Vec::new();
+        for (i, part) in parts.iter().enumerate() {
+            let sites = sites_of(part, array);
+            let reads_and_writes = [true, false].iter().all(|&writes| {
+                sites
+                    .iter()
+                    .any(|&(i, j)| part.pieces()[i].statement.accesses[j].is_write() == writes)
+            });
+            if !sites.is_empty() {
+                footprints.push((
+                    i,
+                    reads_and_writes,
+                    self.footprint(part, &Prefix::of(path), &sites)?,
+                ));
+            }
+        }
+        for (i, _, own) in footprints.iter().filter(|it| it.1 && footprints.len() > 1) {
+            let mut is_alone = true;
+            for (_, _, other) in footprints.iter().filter(|other| other.0 != *i) {
+                is_alone = is_alone && own.is_disjoint(other, self.budget)?;
+            }
+            if is_alone {
+                let old = self.scop.arrays[array].clone();
+                let twin =
+                    self.scop.arrays.push(Array { name: unused_name(&old.name, self.scop), ..old });
+                for piece in parts[*i].pieces_mut() {
+                    let accesses = Rc::make_mut(&mut piece.statement).accesses.iter_mut();
+                    accesses.filter(|it| it.array == array).for_each(|access| access.array = twin);
+                }
+                return Ok(Some(twin));
+            }
+        }
+        Ok(None)
     }
 
     /// Packs the panels of the loop `plan`, if it is a loop over panels, and says whether it is.
@@ -284,7 +336,13 @@ impl Localiser<'_> {
             access(site).kind == AccessKind::MayRead
                 && inside.iter().any(|(other, theirs)| is_certain(*other) && theirs == footprint)
         };
-        if !inside.iter().all(|(site, footprint)| is_certain(*site) || covered(*site, footprint)) {
+        let is_conditional =
+            inside.iter().any(|&((i, j), _)| pieces[i].statement.may_skip_store(j))
+                && matches!(self.scop.arrays[array].storage, Storage::Memory { .. });
+        // Whether an integer has changed tells whether the source has stored to it.
+        if !inside.iter().all(|(site, footprint)| is_certain(*site) || covered(*site, footprint))
+            || (is_conditional && !self.scop.arrays[array].element.is_integer())
+        {
             return Ok(None);
         }
         let (mut fetched, mut written) = (Vec::new(), Vec::new());
@@ -303,7 +361,7 @@ impl Localiser<'_> {
         let (fetched, written) = (self.union(fetched)?, self.union(written)?);
         let sites = inside.iter().map(|(site, _)| *site).collect();
         let touched = self.union(inside.into_iter().map(|(_, footprint)| footprint).collect())?;
-        Ok(touched.map(|touched| Bundle { sites, touched, fetched, written }))
+        Ok(touched.map(|touched| Bundle { sites, touched, fetched, written, is_conditional }))
     }
 
     /// The union of the footprints, unless it is empty.
@@ -371,10 +429,11 @@ impl Localiser<'_> {
             .as_ref()
             .map(|it| copier.copies(it, Direction::In, self.scop, self.budget))
             .transpose()?;
+        let out = if bundle.is_conditional { Direction::OutIfChanged } else { Direction::Out };
         let after = bundle
             .written
             .as_ref()
-            .map(|it| copier.copies(it, Direction::Out, self.scop, self.budget))
+            .map(|it| copier.copies(it, out, self.scop, self.budget))
             .transpose()?;
         Ok(Copies { buffer, before, after })
     }

@@ -5,10 +5,10 @@
 
 use alloc::{boxed::Box, rc::Rc, string::String, vec::Vec};
 
-use motzkin_presburger::{Aff, Set};
-use motzkin_scop::{Statement, StatementId, tree::Annotation};
+use motzkin_presburger::{Aff, Result, Set};
+use motzkin_scop::{Access, ArrayId, Statement, StatementId, tree::Annotation};
 
-use super::profile::Profile;
+use super::{Planned, footprint::Prefix, profile::Profile};
 use crate::scheduler::Row;
 
 /// Some of the instances of a statement.
@@ -24,6 +24,10 @@ pub(super) struct Piece {
     pub rows: Vec<Row>,
     /// Functions that take few values in the domain, each with their number.
     pub windows: Vec<(Row, i64)>,
+    /// The share that it has of the instances that its loops would have at nominal sizes.
+    pub share: f64,
+    /// The temporaries whose values are used up in the iteration that makes them.
+    pub fleeting: Vec<ArrayId>,
 }
 
 #[derive(Clone)]
@@ -59,6 +63,13 @@ pub(super) enum Order {
     /// Only through accumulators whose updates may be regrouped.
     Reducing,
     Chained,
+}
+
+impl Piece {
+    /// The elements that an access of the piece touches, on a tuple without a name.
+    pub(super) fn elements(&self, access: &Access) -> Result<Set> {
+        Ok(Prefix::of(&[]).footprint(self, access)?.range())
+    }
 }
 
 impl Level {
@@ -123,16 +134,19 @@ impl Level {
 
 impl Plan {
     pub(super) fn sequence(parts: Vec<Self>) -> Self {
-        let mut flat = Vec::new();
-        for part in parts {
-            match part {
-                Self::Sequence(inner) => flat.extend(inner),
-                other => flat.push(other),
-            }
-        }
+        let flat: Vec<Self> = parts.into_iter().flat_map(Self::into_parts).collect();
+
         match <[Self; 1]>::try_from(flat) {
             Ok([only]) => only,
             Err(flat) => Self::Sequence(flat),
+        }
+    }
+
+    /// The plans that run one after the other.
+    pub(super) fn into_parts(self) -> Vec<Self> {
+        match self {
+            Self::Sequence(parts) => parts,
+            only => alloc::vec![only],
         }
     }
 
@@ -191,6 +205,19 @@ impl Plan {
 
     pub(super) fn has_loop(&self) -> bool {
         self.level().is_some() || self.children().iter().any(Self::has_loop)
+    }
+
+    /// Puts in place of each piece the pieces that `replace` makes of it.
+    pub(super) fn replace_leaves(
+        &mut self,
+        replace: &mut impl FnMut(Piece) -> Planned<Vec<Piece>>,
+    ) -> Planned<()> {
+        if let Self::Leaf(piece) = self {
+            let pieces = replace((**piece).clone())?;
+            *self = Self::sequence(pieces.into_iter().map(|it| Self::Leaf(Box::new(it))).collect());
+            return Ok(());
+        }
+        self.children_mut().iter_mut().try_for_each(|child| child.replace_leaves(replace))
     }
 
     /// Replaces the plan by a function of itself.

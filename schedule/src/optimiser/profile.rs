@@ -48,6 +48,8 @@ pub(super) struct Touch {
     pub placeable: bool,
     /// The statements that use the array, if it is placeable.
     pub users: Vec<StatementId>,
+    /// Whether its element cannot move to a register or a buffer, since that would add stores.
+    pub is_pinned: bool,
     /// Whether the last subscript steps through neighbouring elements.
     pub dense: bool,
     /// For each subscript, its mean increase with each dimension.
@@ -117,7 +119,13 @@ impl Touch {
             }
             _ => true,
         };
-        let placeable = !matches!(array.storage, Storage::Memory { .. });
+        let placeable = match &array.storage {
+            Storage::Memory { .. } => false,
+            Storage::Register { .. } => true,
+            Storage::Temporary { extents, private_to } => {
+                extents.is_empty() || private_to.is_some()
+            }
+        };
         let uses = |id: &StatementId| {
             scop.statements[*id].accesses.iter().any(|it| it.array == access.array)
         };
@@ -131,6 +139,12 @@ impl Touch {
             writes: access.is_write(),
             bytes,
             placeable,
+            is_pinned: !placeable
+                && statement.accesses.iter().enumerate().any(|(i, it)| {
+                    it.is_same_element(access)
+                        && statement.may_skip_store(i)
+                        && !(array.element.is_integer() && it.is_certain())
+                }),
             dense,
             slopes: Vec::new(),
             offsets: Vec::new(),

@@ -10,7 +10,7 @@ use super::{
     group::{self, Group},
     plan::{Level, Order, Piece, Plan},
     source::Source,
-    view::{SHORT, View},
+    view::{Axis, Motion, SHORT, View},
 };
 use crate::scheduler::{BandMember, BandOptions, BandProblem, BandStatement, DualCache, Edge, Row};
 
@@ -89,6 +89,13 @@ impl<'a> Search<'a> {
             return self.without_band(group);
         }
         let parallel = band.iter().any(|member| member.coincident);
+        // Within a block, its own steps make simpler loops than any skew.
+        if !parallel
+            && band[0].rows.iter().any(Row::is_skewed)
+            && let Some(steps) = group.steps_of_block()
+        {
+            return Ok(self.inside(&group, &[steps], stage)?.under(&[steps]));
+        }
         let members = band.iter().filter(|member| member.coincident == parallel);
         let order = if parallel { Order::Free } else { Order::Chained };
         let levels: Vec<Level> = members
@@ -96,6 +103,9 @@ impl<'a> Search<'a> {
             .collect();
         for level in &levels {
             rebase(&mut group, level.row);
+        }
+        if parallel {
+            orient(&mut group, &levels);
         }
         if parallel {
             self.plan_parallel(&group, &levels, stage)
@@ -197,6 +207,28 @@ fn rebase(group: &mut Group, row: usize) {
             if group.pieces.iter().all(|piece| is_short(piece, &shifted(piece))) {
                 return group.pieces.iter_mut().for_each(|piece| piece.rows[row] = shifted(piece));
             }
+        }
+    }
+}
+
+/// Reverses each parallel loop that would walk backwards through what the group writes.
+fn orient(group: &mut Group, levels: &[Level]) {
+    let path = [&group.path[..], levels].concat();
+    let Some(piece) = group.pieces.iter().rfind(|it| View::free_rank(it, &path) == 0) else {
+        return;
+    };
+    let view = View::of(piece, &path);
+    let descends = |axis: &&Axis| {
+        let mut written = piece.profile.touches.iter().filter(|it| it.writes && !it.placeable);
+        axis.depth >= group.path.len()
+            && written.any(|it| {
+                axis.motion(it) == Motion::Consecutive && axis.steps(it).last() == Some(-1.0)
+            })
+    };
+    let rows: Vec<usize> = view.axes.iter().filter(descends).map(|axis| axis.level.row).collect();
+    for piece in &mut group.pieces {
+        for &row in &rows {
+            piece.rows[row] = piece.rows[row].plus(&piece.rows[row], -2);
         }
     }
 }

@@ -127,7 +127,20 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn instances(&self) -> f64 {
-        self.axes.iter().map(|axis| axis.trips).product()
+        self.piece.share * self.axes.iter().map(|axis| axis.trips).product::<f64>()
+    }
+
+    /// The number of long loops that move the access.
+    pub(super) fn rank(&self, touch: &Touch) -> usize {
+        let moves = |axis: &&Axis| {
+            axis.motion(touch) != Motion::Still && !(axis.is_known && axis.trips <= SHORT)
+        };
+        self.axes
+            .iter()
+            .filter(|axis| !axis.level.is_tile())
+            .filter(moves)
+            .count()
+            .min(touch.slopes.len())
     }
 
     /// The position of the vector loop.
@@ -166,7 +179,7 @@ impl<'a> View<'a> {
     /// Whether the access stays on one element throughout the innermost loop, which is no lockstep
     /// loop of independent iterations, so that the element can be kept in a register.
     pub(super) fn is_held(&self, touch: &Touch) -> bool {
-        self.axes.last().is_some_and(|axis| axis.motion(touch) == Motion::Still)
+        !touch.is_pinned && self.axes.last().is_some_and(|axis| axis.motion(touch) == Motion::Still)
     }
 
     /// Whether the access at `position` is to a temporary that contracts to a scalar.
@@ -192,6 +205,7 @@ impl<'a> View<'a> {
         separate
             && long
             && !touch.placeable
+            && !touch.is_pinned
             && !touch.uneven.contains(&true)
             && !self.is_held(touch)
             && (reused || (lanes.motion(touch) == Motion::Strided && updated()))

@@ -177,6 +177,36 @@ impl Prelude {
         })
     }
 
+    /// Functions for the bytes to allocate for a buffer, and for its start within them.
+    ///
+    /// A large buffer asks Linux for huge pages (`MADV_HUGEPAGE`), since a fault for each small
+    /// page can cost more than the loops that fill it.
+    pub fn scratch(&mut self) -> (String, String) {
+        const LARGE: &str = "$bytes >> 20";
+        let padded = self.define("padded", |_| {
+            let size = format!("$bytes + ({LARGE} ? 4ul << 20 : 64)");
+            format!("{INLINE}\nunsigned long @(unsigned long $bytes) {{ return {size}; }}")
+        });
+        let aligned = self.define("aligned", |_| {
+            let lines = [
+                "#ifdef __linux__",
+                "extern int $advise(void *, unsigned long, int) __asm__(\"madvise\");",
+                "#endif",
+                INLINE,
+                "char *@(char *$block, unsigned long $bytes) {",
+                &format!("  unsigned long $mask = {LARGE} ? (2ul << 20) - 1 : 63;"),
+                "  $block += -(unsigned long)$block & $mask;",
+                "#ifdef __linux__",
+                &format!("  if ({LARGE}) $advise($block, ($bytes + $mask) & ~$mask, 14);"),
+                "#endif",
+                "  return $block;",
+                "}",
+            ];
+            lines.join("\n")
+        });
+        (padded, aligned)
+    }
+
     /// A function whose call lets clang use 512-bit registers where it would prefer 256.
     pub fn wide_registers(&mut self) -> String {
         self.define("use_wide_registers", |_| {

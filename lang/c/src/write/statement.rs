@@ -303,21 +303,23 @@ impl Printer<'_> {
 
     #[inline(never)]
     fn scratch(&mut self, buffers: &[Buffer], body: &Block) {
-        let mut blocks = Vec::new();
+        let (mut blocks, mut sizes) = (Vec::new(), Vec::new());
+        let (padded, aligned) = self.prelude.scratch();
         for buffer in buffers {
             let bytes = self.bare(&buffer.bytes).cast("unsigned long");
             let name =
                 self.declare_as(None, &format!("{}_block", self.variables[buffer.pointer].name));
-            self.line(format!("char *{name} = __builtin_malloc({bytes} + 64);"));
+            self.line(format!("char *{name} = __builtin_malloc({padded}({bytes}));"));
             blocks.push(name);
+            sizes.push(bytes);
         }
         let outer = self.continuation.take();
         let head =
             if blocks.is_empty() { String::new() } else { format!("if ({})", blocks.join(" && ")) };
         self.braced(&head, |this| {
-            for (buffer, block) in buffers.iter().zip(&blocks) {
+            for ((buffer, block), bytes) in buffers.iter().zip(&blocks).zip(&sizes) {
                 let name = this.declare(buffer.pointer);
-                let aligned = format!("{block} + (-(unsigned long){block} & 63)");
+                let aligned = format!("{aligned}({block}, {bytes})");
                 this.line(format!("char *{name} = __builtin_assume_aligned({aligned}, 64);"));
             }
             this.statements(body);

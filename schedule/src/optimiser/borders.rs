@@ -1,0 +1,98 @@
+//! The interior of a parallel band apart from its borders, where subscripts clamp, wrap or reflect.
+
+use alloc::{rc::Rc, vec::Vec};
+
+use motzkin_presburger::{Aff, Dim, PwAff, Result, Set};
+use motzkin_scop::Index;
+
+use super::{
+    Planned,
+    footprint::Prefix,
+    group::Group,
+    plan::{Level, Piece, Plan},
+    profile::{Profile, nominal_trips},
+    search::{Search, Stage},
+};
+
+/// The faces of a volume, and two to spare.
+const MOST_BORDERS: usize = 8;
+
+/// A border is one or two rows in a thousand.
+const BORDER_SHARE: f64 = 0.001;
+
+impl Search<'_> {
+    /// The band with its interior planned in full and its borders as plain loops, if it has both.
+    pub(super) fn without_borders(
+        &mut self,
+        group: &Group,
+        levels: &[Level],
+        stage: Stage,
+    ) -> Planned<Option<Plan>> {
+        if group.pieces.iter().all(|piece| piecewise(piece).next().is_none()) {
+            return Ok(None);
+        }
+        let prefix = Prefix::of(&[&group.path[..], levels].concat());
+        let iterations: Vec<_> =
+            group.pieces.iter().map(|piece| prefix.values(piece)).collect::<Result<_>>()?;
+        let mut all = Set::empty(iterations[0].space().range());
+        let mut irregular = all.clone();
+        for (piece, iterations) in group.pieces.iter().zip(&iterations) {
+            all = all.union(&iterations.range())?;
+            for (usual, _) in piecewise(piece).filter_map(usual_piece) {
+                irregular =
+                    irregular.union(&iterations.subtract_domain(usual, self.budget)?.range())?;
+            }
+        }
+        let all = all.coalesce(self.budget)?;
+        let interior = all.subtract(&irregular, self.budget)?.coalesce(self.budget)?;
+        let borders = all.subtract(&interior, self.budget)?.make_disjoint(self.budget)?;
+        if interior.basic_sets().count() != 1 || borders.basic_sets().count() > MOST_BORDERS {
+            return Ok(None);
+        }
+
+        let within = |region: &Set| -> Result<Group> {
+            let preimage =
+                |piece: &Piece| Ok(prefix.values(piece)?.intersect_range(region)?.domain());
+            group.split(|it| Ok(alloc::vec![(preimage(it)?, None)]), self.budget)
+        };
+        let mut interior = within(&interior)?;
+        let borders: Vec<Group> =
+            borders.basic_sets().map(|it| within(&it.into())).collect::<Result<_>>()?;
+        for piece in &mut interior.pieces {
+            let mut statement = (*piece.statement).clone();
+            for index in statement.accesses.iter_mut().flat_map(|access| &mut access.subscripts) {
+                if let Index::Piecewise(function) = index
+                    && let Some((_, value)) = usual_piece(function)
+                {
+                    *index = Index::Affine(value.clone());
+                }
+            }
+            piece.profile = Rc::new(Profile::of(&statement, self.scop, nominal_trips(self.scop)));
+            piece.statement = Rc::new(statement);
+        }
+        if interior.pieces.is_empty() {
+            return Ok(None);
+        }
+        let mut parts = alloc::vec![self.plan_parallel(&interior, levels, stage)?];
+        for mut border in borders.into_iter().filter(|border| !border.pieces.is_empty()) {
+            border.pieces.iter_mut().for_each(|piece| piece.share *= BORDER_SHARE);
+            parts.push(self.plan_parallel(&border, levels, Stage::Lockstep)?);
+        }
+        Ok(Some(Plan::sequence(parts)))
+    }
+}
+
+fn piecewise(piece: &Piece) -> impl Iterator<Item = &PwAff> {
+    let subscripts = piece.statement.accesses.iter().flat_map(|access| &access.subscripts);
+    subscripts.filter_map(|index| if let Index::Piecewise(it) = index { Some(it) } else { None })
+}
+
+/// The piece that follows the most counters forwards, and the fewest parameters.
+fn usual_piece(function: &PwAff) -> Option<(&Set, &Aff)> {
+    function.pieces().max_by_key(|(domain, value)| {
+        let space = domain.space();
+        let rising = (0..space.n_out()).filter(|&i| value.coefficient(Dim::Out(i)).is_positive());
+        let absent = (0..space.n_params()).filter(|&i| value.coefficient(Dim::Param(i)).is_zero());
+        (rising.count(), absent.count())
+    })
+}
