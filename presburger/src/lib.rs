@@ -42,6 +42,7 @@ mod int;
 mod lexopt;
 mod notation;
 mod operators;
+pub mod packed;
 pub mod parallel;
 mod point;
 mod polytope;

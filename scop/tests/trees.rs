@@ -1,6 +1,6 @@
 //! Reading, writing, flattening and transforming schedule trees.
 
-use motzkin_presburger::UnionMap;
+use motzkin_presburger::{UnionMap, packed::Pack};
 use motzkin_scop::{
     Schedule,
     tree::{LoopType, Node, Side, Timeline, TransformError, Transformation, yaml::MAX_DEPTH},
@@ -42,6 +42,13 @@ child:
 fn assert_order(schedule: &Schedule, expected: &str) {
     let (found, expected) = (schedule.to_map().unwrap(), expected.parse::<UnionMap>().unwrap());
     assert!(found.is_equal(&expected, None).unwrap(), "{found}");
+}
+
+#[test]
+fn every_kind_of_node_survives_packing() {
+    let (schedule, mut bytes) = (EVERY_KIND.parse::<Schedule>().unwrap(), Vec::new());
+    schedule.pack(&mut bytes);
+    assert_eq!(format!("{:?}", Schedule::unpack(&mut &bytes[..])), format!("{schedule:?}"));
 }
 
 #[test]
