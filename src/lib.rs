@@ -22,6 +22,7 @@ pub mod explain;
 mod host;
 mod jscop;
 mod pipeline;
+pub mod plot;
 mod source;
 pub mod steering;
 pub mod verify;

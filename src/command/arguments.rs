@@ -50,6 +50,8 @@ pub enum Command {
     Schedule(Show),
     /// Print the new loops of each nest, or the loops of a .st, .in, .sc or .jscop file
     Ast(Show),
+    /// Draw each nest before and after as SVG, or sets and maps from a .isl, .sc or .st file or the argument
+    Plot(crate::plot::Plot),
     /// Calculate with sets, maps and schedules, in the language of iscc
     Calc(Calc),
 }

@@ -7,6 +7,7 @@ mod explain;
 mod files;
 mod jscop;
 mod opt;
+mod plot;
 mod problems;
 mod reader;
 mod stages;
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
         Command::Schedule(arguments) => stages::show(Stage::Schedule, &arguments),
         Command::Ast(arguments) => stages::show(Stage::Ast, &arguments),
         Command::Calc(arguments) => calc::run(&arguments),
+        Command::Plot(arguments) => plot::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
     };
     match outcome {
