@@ -188,12 +188,14 @@ pub fn find_regions(program: &Program) -> Vec<(FunctionId, Result<Region, Reject
 
 /// Faster code for the region. A plan that fails is dropped for a more modest one.
 pub fn rewrite(region: &Region, options: &Options) -> Result<Rewrite, Unchanged> {
-    let dependences = Dependences::of(&region.scop, &Budget::steps(STEPS_FOR_A_NEST))?;
+    let budget = &Budget::steps(STEPS_FOR_A_NEST);
+    let scop = region.scop.with_exact_updates().with_ranges_first(budget)?;
+    let dependences = Dependences::of(&scop, budget)?;
     let attempt = |options: &Options| {
         let budget = &Budget::steps(STEPS_FOR_A_NEST);
-        let plan = motzkin_schedule::optimise(&region.scop, &dependences, options, budget)?;
+        let plan = motzkin_schedule::optimise(&scop, &dependences, options, budget)?;
         let plan = plan.ok_or(Unchanged::NoGain)?;
-        motzkin_deps::check(&region.scop, &dependences, &plan.scop, budget)?;
+        motzkin_deps::check(&scop, &dependences, &plan.scop, budget)?;
         let replacement = lower(region, &plan.scop, &plan.hints, budget)?;
         Ok(Rewrite { plan, replacement, dropped: None })
     };

@@ -27,6 +27,7 @@ extern crate alloc;
 
 mod assumptions;
 mod build;
+mod commute;
 mod detect;
 mod display;
 mod hints;

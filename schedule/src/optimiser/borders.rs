@@ -2,7 +2,7 @@
 
 use alloc::{rc::Rc, vec::Vec};
 
-use motzkin_presburger::{Aff, Dim, PwAff, Result, Set};
+use motzkin_presburger::{PwAff, Result, Set};
 use motzkin_scop::Index;
 
 use super::{
@@ -10,7 +10,7 @@ use super::{
     footprint::Prefix,
     group::Group,
     plan::{Level, Piece, Plan},
-    profile::{Profile, nominal_trips},
+    profile::{Profile, nominal_trips, usual_piece},
     search::{Search, Stage},
 };
 
@@ -85,14 +85,4 @@ impl Search<'_> {
 fn piecewise(piece: &Piece) -> impl Iterator<Item = &PwAff> {
     let subscripts = piece.statement.accesses.iter().flat_map(|access| &access.subscripts);
     subscripts.filter_map(|index| if let Index::Piecewise(it) = index { Some(it) } else { None })
-}
-
-/// The piece that follows the most counters forwards, and the fewest parameters.
-fn usual_piece(function: &PwAff) -> Option<(&Set, &Aff)> {
-    function.pieces().max_by_key(|(domain, value)| {
-        let space = domain.space();
-        let rising = (0..space.n_out()).filter(|&i| value.coefficient(Dim::Out(i)).is_positive());
-        let absent = (0..space.n_params()).filter(|&i| value.coefficient(Dim::Param(i)).is_zero());
-        (rising.count(), absent.count())
-    })
 }

@@ -41,6 +41,19 @@ pub(super) fn of(plan: &Plan, outer: &[Level], machine: &Machine) -> f64 {
     views(plan, outer).into_iter().map(cost).sum()
 }
 
+/// The number of copies of statements in the plan's code.
+pub(super) fn size(plan: &Plan) -> f64 {
+    let mut size = 0.0;
+    plan.visit(&mut Vec::new(), &mut |_, path| {
+        let copies = |level: &Level| match level.annotation {
+            Annotation::Vector { copies, .. } => copies + 1,
+            _ => level.block(),
+        };
+        size += path.iter().map(|level| f64::from(copies(level))).product::<f64>();
+    });
+    size
+}
+
 /// The cost of the source's own loops. A compiler unrolls short ones, and vectorises an innermost
 /// one that walks along its arrays, if it is parallel or an integer reduction.
 pub(super) fn as_compiled(plan: &Plan, machine: &Machine) -> f64 {
@@ -192,9 +205,17 @@ impl Block<'_> {
         let mut seen: Vec<(&Touch, Vec<f64>)> = Vec::new();
         let mut cycles = 0.0;
         for (i, touch) in self.view.piece.profile.touches.iter().enumerate() {
-            if self.view.is_held(touch) || self.view.is_scalar(i) {
+            if self.view.is_scalar(i) {
                 continue;
             }
+            // An element in a register moves once for the loops that it stays through.
+            let still =
+                self.view.axes.iter().rev().take_while(|it| it.motion(touch) == Motion::Still);
+            let stay: f64 = if self.view.is_held(touch) {
+                still.map(|axis| axis.trips / f64::from(axis.level.block())).product()
+            } else {
+                1.0
+            };
             let mut elements = vec![touch.offsets.clone()];
             for axis in self.jams {
                 let shifted = |start: &Vec<f64>, copy: u32| {
@@ -217,7 +238,7 @@ impl Block<'_> {
                         && other.slopes == touch.slopes
                 };
                 if !seen.iter().any(same) {
-                    cycles += self.transfer(touch);
+                    cycles += self.transfer(touch) / stay.max(1.0);
                     seen.push((touch, element));
                 }
             }

@@ -3,7 +3,7 @@
 use alloc::{vec, vec::Vec};
 
 use motzkin_ir::{Binary, Block, Expr, ExprKind, Scalar, StmtKind};
-use motzkin_presburger::{Aff, BasicSet, Dim, Int, Set};
+use motzkin_presburger::{Aff, BasicSet, Dim, Int, PwAff, Set};
 use motzkin_scop::{Access, ArrayId, Index, Scop, Statement, StatementId, Storage};
 
 use crate::scheduler::Row;
@@ -153,7 +153,7 @@ impl Touch {
         for index in &access.subscripts {
             let function = match index {
                 Index::Affine(function) => Some(function),
-                Index::Piecewise(function) => function.pieces().next().map(|(_, value)| value),
+                Index::Piecewise(function) => usual_piece(function).map(|(_, value)| value),
                 Index::Dynamic(_) => None,
             };
             let row = function.and_then(Row::of).filter(|_| matches!(index, Index::Affine(_)));
@@ -294,4 +294,14 @@ fn longest_chain(expr: &Expr, starts: &impl Fn(&Expr) -> bool) -> Option<f64> {
     }
     let chains = expr.operands().into_iter().filter_map(|operand| longest_chain(operand, starts));
     chains.reduce(f64::max).map(|cycles| cycles + price(expr).1)
+}
+
+/// The piece that follows the most counters forwards, and the fewest parameters.
+pub(super) fn usual_piece(function: &PwAff) -> Option<(&Set, &Aff)> {
+    function.pieces().max_by_key(|(domain, value)| {
+        let space = domain.space();
+        let rising = (0..space.n_out()).filter(|&i| value.coefficient(Dim::Out(i)).is_positive());
+        let absent = (0..space.n_params()).filter(|&i| value.coefficient(Dim::Param(i)).is_zero());
+        (rising.count(), absent.count())
+    })
 }

@@ -17,12 +17,17 @@ use crate::scheduler::{BandMember, BandOptions, BandProblem, BandStatement, Dual
 /// Larger skews make loops whose bounds cost more than they gain.
 const MOST_COEFFICIENT: i64 = 8;
 
+/// In cycles for each instance of the nest. It keeps the minor parts of a plan small.
+const PRICE_OF_CODE: f64 = 1e-5;
+
 pub(super) struct Search<'a> {
     pub scop: &'a Scop,
     pub source: &'a Source,
     pub options: &'a Options,
     pub budget: &'a Budget,
     duals: DualCache,
+    /// The cycles that one more copy of a statement has to save.
+    price_of_code: f64,
 }
 
 /// Which transformations are still open to a group. Each stage allows those of the later ones.
@@ -43,10 +48,14 @@ impl<'a> Search<'a> {
         options: &'a Options,
         budget: &'a Budget,
     ) -> Self {
-        Self { scop, source, options, budget, duals: DualCache::default() }
+        Self { scop, source, options, budget, duals: DualCache::default(), price_of_code: 0.0 }
     }
 
     pub(super) fn best(&mut self, whole: &Group) -> Planned<Plan> {
+        let instances =
+            |piece: &Piece| piece.share * piece.profile.nominal_trips.iter().product::<f64>();
+        let long = whole.pieces.iter().filter(|piece| piece.windows.is_empty());
+        self.price_of_code = PRICE_OF_CODE * long.map(instances).sum::<f64>();
         if !self.options.tile_sizes.is_empty() {
             return self.tiled_as_asked(whole, 0);
         }
@@ -183,7 +192,8 @@ impl<'a> Search<'a> {
         let mut best: Option<(f64, Plan)> = None;
         for plan in candidates {
             self.budget.charge(100 * group.pieces.len() as u64)?;
-            let cost = cost::of(&plan, &group.path, &self.options.machine);
+            let cost = cost::of(&plan, &group.path, &self.options.machine)
+                + self.price_of_code * cost::size(&plan);
             // A later candidate is more elaborate, and has to be clearly better.
             if best.as_ref().is_none_or(|(least, _)| cost < 0.97 * least) {
                 best = Some((cost, plan));
