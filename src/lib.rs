@@ -24,6 +24,7 @@ mod jscop;
 mod pipeline;
 pub mod plot;
 mod source;
+pub mod standalone;
 pub mod steering;
 pub mod verify;
 
@@ -34,9 +35,11 @@ pub use motzkin_codegen as codegen;
 pub use motzkin_deps as deps;
 pub use motzkin_ir as ir;
 pub use motzkin_presburger as presburger;
+pub use motzkin_rust as rust;
 pub use motzkin_schedule as schedule;
 pub use motzkin_schedule::{Machine, Options};
 pub use motzkin_scop as scop;
+pub use motzkin_wasm as wasm;
 pub use pipeline::{
     Candidate, Nest, Output, Rewrite, Unchanged, candidates, find_regions, lower, optimise,
     rewrite, splice,

@@ -8,7 +8,7 @@ use motzkin_scop::{Hints, Region, Rejection, Scop};
 
 use crate::{
     Refusal, Source,
-    steering::{Veto, isolate, options_for},
+    steering::{Request, Veto, isolate, options_for},
 };
 
 /// The steps that the dependences of one region may take, and then each plan with its check and
@@ -136,9 +136,18 @@ impl Candidate {
 
 /// The file with every nest rewritten that gains by it.
 pub fn optimise(source: &impl Source, options: &Options) -> Output {
-    let outcomes = each(&candidates(source, options), |nest| {
-        (nest.function, nest.span, nest.attempt(|region, options| splice(source, region, options)))
+    let (splices, nests) = attempt_all(&candidates(source, options), |region, options| {
+        splice(source, region, options)
     });
+    Output { text: source.write(&splices), nests }
+}
+
+/// The new code that `step` makes of the candidates, and what became of each.
+pub(crate) fn attempt_all<T: Send>(
+    candidates: &[Candidate],
+    step: impl Fn(&Region, &Options) -> Result<(Optimised, T), Unchanged> + Sync + Send,
+) -> (Vec<T>, Vec<Nest>) {
+    let outcomes = each(candidates, |nest| (nest.function, nest.span, nest.attempt(&step)));
     let (mut splices, mut nests) = (Vec::new(), Vec::new());
     for (function, span, outcome) in outcomes {
         let outcome = outcome.map(|(plan, splice)| {
@@ -147,7 +156,7 @@ pub fn optimise(source: &impl Source, options: &Options) -> Output {
         });
         nests.push(Nest { function, span, outcome });
     }
-    Output { text: source.write(&splices), nests }
+    (splices, nests)
 }
 
 /// The plan for one region of a file, and the text that takes its place.
@@ -162,15 +171,22 @@ pub fn splice<S: Source>(
 
 /// The nests of the main file in source order, each with `options` as the user's requests amend them.
 pub fn candidates(source: &impl Source, options: &Options) -> Vec<Candidate> {
-    let requests = source.requests();
+    candidates_in(source.program(), &source.requests(), options)
+}
+
+pub(crate) fn candidates_in(
+    program: &Program,
+    requests: &[Request],
+    options: &Options,
+) -> Vec<Candidate> {
     let candidate = |(function, found): (FunctionId, Result<Region, Rejection>)| {
         let span = found.as_ref().map_or_else(|rejection| rejection.nest, |it| it.scop.span);
-        let options = options_for(span, &requests, options).map_err(Ineligible::Vetoed);
+        let options = options_for(span, requests, options).map_err(Ineligible::Vetoed);
         let work =
             options.and_then(|options| Ok((found.map_err(Ineligible::NotModelled)?, options)));
         Candidate { function, span, work }
     };
-    find_regions(&isolate(source.program(), &requests)).into_iter().map(candidate).collect()
+    find_regions(&isolate(program, requests)).into_iter().map(candidate).collect()
 }
 
 /// The regions of the main file that can be modelled, and the nests that cannot, in source order.

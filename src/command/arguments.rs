@@ -60,7 +60,7 @@ pub enum Command {
 pub struct Opt {
     #[command(flatten)]
     pub input: Input,
-    /// Where to write the result; it may be the input [default: standard output]
+    /// Where to write the result: the input itself, a file like it, Rust (.rs) or WebAssembly (.wasm) [default: standard output]
     #[arg(short, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Also write a rule for make that lists the files read
@@ -69,6 +69,12 @@ pub struct Opt {
     /// Take schedules, accesses and new arrays from the JSCoP files in this folder
     #[arg(long, value_name = "DIR")]
     pub jscop: Option<PathBuf>,
+    /// For .rs and .wasm: export this function, and not all; may be repeated
+    #[arg(long = "function", value_name = "NAME", conflicts_with = "jscop")]
+    pub functions: Vec<String>,
+    /// For .rs and .wasm: write the loops as they are, to compare with
+    #[arg(long, conflicts_with_all = ["jscop", "always"])]
+    pub unoptimised: bool,
     #[command(flatten)]
     pub tuning: Tuning,
 }
@@ -164,7 +170,7 @@ pub struct Tuning {
     reassociate: bool,
     /// The processor to tune for, which changes speed only [default: this one]
     #[arg(long, value_name = "NAME", value_parser = machine_parser())]
-    machine: Option<Machine>,
+    pub machine: Option<Machine>,
     /// For tests: transform every nest that can be, with tiny tiles and at all sizes
     #[arg(long)]
     always: bool,

@@ -11,6 +11,7 @@ mod plot;
 mod problems;
 mod reader;
 mod stages;
+mod standalone;
 mod steering;
 mod verify;
 

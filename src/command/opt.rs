@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use motzkin::Source;
 
-use crate::{Failure, arguments::Opt, diagnostic, files, jscop, reader::Task};
+use crate::{Failure, arguments::Opt, diagnostic, files, jscop, reader::Task, standalone};
 
 impl Task for Opt {
     type Output = ();
@@ -25,6 +25,9 @@ impl Task for Opt {
 /// Picks the writer. Returns its output, and the files beside the source's that it depends on.
 fn translate(source: &impl Source, arguments: &Opt) -> Result<(Vec<u8>, Vec<PathBuf>), Failure> {
     let options = arguments.tuning.options();
+    if let Some(writer) = standalone::writer(arguments) {
+        return Ok((standalone::translate(source, writer, arguments)?, Vec::new()));
+    }
     match &arguments.jscop {
         Some(folder) => jscop::import(source, folder, &options),
         None => Ok((diagnostic::optimise(source, &options)?, Vec::new())),
