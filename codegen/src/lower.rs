@@ -8,6 +8,7 @@
 
 mod buffers;
 mod call;
+mod idle;
 mod linear;
 mod lockstep;
 mod loops;

@@ -1,6 +1,6 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
 use clap::{
     Args, Parser, Subcommand,
@@ -34,6 +34,8 @@ pub enum Command {
     Opt(Opt),
     /// Say what is done to each nest, or why not
     Explain(Explain),
+    /// Run a C compiler, and optimise its sources on the way in
+    Cc(Cc),
     /// Run the old and the new loops in an interpreter, and compare what they do
     Verify(Verify),
     /// Print the model of each nest
@@ -54,6 +56,22 @@ pub enum Command {
     Plot(crate::plot::Plot),
     /// Calculate with sets, maps and schedules, in the language of iscc
     Calc(Calc),
+    /// Print a script that completes the arguments in a shell
+    #[command(after_help = "Example:
+  motzkin completions bash > ~/.local/share/bash-completion/completions/motzkin")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    #[command(after_help = "Examples:
+  motzkin man | man -l -
+  motzkin man ~/.local/share/man/man1")]
+    Man {
+        /// Write it to this folder instead, with a page for each subcommand
+        #[arg(value_name = "DIR")]
+        folder: Option<PathBuf>,
+    },
 }
 
 #[derive(Args)]
@@ -94,6 +112,29 @@ pub struct Explain {
     /// Print JSON for tools
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub tuning: Tuning,
+}
+
+#[derive(Args)]
+#[command(
+    override_usage = "motzkin cc [OPTIONS] <COMPILER> [ARGUMENT]...",
+    after_help = "Examples:
+  make CC='motzkin cc gcc' CFLAGS='-O2 -march=native'
+  cmake -B build -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_COMPILER_LAUNCHER='motzkin;cc'
+  motzkin cc --parallel --report nests.jsonl clang -O3 -fopenmp -c kernel.c
+
+A command that is not wholly understood goes to the compiler unchanged."
+)]
+pub struct Cc {
+    /// The compiler, gcc or clang, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND", value_hint = clap::ValueHint::CommandWithArguments)]
+    pub command: Vec<OsString>,
+    /// Append a line of JSON for each source: its nests, or why it was passed on
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub places: Places,
     #[command(flatten)]
     pub tuning: Tuning,
 }
@@ -168,12 +209,12 @@ pub struct Tuning {
     /// Allow floating-point sums and products to be regrouped, which changes their rounding
     #[arg(long)]
     reassociate: bool,
-    /// The processor to tune for, which changes speed only [default: this one]
+    /// The processor to tune for, which changes speed only [default: this one; for `cc`, the target]
     #[arg(long, value_name = "NAME", value_parser = machine_parser())]
     pub machine: Option<Machine>,
     /// For tests: transform every nest that can be, with tiny tiles and at all sizes
     #[arg(long)]
-    always: bool,
+    pub always: bool,
 }
 
 fn machine_parser() -> impl TypedValueParser<Value = Machine> {
@@ -200,7 +241,12 @@ impl Preprocessing {
 
 impl Tuning {
     pub fn options(&self) -> Options {
-        let machine = self.machine.unwrap_or_else(motzkin::host_machine);
+        self.options_or(motzkin::host_machine())
+    }
+
+    /// The options, with `machine` unless the user names another.
+    pub fn options_or(&self, machine: Machine) -> Options {
+        let machine = self.machine.unwrap_or(machine);
         Options {
             machine,
             parallel: self.parallel,

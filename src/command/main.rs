@@ -2,10 +2,12 @@
 
 mod arguments;
 mod calc;
+mod cc;
 mod diagnostic;
 mod explain;
 mod files;
 mod jscop;
+mod manual;
 mod opt;
 mod plot;
 mod problems;
@@ -28,7 +30,14 @@ use self::{
 type Failure = Box<dyn std::error::Error>;
 
 fn main() -> ExitCode {
-    let outcome = match Motzkin::parse().command {
+    run(Motzkin::parse().command).unwrap_or_else(|failure| {
+        eprintln!("motzkin: {failure}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command) -> Result<ExitCode, Failure> {
+    let outcome = match command {
         Command::Opt(arguments) => arguments.input.give_to(&arguments),
         Command::Verify(arguments) => arguments.input.give_to(&arguments),
         Command::Scops { show, jscop: Some(folder) } => {
@@ -38,15 +47,12 @@ fn main() -> ExitCode {
         Command::Deps(arguments) => stages::show(Stage::Deps, &arguments),
         Command::Schedule(arguments) => stages::show(Stage::Schedule, &arguments),
         Command::Ast(arguments) => stages::show(Stage::Ast, &arguments),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man { folder } => manual::man(folder.as_deref()),
+        Command::Cc(arguments) => return cc::run(&arguments),
         Command::Calc(arguments) => calc::run(&arguments),
         Command::Plot(arguments) => plot::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
-            eprintln!("motzkin: {failure}");
-            ExitCode::FAILURE
-        }
-    }
+    outcome.map(|()| ExitCode::SUCCESS)
 }

@@ -42,3 +42,30 @@ pub fn complaint(folder: &TempDir, arguments: &str) -> String {
 pub fn content(folder: &TempDir, name: &str) -> String {
     fs::read_to_string(folder.path().join(name)).unwrap()
 }
+
+/// gcc and clang, as far as they are installed. Says so if one is missing.
+pub fn compilers() -> Vec<&'static str> {
+    let works = |name: &&str| Command::new(name).arg("--version").output().is_ok();
+    let find = |names: &[&'static str]| {
+        let found = names.iter().copied().find(works);
+        found.is_none().then(|| eprintln!("skipped: {} is not installed", names[0]));
+        found
+    };
+    [find(&["gcc"]), find(&["clang", "clang-22"])].into_iter().flatten().collect()
+}
+
+/// Runs a line of words, whose first is a program or a file in the folder.
+pub fn execute(folder: &TempDir, line: &str) -> Output {
+    let mut words = line.split(' ');
+    let program = words.next().unwrap();
+    let own = folder.path().join(program);
+    let mut command = if own.exists() { Command::new(own) } else { Command::new(program) };
+    command.args(words).current_dir(folder.path()).output().unwrap()
+}
+
+/// What a line prints, which must succeed and have no complaint.
+pub fn executed(folder: &TempDir, line: &str) -> String {
+    let Output { status, stdout, stderr } = execute(folder, line);
+    assert!(status.success() && stderr.is_empty(), "{line}: {}", String::from_utf8_lossy(&stderr));
+    String::from_utf8(stdout).unwrap()
+}

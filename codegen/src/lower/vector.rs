@@ -12,6 +12,7 @@ use super::{
     Failure, Lowered, Lowering,
     call::{Home, Instance, element_address},
     guarded,
+    idle::{both, spare_idle_lanes},
     linear::Linear,
     lockstep::{Lockstep, Strand},
 };
@@ -131,10 +132,16 @@ impl Lowering<'_> {
             let site = Site { instance, position: assignment.target, strand, lanes };
             let condition =
                 assignment.condition.map(|it| self.widen(it, site, loaded, Evaluation::Certain));
-            let condition = condition.transpose()?.map(|condition| splat(condition, lanes));
+            let mut condition = condition.transpose()?.map(|condition| splat(condition, lanes));
+            let mut active = strand.mask.as_ref().map(|mask| active_lanes(mask, lanes));
+            if let Some(condition) = &mut condition {
+                spare_idle_lanes(condition, active.as_ref());
+                active = Some(both(active.as_ref(), condition.clone()));
+            }
             let when =
                 if condition.is_some() { Evaluation::Speculative } else { Evaluation::Certain };
-            let value = splat(self.widen(assignment.value, site, loaded, when)?, lanes);
+            let mut value = splat(self.widen(assignment.value, site, loaded, when)?, lanes);
+            spare_idle_lanes(&mut value, active.as_ref());
             self.store(site, condition, value, out, &mut stores)?;
             if !team.independent {
                 out.append(&mut stores);
@@ -239,10 +246,8 @@ impl Lowering<'_> {
             mask.map(|mask| active_lanes(mask, site.lanes)),
             condition,
         ) {
-            (Some(active), Some(condition)) => {
-                Some(active.select(condition, splat(Expr::truth(false), site.lanes)))
-            }
-            (active, condition) => active.or(condition),
+            (active, Some(condition)) => Some(both(active.as_ref(), condition)),
+            (active, None) => active,
         };
         let (base, strides) = match site.home(self)? {
             Home::Register(var) if self.variables[var].ty == ty => {

@@ -1,16 +1,4 @@
-/* What gcc predefines for an LP64 Linux target. The reader computes the first three. */
-#define __LINE__
-#define __FILE__
-#define __COUNTER__
-#define __DATE__ "Jan  1 1970"
-#define __TIME__ "00:00:00"
-#define __has_include __has_include
-#define __has_include_next __has_include_next
-#define __has_attribute(name) 0
-#define __has_c_attribute(name) 0
-#define __has_builtin(name) 0
-#define __has_feature(name) 0
-#define __has_extension(name) 0
+/* What gcc predefines for an LP64 Linux target. */
 #define __VERSION__ "12.2.0"
 #define _LP64 1
 #define __ATOMIC_ACQUIRE 2

@@ -12,12 +12,16 @@ pub(crate) const DIRECTORY: &str = "<built in>";
 
 /// The macros that are defined before any file is read.
 pub(crate) fn predefined(options: &Options) -> String {
+    let computed = include_str!("../include/computed.h");
+    if let Some(predefined) = &options.predefined {
+        return [computed, predefined].concat();
+    }
     let architecture = match std::env::consts::ARCH {
         "aarch64" => "#define __aarch64__ 1\n",
         _ => "#define __x86_64__ 1\n#define __x86_64 1\n#define __amd64__ 1\n",
     };
     let sign = if options.signed_char { "" } else { "#define __CHAR_UNSIGNED__ 1\n" };
-    [include_str!("../include/predefined.h"), architecture, sign].concat()
+    [computed, include_str!("../include/predefined.h"), architecture, sign].concat()
 }
 
 /// The text of the built-in header at `path`.

@@ -31,6 +31,7 @@ mod operator;
 mod options;
 mod parse;
 mod preprocess;
+mod relocate;
 mod scope;
 mod source;
 mod syntax;
@@ -43,6 +44,7 @@ mod write;
 
 pub use error::{Error, Limit, Problem};
 pub use options::{Disk, Files, Options};
+pub use relocate::{Immovable, relocate};
 pub use source::Location;
 pub use unit::{Pragma, Unit, read};
 pub use write::{Reason, Refusal, Splice, print_block, print_expr};

@@ -10,6 +10,8 @@ use std::{
 /// How to read a file.
 #[derive(Clone, Debug)]
 pub struct Options {
+    /// The `-iquote` directories, which are searched first, but only for `#include "name"`.
+    pub quote_dirs: Vec<PathBuf>,
     /// The `-I` directories, in order.
     pub include_dirs: Vec<PathBuf>,
     /// Searched next. What their headers define is trusted to be the same when the output is
@@ -19,12 +21,16 @@ pub struct Options {
     pub defines: Vec<String>,
     /// The `-U` options, applied after `defines`.
     pub undefines: Vec<String>,
+    /// The operands of `-include`, which are read before the main file.
+    pub forced_includes: Vec<String>,
+    /// The compiler's own `#define`s, as `-E -dM` prints them. By default, those of gcc 12.
+    pub predefined: Option<String>,
     /// Whether plain `char` is signed. The output checks this when it is compiled.
     pub signed_char: bool,
     /// Whether signed arithmetic wraps, as under `-fwrapv`.
     pub wrapping: bool,
-    /// Whether the output has `#line` directives that keep the source's line numbers. It always
-    /// has them if the source uses `__LINE__`.
+    /// Whether the output has `#line` directives that keep the source's line numbers, and put
+    /// new code on the first line of its nest. It always keeps the numbers if the source uses `__LINE__`.
     pub line_markers: bool,
     /// Where headers come from.
     pub files: Arc<dyn Files>,
@@ -36,10 +42,13 @@ impl Default for Options {
         let multiarch = format!("/usr/include/{}-linux-gnu", std::env::consts::ARCH);
         let system = ["/usr/local/include", &multiarch, "/usr/include"];
         Self {
+            quote_dirs: Vec::new(),
             include_dirs: Vec::new(),
             system_include_dirs: system.map(PathBuf::from).into(),
             defines: Vec::new(),
             undefines: Vec::new(),
+            forced_includes: Vec::new(),
+            predefined: None,
             signed_char: std::ffi::c_char::MIN != 0,
             wrapping: false,
             line_markers: false,

@@ -125,7 +125,7 @@ pub(crate) enum ExprKind {
     SizeOf(Box<CType>),
     /// GNU C's `({ statements; value; })`.
     Statements(Vec<Stmt>, Box<Expr>),
-    /// What the loop program cannot express, as a noun phrase. It keeps no operands: the names
-    /// that it uses are found from its tokens.
-    Opaque(&'static str),
+    /// What the loop program cannot express, as a noun phrase, and the operand that is the cause if
+    /// one is. It keeps no operands: the names that it uses are found from its tokens.
+    Opaque(&'static str, Option<Tokens>),
 }

@@ -112,6 +112,8 @@ pub(crate) struct Definition {
     /// The number of definitions before it in the text.
     pub n_earlier: usize,
     pub effect: Effect,
+    /// Whether a `-D` could take its place: it is one itself, or a test of the name led to it.
+    pub is_default: bool,
     /// The identifiers and jumps in the body of a user's macro, less its parameters.
     pub body: Vec<Symbol>,
 }
@@ -172,6 +174,15 @@ impl Trace {
         let mut earlier = self.definitions_of(name).iter().rev();
         let last = earlier.find(|it| it.at <= position && it.effect != Effect::Skipped);
         last.is_some_and(|it| it.effect == Effect::Defines)
+    }
+
+    pub fn is_never_defined(&self, name: Symbol) -> bool {
+        self.definitions_of(name).is_empty()
+    }
+
+    /// Whether a `-D` could take the place of a definition of `name`.
+    pub fn is_default(&self, name: Symbol) -> bool {
+        self.definitions_of(name).iter().any(|it| it.is_default)
     }
 
     /// Whether skipped text defines `name`.

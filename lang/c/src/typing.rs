@@ -23,7 +23,7 @@ impl Expr {
             Select(operands) => operands.iter().map(|it| it.depth).max().unwrap_or(0),
             Call(_, arguments) => arguments.iter().map(|it| it.depth).max().unwrap_or(0),
             Statements(statements, value) => value.depth.max(depth_of(statements)),
-            Int(_) | Float(_) | Variable(_) | Current | SizeOf(_) | Opaque(_) => 0,
+            Int(_) | Float(_) | Variable(_) | Current | SizeOf(_) | Opaque(..) => 0,
         };
         Self { kind, ty: ty.into(), tokens, depth: below + 1 }
     }
@@ -33,13 +33,18 @@ impl Expr {
     }
 
     pub fn opaque(what: &'static str, tokens: Tokens) -> Self {
-        Self::new(ExprKind::Opaque(what), Shape::Unsupported(what), tokens)
+        Self::new(ExprKind::Opaque(what, None), Shape::Unsupported(what), tokens)
     }
 
     /// The result of an operation that is not defined on this operand.
     pub fn rejected(&self) -> Self {
         let what = self.ty.scalar().err().unwrap_or("an operation on operands of unusual types");
-        Self::opaque(what, self.tokens.clone())
+        let cause = match &self.kind {
+            ExprKind::Opaque(_, Some(cause)) => cause,
+            _ => &self.tokens,
+        };
+        let kind = ExprKind::Opaque(what, Some(cause.clone()));
+        Self::new(kind, Shape::Unsupported(what), self.tokens.clone())
     }
 
     /// The result of an operation that is not defined on this operand and `other`.
@@ -115,7 +120,7 @@ impl Expr {
             Some(offset) => return self.wrapped(|record| ExprKind::Member(record, offset), ty),
             None => "a member of a structure whose layout is not known",
         };
-        Self::new(ExprKind::Opaque(what), ty, self.tokens)
+        Self::new(ExprKind::Opaque(what, None), ty, self.tokens)
     }
 
     /// The value converted as by a cast or an assignment.

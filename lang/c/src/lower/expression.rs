@@ -84,7 +84,9 @@ impl Lowering<'_> {
                 let value = self.value(value, out)?;
                 return Ok(self.snapshot(value, &expr.tokens, out));
             }
-            ExprKind::Opaque(what) => return unsupported(*what, &expr.tokens),
+            ExprKind::Opaque(what, cause) => {
+                return unsupported(*what, cause.as_ref().unwrap_or(&expr.tokens));
+            }
             _ => unreachable!("an lvalue is an operand only through `Load` or `Address`"),
         };
         Ok(ir::Expr::new(kind, self.scalar(&expr.ty, &expr.tokens)?))

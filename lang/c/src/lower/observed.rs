@@ -9,7 +9,7 @@ use crate::{
     preprocess::Text,
     scope::{DeclId, Names, Referent},
     token::{Symbol, Token, Tokens},
-    trace::within,
+    trace::{Check, within},
 };
 
 /// The variables of one block that must keep their values.
@@ -25,6 +25,15 @@ impl Observed {
         let mut names = trace.hidden_names(scope, &text.tokens);
         // A `return` that is added only makes fewer values live.
         let mut all = names.iter().any(|name| matches!(name.word(), "goto" | "break" | "continue"));
+
+        // A macro that a `-D` overrides may read anything. The writer guards the uses that it can.
+        let is_default = |&name: &Symbol| trace.is_default(name);
+        all |= names.iter().any(is_default);
+        all |=
+            trace.uses_in(scope).iter().filter(|it| it.macros.iter().any(is_default)).any(|it| {
+                let is_redefined = |&name: &Symbol| trace.may_change(name, scope.start, scope.end);
+                it.check == Check::Impossible || it.macros.iter().any(is_redefined)
+            });
 
         let groups = within(&trace.groups, scope.clone(), |group| group.tokens.start);
         let uses = trace.uses_in(scope).iter();

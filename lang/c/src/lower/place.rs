@@ -52,7 +52,9 @@ impl Lowering<'_> {
             ExprKind::Member(record, offset) => {
                 displaced(self.address(record, out)?, None, *offset as i64)
             }
-            ExprKind::Opaque(what) => return unsupported(*what, &lvalue.tokens),
+            ExprKind::Opaque(what, cause) => {
+                return unsupported(*what, cause.as_ref().unwrap_or(&lvalue.tokens));
+            }
             _ => return unsupported("a structure that is a temporary value", &lvalue.tokens),
         };
         Ok(Place::Memory(ir::Expr { span: self.span(&lvalue.tokens), ..address }))

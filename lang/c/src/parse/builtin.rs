@@ -114,7 +114,7 @@ impl Parser<'_> {
                 Expr::int(layout.align.into(), Number::ULong, tokens)
             }
             _ => Expr::new(
-                ExprKind::Opaque("a size or alignment that is not known"),
+                ExprKind::Opaque("a size or alignment that is not known", None),
                 Number::ULong,
                 tokens,
             ),

@@ -89,7 +89,7 @@ impl Parser<'_> {
                 let is_braced =
                     matches!(&initialiser, Initialiser::List(items) if items.iter().all(is_list));
                 let is_string = matches!(&initialiser, Initialiser::List(items)
-                    if matches!(items[..], [Initialiser::Value(Expr { kind: Opaque(_), .. })]));
+                    if matches!(items[..], [Initialiser::Value(Expr { kind: Opaque(..), .. })]));
                 if let Some(n_items) =
                     n_items.filter(|_| (element.scalar().is_ok() && !is_string) || is_braced)
                 {

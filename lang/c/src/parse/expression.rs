@@ -111,7 +111,7 @@ impl Parser<'_> {
             return Ok(self.unary()?.convert(&ty));
         }
         self.skip_opaque();
-        self.postfix(Expr::new(ExprKind::Opaque("a compound literal"), ty, start..self.at))
+        self.postfix(Expr::new(ExprKind::Opaque("a compound literal", None), ty, start..self.at))
     }
 
     #[inline(never)]
@@ -157,7 +157,7 @@ impl Parser<'_> {
     fn variables_in(&self, lvalue: &Expr) -> Vec<DeclId> {
         match lvalue.kind {
             ExprKind::Variable(id) => vec![id],
-            ExprKind::Opaque(what) if what == super::builtin::UNKNOWN_CHOICE => {
+            ExprKind::Opaque(what, _) if what == super::builtin::UNKNOWN_CHOICE => {
                 self.tree.names.named_in(&lvalue.tokens).collect()
             }
             _ => Vec::new(),
@@ -187,7 +187,7 @@ impl Parser<'_> {
                         _ => None,
                     });
                     Expr::new(
-                        ExprKind::Opaque(what),
+                        ExprKind::Opaque(what, None),
                         ty.unwrap_or(Shape::Unsupported(what).into()),
                         0..0,
                     )
@@ -290,7 +290,7 @@ impl Parser<'_> {
                 return self.call(name, Some(signature));
             }
             (_, Shape::Function(_)) => {
-                Expr::new(ExprKind::Opaque("a function's address"), ty, tokens)
+                Expr::new(ExprKind::Opaque("a function's address", None), ty, tokens)
             }
             _ => Expr::new(ExprKind::Variable(id), ty, tokens),
         })

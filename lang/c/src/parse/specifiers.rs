@@ -87,7 +87,7 @@ impl Parser<'_> {
 
     pub(super) fn specifiers(&mut self) -> Result<Specifiers> {
         let start = self.at;
-        let (mut storage, mut inferred) = ("", false);
+        let (mut storage, mut inferred, mut is_auto) = ("", false, false);
         let (mut qualifiers, mut attributes) = (Qualifiers::default(), Attributes::default());
         let mut named: Option<CType> = None;
         let (mut base, mut sign, mut n_longs) = ("", "", 0);
@@ -99,7 +99,8 @@ impl Parser<'_> {
             let word = self.word();
             match word {
                 "typedef" | "extern" | "static" => storage = word,
-                "auto" | "register" | "inline" | "_Noreturn" | "__extension__" => {}
+                "auto" => is_auto = true,
+                "register" | "inline" | "_Noreturn" | "__extension__" => {}
                 "_Thread_local" => attributes.exotic = true,
                 "__auto_type" => (inferred, base) = (true, "int"),
                 "signed" | "unsigned" => sign = word,
@@ -133,6 +134,10 @@ impl Parser<'_> {
                 },
             }
             self.skip();
+        }
+        if is_auto && base.is_empty() && sign.is_empty() && n_longs == 0 {
+            // This is `int` before C23, and the type of the initialiser since.
+            named.get_or_insert(Shape::Unsupported("a variable declared as plain `auto`").into());
         }
         let ty =
             named.unwrap_or_else(|| self.basic_type(base, sign, n_longs)).qualified(qualifiers);

@@ -80,6 +80,12 @@ impl Preprocessor<'_> {
         if self.enters(name, line, span)? { Ok(()) } else { self.skip_groups() }
     }
 
+    /// Whether the user's text that is being read was chosen by a test of `name`.
+    pub(super) fn is_under_test_of(&self, name: Symbol) -> bool {
+        let mut groups = self.conditionals.iter().filter_map(|conditional| conditional.group);
+        groups.any(|group| self.trace.groups[group].names.contains(&name))
+    }
+
     /// Whether the text after a directive of the innermost conditional is read.
     fn enters(&mut self, name: Token, line: &[Token], span: Span) -> Result<bool> {
         let mut conditional = self.conditionals.pop().expect("a conditional is open");

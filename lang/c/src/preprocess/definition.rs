@@ -7,6 +7,7 @@ use motzkin_ir::Span;
 use super::{Preprocessor, malformed};
 use crate::{
     error::Result,
+    source::Origin,
     token::{Class, Symbol, Token},
     trace::{Definition, Effect},
 };
@@ -23,6 +24,8 @@ pub(super) struct Macro {
     pub body: Vec<Token>,
     /// Whether it means the same in every compilation.
     pub trusted: bool,
+    /// Whether it is from the command line.
+    pub is_option: bool,
     /// Whether its expansion is being rescanned.
     pub busy: Cell<bool>,
 }
@@ -77,8 +80,10 @@ impl Preprocessor<'_> {
             };
             it.body.iter().filter(free).map(|token| token.symbol).collect()
         });
+        let is_option = definition.is_some_and(|it| it.is_option);
+        let is_default = is_option || (definition.is_some() && self.is_under_test_of(name));
         let (at, n_earlier) = (self.output.len(), self.trace.definitions.len());
-        self.trace.definitions.push(Definition { name, at, n_earlier, effect, body });
+        self.trace.definitions.push(Definition { name, at, n_earlier, effect, is_default, body });
     }
 
     /// Parses a line that begins with the macro's name.
@@ -112,7 +117,8 @@ impl Preprocessor<'_> {
         }
         let trusted =
             self.is_trusted(name.span) && !CONFIGURABLE.contains(&self.symbols.bytes(name.symbol));
-        Ok(Macro { parameters, variadic, body: line, trusted, busy: Cell::new(false) })
+        let is_option = self.origin(name.span) == Origin::CommandLine;
+        Ok(Macro { parameters, variadic, body: line, trusted, is_option, busy: Cell::new(false) })
     }
 }
 

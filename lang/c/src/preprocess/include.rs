@@ -66,7 +66,9 @@ impl Preprocessor<'_> {
             format!("#define {name} {}\n", value.lines().next().unwrap_or_default())
         });
         let undefines = self.options.undefines.iter().map(|name| format!("#undef {name}\n"));
-        let command_line = defines.chain(undefines).collect::<String>().into_bytes();
+        let forced =
+            self.options.forced_includes.iter().map(|name| format!("#include \"{name}\"\n"));
+        let command_line = defines.chain(undefines).chain(forced).collect::<String>().into_bytes();
         let predefined = headers::predefined(self.options).into_bytes();
         self.sources.push(Source::new("<command line>".into(), command_line, Origin::CommandLine));
         self.sources.push(Source::new("<built in>".into(), predefined, Origin::BuiltIn));
@@ -141,8 +143,13 @@ impl Preprocessor<'_> {
         if header.quoted && !later_only {
             let Source { path, origin, .. } = &self.sources[current.file as usize];
             let beside = path.parent().unwrap_or(Path::new("")).join(&header.name);
-            if let Some(file) = self.load(beside, *origin) {
+            let origin = if *origin == Origin::CommandLine { Origin::User } else { *origin };
+            if let Some(file) = self.load(beside, origin) {
                 return Some(Found { file, ..current });
+            }
+            let mut paths = self.options.quote_dirs.iter().map(|dir| dir.join(&header.name));
+            if let Some(file) = paths.find_map(|path| self.load(path, Origin::User)) {
+                return Some(Found { file, next_dir: 0 });
             }
         }
         let user = self.options.include_dirs.iter().map(|dir| (dir, Origin::User));

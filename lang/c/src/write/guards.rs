@@ -17,7 +17,7 @@ use crate::{
     Unit,
     scope::{DeclId, Meaning, Referent},
     token::{Symbol, Tokens, quote, span_of},
-    trace::Check,
+    trace::{Check, MacroUse},
 };
 
 pub(super) type Result<T> = std::result::Result<T, Refusal>;
@@ -30,7 +30,7 @@ pub(super) struct Guards<'a> {
     /// Operands for `#if`.
     conditions: BTreeSet<String>,
     /// Names that must not be macros.
-    plain_names: BTreeSet<Symbol>,
+    pub plain_names: BTreeSet<Symbol>,
     /// Constant expressions.
     pub checks: BTreeSet<String>,
     /// The declarations outside the nest on which it depends.
@@ -60,6 +60,10 @@ impl<'a> Guards<'a> {
                 pending.extend(guards.guard_text(&text.tokens)?);
             }
         }
+        guards.guard_absent_reads();
+        if !unit.options.wrapping {
+            guards.guard_overflow();
+        }
         Ok(guards)
     }
 
@@ -82,14 +86,9 @@ impl<'a> Guards<'a> {
             return Err(Reason::Obstacle(what).at(span));
         }
         for macro_use in text.trace.uses_in(tokens) {
-            let expected = match &macro_use.check {
-                Check::Trusted | Check::Impossible => continue,
-                Check::Text => quote(&text.symbols.spell(&text.tokens[macro_use.tokens.clone()])),
-                Check::SameAs(partial) => self.expansion(partial),
-            };
-            self.require_unchanged(&macro_use.macros, macro_use.tokens.start, macro_use.span)?;
-            let actual = self.expansion(&macro_use.call);
-            self.checks.insert(format!("!__builtin_strcmp({actual}, {expected})"));
+            if self.check_expansion(macro_use) {
+                self.require_unchanged(&macro_use.macros, macro_use.tokens.start, macro_use.span)?;
+            }
         }
         for (position, token) in tokens.clone().zip(&text.tokens[tokens.clone()]) {
             let is_users =
@@ -129,6 +128,19 @@ impl<'a> Guards<'a> {
             }
         }
         Ok(callees)
+    }
+
+    /// Adds the test that a macro expands as it did, and says whether it needs and has one.
+    pub fn check_expansion(&mut self, macro_use: &MacroUse) -> bool {
+        let text = &self.unit.text;
+        let expected = match &macro_use.check {
+            Check::Trusted | Check::Impossible => return false,
+            Check::Text => quote(&text.symbols.spell(&text.tokens[macro_use.tokens.clone()])),
+            Check::SameAs(partial) => self.expansion(partial),
+        };
+        let actual = self.expansion(&macro_use.call);
+        self.checks.insert(format!("!__builtin_strcmp({actual}, {expected})"));
+        true
     }
 
     /// A string literal with the expansion of `text`.

@@ -107,7 +107,13 @@ impl Prelude {
             let (mut cases, mut otherwise) =
                 (Vec::new(), format!("({{ {locals}({vector}){{{calls}}}; }})"));
             match name {
-                "sqrt" | "sqrtf" => cases = square_root(ty),
+                "sqrt" | "sqrtf" => {
+                    let report = prelude.domain_error(ty);
+                    let checked = |root| format!("({{ {locals}{report}($a); {root}; }})");
+                    cases.extend(
+                        square_root(ty).into_iter().map(|(test, root)| (test, checked(root))),
+                    );
+                }
                 "fabs" | "fabsf" => {
                     let most =
                         if ty.scalar == Scalar::F32 { "0x7fffffff" } else { "0x7fffffffffffffff" };
@@ -128,6 +134,37 @@ impl Prelude {
                 _ => {}
             }
             by_case(&format!("@({})", parameters.join(", ")), &cases, &otherwise)
+        })
+    }
+
+    /// A macro that sets `errno` as `sqrt` does, if a lane of its operand is negative.
+    fn domain_error(&mut self, ty: Type) -> String {
+        self.vector_macro("check_domain", ty, |prelude, vector| {
+            let (negative, bits) = ("((x) < 0)", prelude.bits_type(ty));
+            let suffix = if ty.scalar == Scalar::F32 { "ps" } else { "pd" };
+            let signs =
+                |width| format!("__builtin_ia32_movmsk{suffix}{width}(({vector}){negative})");
+            let for_x86 = match ty.scalar.bytes() * ty.lanes {
+                16 => Some(("defined(__SSE2__)", signs(""))),
+                32 => Some(("defined(__AVX__)", signs("256"))),
+                // Less than, quietly, in all lanes.
+                64 => Some((
+                    "defined(__AVX512F__)",
+                    format!("__builtin_ia32_cmp{suffix}512_mask(x, ({vector}){{0}}, 17, -1, 4)"),
+                )),
+                _ => None,
+            };
+            let lanes: Vec<_> = (0..ty.lanes).map(|lane| format!("$m[{lane}]")).collect();
+            let by_lane = format!("({{ {bits} $m = ({bits}){negative}; {}; }})", lanes.join(" | "));
+            let report = |any: &str| {
+                format!(
+                    "if (__builtin_expect({any}, 0)) \\\n  \
+                    {{ __volatile__ double $v = -1; $v = __builtin_sqrt($v); }}"
+                )
+            };
+            let mut cases = vec![("defined(__NO_MATH_ERRNO__)", String::new())];
+            cases.extend(for_x86.map(|(test, any)| (test, report(&any))));
+            by_case("@(x)", &cases, &report(&by_lane))
         })
     }
 
@@ -295,17 +332,17 @@ struct Masked {
 fn square_root(ty: Type) -> Vec<(&'static str, String)> {
     let suffix = if ty.scalar == Scalar::F32 { "ps" } else { "pd" };
     let for_gcc = match ty.scalar.bytes() * ty.lanes {
-        16 => Some(("defined(__SSE2__)", format!("__builtin_ia32_sqrt{suffix}(x)"))),
-        32 => Some(("defined(__AVX__)", format!("__builtin_ia32_sqrt{suffix}256(x)"))),
+        16 => Some(("defined(__SSE2__)", format!("__builtin_ia32_sqrt{suffix}($a)"))),
+        32 => Some(("defined(__AVX__)", format!("__builtin_ia32_sqrt{suffix}256($a)"))),
         // All lanes, in the current rounding mode.
         64 => Some((
             "defined(__AVX512F__) && !defined(__clang__)",
-            format!("__builtin_ia32_sqrt{suffix}512_mask(x, (${}){{0}}, -1, 4)", short_name(ty)),
+            format!("__builtin_ia32_sqrt{suffix}512_mask($a, (${}){{0}}, -1, 4)", short_name(ty)),
         )),
         _ => None,
     };
     let for_clang =
-        ("__has_builtin(__builtin_elementwise_sqrt)", "__builtin_elementwise_sqrt(x)".to_owned());
+        ("__has_builtin(__builtin_elementwise_sqrt)", "__builtin_elementwise_sqrt($a)".to_owned());
     std::iter::once(for_clang).chain(for_gcc).collect()
 }
 

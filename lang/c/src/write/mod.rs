@@ -19,6 +19,7 @@ mod prelude;
 mod printer;
 mod refusal;
 mod statement;
+mod surroundings;
 mod vector;
 
 use std::ops::Range;
@@ -92,16 +93,19 @@ impl Unit {
 
         // The original keeps its column, so that its lines stay aligned with its first.
         let (first_line, lead) = self.sources[0].line_before(span.start);
-        let blank = |letter| if letter == '\t' { '\t' } else { ' ' };
-        let column: String = String::from_utf8_lossy(lead).chars().map(blank).collect();
+        let column = blanked(lead);
         let margin = &column[..lead.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()];
-        let before =
-            format!("{{\n{}{}{column}", printer.text(margin), self.line_marker(first_line));
+        let code = self.pinned(&printer.text(margin), first_line);
+        let before = format!("{{\n{code}{}{column}", self.line_marker(first_line));
         let mut after = format!("\n{margin}  }}\n{margin}}}");
-        if let marker = self.line_marker(self.sources[0].line_before(span.end).0)
+        let (last_line, tail) = self.sources[0].line_before(span.end);
+        if let marker = self.line_marker(last_line)
             && !marker.is_empty()
         {
-            after = format!("{after}\n{marker}");
+            after = self.pinned(&after, last_line) + &marker;
+            if self.options.line_markers {
+                after += &blanked(tail);
+            }
         }
         Ok(Splice {
             original: span.start as usize..span.end as usize,
@@ -152,9 +156,22 @@ impl Unit {
             #if __has_builtin(__builtin_shufflevector) && __STDC_VERSION__ >= 199901L\n\
             #define {}enabled\n{}#endif\n#endif\n{}",
             prelude.prefix,
-            prelude.text(),
+            self.pinned(&prelude.text(), 1),
             self.line_marker(1),
         )
+    }
+
+    /// `code`, ended by a newline, with every line numbered `line` if markers are asked for.
+    fn pinned(&self, code: &str, line: u32) -> String {
+        let (mut pinned, mut is_continued) = (String::new(), false);
+        for text in code.lines() {
+            if self.options.line_markers && !is_continued && !text.is_empty() {
+                pinned += &self.line_marker(line);
+            }
+            pinned.extend([text, "\n"]);
+            is_continued = text.ends_with('\\');
+        }
+        pinned
     }
 
     fn line_marker(&self, line: u32) -> String {
@@ -183,6 +200,12 @@ impl Unit {
         let is_run = end == last.tokens.end && function.tokens.contains(&first.tokens.start);
         if is_run { Ok((function, first.tokens.start..end)) } else { Err(invalid()) }
     }
+}
+
+/// White space that takes up the columns of `text`.
+fn blanked(text: &[u8]) -> String {
+    let blank = |letter| if letter == '\t' { '\t' } else { ' ' };
+    String::from_utf8_lossy(text).chars().map(blank).collect()
 }
 
 /// Joins the printer of one replacement to the names and guards of its place.

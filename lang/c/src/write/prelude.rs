@@ -19,7 +19,7 @@ const WARNINGS: &str = "pragmas pedantic shadow conversion sign-conversion float
     sizeof-pointer-div duplicated-branches logical-op pointer-to-int-cast int-to-pointer-cast";
 
 pub(super) const INLINE: &str =
-    "extern __inline__ __attribute__((__gnu_inline__, __always_inline__))";
+    "extern __inline__ __attribute__((__gnu_inline__, __always_inline__, __artificial__))";
 
 /// A set of definitions.
 #[derive(Clone, Debug, Default)]

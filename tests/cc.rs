@@ -1,0 +1,214 @@
+//! `motzkin cc` beside the compiler alone: all that the user sees is the same, but for the code.
+#![cfg(unix)]
+
+mod common;
+
+use std::{fs, os::unix::fs::PermissionsExt};
+
+use common::{compilers, content, execute, executed, folder_with, printed, run};
+use serde_json::Value;
+use tempfile::TempDir;
+
+const PROGRAM: &str = r#"#include <stdio.h>
+#include "beside.h"
+#include "deep.h"
+static double a[N][N];
+void scale(int n, double m[][N], char by);
+void scale(int n, double m[][N], char by) {
+  for (int j = 0; j < n; j++)
+    for (int i = 0; i < n; i++) m[i][j] += by * FACTOR + i; /* tail */
+}
+int main(void) {
+  scale(N, a, (char)-2);
+  printf("%g %s:%d %s %s\n", a[3][5], __FILE__, __LINE__, __BASE_FILE__, header());
+  return 0;
+}
+"#;
+
+/// `deep.h` asks for a `config.h`, and must not find the one that lies beside the source.
+fn project(program: &str) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    let files = [
+        ("src/k.c", program),
+        ("src/beside.h", "#define N 96\nstatic const char *header(void) { return __FILE__; }\n"),
+        ("src/config.h", "#error the wrong config.h\n"),
+        ("include/beside.h", "#error the wrong beside.h\n"),
+        ("include/deep.h", "#include \"config.h\"\n"),
+        ("build/config.h", "#ifdef __OPTIMIZE__\n#define FACTOR 3\n#endif\n"),
+    ];
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    folder
+}
+
+const FLAGS: &str = "-O2 -Iinclude -I build -Wall -Wextra -Wpedantic -Wshadow";
+
+fn bytes(folder: &TempDir, name: &str) -> Vec<u8> {
+    fs::read(folder.path().join(name)).unwrap()
+}
+
+fn has(bytes: &[u8], text: &str) -> bool {
+    bytes.windows(text.len()).any(|window| window == text.as_bytes())
+}
+
+#[test]
+fn names_lines_and_dependencies_are_the_users() {
+    for compiler in compilers() {
+        let folder = project(PROGRAM);
+        let line = format!("{compiler} {FLAGS} -Werror -g -MD -MP -c src/k.c");
+        executed(&folder, &line);
+        let rule = content(&folder, "k.d");
+        assert!(!has(&bytes(&folder, "k.o"), "mz_done"));
+        executed(&folder, &format!("{compiler} k.o -o plain"));
+        fs::remove_file(folder.path().join("k.d")).unwrap();
+
+        let output = run(&folder, &format!("cc {line}"));
+        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+        assert_eq!(content(&folder, "k.d"), rule);
+        let object = bytes(&folder, "k.o");
+        assert!(has(&object, "mz_done"), "{compiler} was not given the new code");
+        assert!(!has(&object, "motzkin-") && !has(&object, "/./"), "a path of ours is left");
+        printed(&folder, &format!("cc {compiler} k.o -o ours"));
+        assert_eq!(executed(&folder, "ours"), "-3 src/k.c:12 src/k.c src/beside.h\n");
+        assert_eq!(executed(&folder, "ours"), executed(&folder, "plain"));
+    }
+}
+
+#[test]
+fn options_that_change_the_meaning_are_followed() {
+    for compiler in compilers() {
+        let folder = project(PROGRAM);
+        let line =
+            format!("{compiler} {FLAGS} -g -funsigned-char -fwrapv -std=c99 src/k.c -o ours");
+        printed(&folder, &format!("cc --always {line}"));
+        assert!(has(&bytes(&folder, "ours"), "mz_done"));
+        assert!(executed(&folder, "ours").starts_with("765 "));
+    }
+}
+
+#[test]
+fn diagnostics_and_the_status_are_the_compilers() {
+    let changes = [
+        ("/* tail */", "int unused;", ""),
+        ("/* tail */", "int unused;", " -Werror"),
+        ("/* tail */", "undeclared = 1;", ""),
+        ("int main", "static void idle(void) {}\nint main", ""),
+    ];
+    for compiler in compilers() {
+        for (old, new, flag) in changes {
+            let folder = project(&PROGRAM.replace(old, new));
+            let line = format!("{compiler} {FLAGS}{flag} -g -c src/k.c");
+            let (plain, ours) = (execute(&folder, &line), run(&folder, &format!("cc {line}")));
+            assert!(has(&plain.stderr, "src/k.c:"));
+            assert_eq!(ours, plain, "{line}");
+            assert!(!ours.status.success() || has(&bytes(&folder, "k.o"), "mz_done"), "{line}");
+        }
+    }
+}
+
+#[test]
+fn what_is_not_understood_reaches_the_compiler_as_it_is() {
+    let folder = project(PROGRAM);
+    let script = folder.path().join("echo-cc");
+    fs::write(&script, "#!/bin/sh\nprintf '%s\\n' \"$@\"\nexit 7\n").unwrap();
+    fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).unwrap();
+    let lines = [
+        "-O2 -m32 -c src/k.c",
+        "-O2 -c src/k.c -DX=$(date);'*'",
+        "-O0 -c src/k.c",
+        "-O2 -c k.cpp",
+        "k.o -o k -lm",
+        "--help --always -- -V",
+    ];
+    for line in lines {
+        let output = run(&folder, &format!("cc ./echo-cc {line}"));
+        assert_eq!(String::from_utf8(output.stdout).unwrap(), line.replace(' ', "\n") + "\n");
+        assert_eq!((output.status.code(), &output.stderr[..]), (Some(7), &b""[..]));
+    }
+    let output = run(&folder, "cc ./absent -c src/k.c");
+    assert!(has(&output.stderr, "./absent: cannot run it") && output.status.code() == Some(1));
+}
+
+#[test]
+fn the_report_says_what_became_of_each_source() {
+    let Some(compiler) = compilers().pop() else { return };
+    let folder = project(&PROGRAM.replace("  for (int j", "#pragma motzkin off\n  for (int j"));
+    for flag in ["-Werror", "-fshort-enums -Werror"] {
+        printed(&folder, &format!("cc --report log {compiler} {FLAGS} {flag} -c src/k.c"));
+    }
+    let log = content(&folder, "log");
+    let lines: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(lines[0]["nests"][0]["code"], "off");
+    assert_eq!(lines[1]["passed_on"], "`-fshort-enums` is not known");
+}
+
+/// What `source` prints when `opt` has not seen the compiler's `later` options.
+fn assert_prints(source: &str, later: &str, expected: &str) {
+    let folder = folder_with("k.c", source);
+    printed(&folder, "opt k.c --always -o fast.c");
+    assert!(content(&folder, "fast.c").contains("mz_done"));
+    for compiler in compilers() {
+        executed(&folder, &format!("{compiler} -O2 -w {later} fast.c -o fast -lm"));
+        assert_eq!(executed(&folder, "fast"), expected, "{compiler} {later}");
+    }
+}
+
+#[test]
+fn a_later_fwrapv_runs_the_original_loops() {
+    let source = r#"#include <stdio.h>
+        __attribute__((noinline)) void count(int from, int to, float *a) {
+          for (int i = 0; i < 16; i++)
+            if (from + i < to) a[i] += 1;
+        }
+        int main(void) {
+          volatile int from = 2147483640;
+          float a[16] = {0};
+          count(from, 0, a);
+          printf("%g %g", a[7], a[8]);
+        }"#;
+    assert_prints(source, "-fwrapv", "0 1");
+}
+
+#[test]
+fn a_later_macro_may_read_what_the_nest_has_left() {
+    let source = r#"#include <stdio.h>
+        #ifndef HOOK
+        #define HOOK 0
+        #endif
+        void plain(void) {}
+        int main(int n, char **words) {
+          static int a[16];
+          int last = -1, shown = 0;
+          for (int i = 0; i < 16; i++) { last = i + n; a[i] += last; }
+          HOOK;
+          AFTER;
+          printf("%d", a[1]);
+        }"#;
+    let hooked = source.replace("AFTER;", "");
+    assert_prints(&hooked, r#"-DHOOK=printf("%d,",last)"#, "16,2");
+    assert_prints(source, r#"-DAFTER=printf("%d,",last)"#, "16,2");
+}
+
+#[test]
+fn errno_is_set_just_when_the_source_sets_it() {
+    let source = r#"#include <errno.h>
+        #include <math.h>
+        #include <stdio.h>
+        void all(int n, double *a) { for (int i = 0; i < n; i++) a[i] = sqrt(a[i] - 1); }
+        void some(int n, double *a) { for (int i = 0; i < n; i++) a[i] = a[i] > 0 ? sqrt(a[i]) : 2; }
+        void logs(int n, double *a) { for (int i = 0; i < n; i++) if (a[i] > 0) a[i] = log(a[i]); }
+        void (*volatile kernels[])(int, double *) = {all, some, logs};
+        int main(void) {
+          for (int k = 0; k < 6; k++) {
+            double a[19] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5, 6, 7, 8, 9, 1};
+            a[5] = k % 2 ? -1 : 1;
+            errno = 0;
+            kernels[k / 2](19, a);
+            printf("%d", errno != 0);
+          }
+        }"#;
+    assert_prints(source, "-march=native", "010000");
+}
