@@ -205,7 +205,7 @@ pub fn find_regions(program: &Program) -> Vec<(FunctionId, Result<Region, Reject
 /// Faster code for the region. A plan that fails is dropped for a more modest one.
 pub fn rewrite(region: &Region, options: &Options) -> Result<Rewrite, Unchanged> {
     let budget = &Budget::steps(STEPS_FOR_A_NEST);
-    let scop = region.scop.with_exact_updates().with_ranges_first(budget)?;
+    let scop = region.scop.prepared(budget)?;
     let dependences = Dependences::of(&scop, budget)?;
     let attempt = |options: &Options| {
         let budget = &Budget::steps(STEPS_FOR_A_NEST);

@@ -15,6 +15,7 @@ mod loops;
 mod magnitude;
 mod prefetch;
 mod regroup;
+mod spaced;
 mod stream;
 mod transpose;
 mod vector;

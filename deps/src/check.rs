@@ -70,7 +70,7 @@ pub fn check<'b>(
 }
 
 fn check_form(original: &Scop, statement: &Statement) -> Result<(), Violation> {
-    use AccessKind::{MustWrite, Read};
+    use AccessKind::{MayRead, MustWrite, Read};
     let kinds = |statement: &Statement| {
         statement.accesses.iter().map(|access| access.kind).collect::<Vec<_>>()
     };
@@ -82,7 +82,12 @@ fn check_form(original: &Scop, statement: &Statement) -> Result<(), Violation> {
             _ => kinds(statement) == [Read, MustWrite],
         },
         Some(origin) => original.statements.get(origin).is_some_and(|origin| {
-            origin.domain.n_dims() == statement.domain.n_dims() && kinds(origin) == kinds(statement)
+            let (old, new) = (kinds(origin), kinds(statement));
+            let is_kept =
+                |pair: (&AccessKind, &AccessKind)| pair.0 == pair.1 || pair == (&MayRead, &Read);
+            origin.domain.n_dims() == statement.domain.n_dims()
+                && old.len() == new.len()
+                && old.iter().zip(&new).all(is_kept)
         }),
     };
     if is_well_formed {
@@ -155,6 +160,7 @@ impl<'a> Checker<'a> {
         let new = reference.of(self.transformed);
         self.origin(reference).map(|origin| origin.of(self.original)).is_none_or(|old| {
             !is_same_array(&self.original.arrays[old.array], &self.transformed.arrays[new.array])
+                || old.kind != new.kind
                 || !has_same_form(old, new)
         })
     }

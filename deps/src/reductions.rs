@@ -78,8 +78,7 @@ impl Reductions {
             let timeline = Timeline::of_tree(&scop.schedule, budget)?;
             let mut found = Self { list: Vec::new(), others: dependences.clone() };
             for (id, statement) in scop.statements.iter_enumerated() {
-                let Some(Update { write: access, operator }) =
-                    update(statement, scop, reassociation)
+                let Some(Update { write: access, operator }) = update(statement, reassociation)
                 else {
                     continue;
                 };
@@ -208,10 +207,11 @@ fn is_same_element(first: &Access, second: &Access) -> bool {
 }
 
 /// The statement as an update, if each instance is one and its operator counts as associative.
-fn update(statement: &Statement, scop: &Scop, reassociation: Reassociation) -> Option<Update> {
+fn update(statement: &Statement, reassociation: Reassociation) -> Option<Update> {
     statement.update().filter(|update| {
         let write = &statement.accesses[update.write];
         is_certain_write(write)
-            && (reassociation == Reassociation::All || !scop.arrays[write.array].element.is_float())
+            && (reassociation == Reassociation::All
+                || statement.assignment().is_some_and(|it| !it.value.ty.scalar.is_float()))
     })
 }

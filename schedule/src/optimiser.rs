@@ -34,6 +34,7 @@ mod row;
 mod search;
 mod shear;
 mod source;
+mod speculate;
 mod steer;
 mod threads;
 mod thresholds;
@@ -205,8 +206,12 @@ fn variants(
     if options.effort == Effort::Modest || !options.tile_sizes.is_empty() {
         return Ok(Vec::new());
     }
-    let copied = pivots::copied(scop, source, dependences, budget)?.map(|scop| (scop, Vec::new()));
-    Ok(copied.into_iter().chain(shear::sheared(scop, source, budget)?).collect())
+    let forms = [
+        speculate::speculated(scop, source, budget)?,
+        pivots::copied(scop, source, dependences, budget)?,
+    ];
+    let unconditional = forms.into_iter().flatten().map(|scop| (scop, Vec::new()));
+    Ok(unconditional.chain(shear::sheared(scop, source, budget)?).collect())
 }
 
 fn find_plan(

@@ -16,7 +16,7 @@ mod condition;
 mod control;
 mod epilogue;
 mod inputs;
-mod interval;
+pub(crate) mod interval;
 mod polynomial;
 mod premature;
 mod rows;

@@ -42,24 +42,6 @@ impl Statement {
 }
 
 impl Scop {
-    /// The model in which `if (c) x = e` counts as `x = c ? e : x` wherever it surely reads `x`.
-    /// That makes its dataflow exact; [`Statement::may_skip_store`] still tells the two apart.
-    pub fn with_exact_updates(&self) -> Self {
-        let mut scop = self.clone();
-        for statement in &mut scop.statements {
-            let Some(target) = statement.assignment().map(|it| it.target) else { continue };
-            let write = &statement.accesses[target];
-            if statement
-                .accesses
-                .iter()
-                .any(|it| it.kind == AccessKind::Read && it.is_same_element(write))
-            {
-                statement.accesses[target].kind = AccessKind::MustWrite;
-            }
-        }
-        scop
-    }
-
     /// The statement as an assignment, if neighbouring instances can be the lanes of a vector.
     pub fn lanewise<'a>(&self, statement: &'a Statement) -> Option<Assignment<'a>> {
         let assignment = statement.assignment()?;
@@ -91,16 +73,22 @@ impl Access {
     }
 }
 
+/// Whether processors compute this function of the maths library on whole vectors.
+pub fn is_one_instruction(name: &str) -> bool {
+    const NAMES: [&str; 12] = [
+        "sqrt", "fabs", "fmin", "fmax", "floor", "ceil", "trunc", "rint", "copysign", "abs",
+        "labs", "llabs",
+    ];
+    NAMES.contains(&name.strip_suffix('f').unwrap_or(name))
+}
+
 fn has_no_vector_form(expr: &Expr) -> bool {
     match &expr.kind {
         _ if expr.ty.scalar == Scalar::Pointer => true,
         ExprKind::Binary(Binary::Div | Binary::Rem | Binary::FloorDiv, _, divisor) => {
             !expr.ty.scalar.is_float() && divisor.as_int().is_none_or(|value| value <= 0)
         }
-        ExprKind::Math(call) => {
-            let name = call.name.as_str();
-            !["sqrt", "fabs", "fmin", "fmax"].contains(&name.strip_suffix('f').unwrap_or(name))
-        }
+        ExprKind::Math(call) => !is_one_instruction(&call.name),
         ExprKind::Overflows(..) | ExprKind::Load(_) => true,
         _ => false,
     }

@@ -27,13 +27,16 @@ extern crate alloc;
 
 mod assumptions;
 mod build;
-mod commute;
+
 mod detect;
 mod display;
+
 mod hints;
+
 pub mod jscop;
 mod lanewise;
 mod model;
+mod prepare;
 mod query;
 mod region;
 pub mod tree;
@@ -42,7 +45,7 @@ mod update;
 pub use assumptions::{Assumptions, Footprint, MAX_COUNTER, MAX_PARAMETER, Step};
 pub use detect::detect;
 pub use hints::{Hints, Prefetch, Threshold};
-pub use lanewise::Assignment;
+pub use lanewise::{Assignment, is_one_instruction};
 pub use model::{
     Access, AccessKind, Array, ArrayId, Index, Parameter, Scop, Statement, StatementId, Storage,
 };

@@ -1,10 +1,26 @@
 //! Look-ups in a model, and its accesses as relations.
 
-use motzkin_presburger::{Map, Result, Tuple};
+use motzkin_presburger::{Map, Name, Result, Tuple};
 
 use crate::{Access, AccessKind, Array, ArrayId, Index, Scop, Statement, StatementId};
 
 impl Scop {
+    /// `hint`, with a suffix if a statement or an array has that name.
+    pub fn unused_name(&self, hint: &str) -> Name {
+        let taken = |name: &Name| {
+            self.statements.iter().any(|it| it.name == *name)
+                || self.arrays.iter().any(|it| it.name == *name)
+        };
+        let mut name = Name::from(hint);
+        for suffix in 1.. {
+            if !taken(&name) {
+                break;
+            }
+            name = alloc::format!("{hint}_{suffix}").into();
+        }
+        name
+    }
+
     /// The statement whose tuple has this name.
     pub fn statement_named(&self, name: &str) -> Option<StatementId> {
         self.statements.position(|statement| statement.name.as_str() == name)
@@ -50,7 +66,11 @@ impl Access {
 
     /// Whether every instance touches exactly the one element that the model names.
     pub fn is_certain(&self) -> bool {
-        matches!(self.kind, AccessKind::Read | AccessKind::MustWrite)
-            && !self.subscripts.iter().any(|index| matches!(index, Index::Dynamic(_)))
+        matches!(self.kind, AccessKind::Read | AccessKind::MustWrite) && !self.is_dynamic()
+    }
+
+    /// Whether a subscript is not affine.
+    pub fn is_dynamic(&self) -> bool {
+        self.subscripts.iter().any(|index| matches!(index, Index::Dynamic(_)))
     }
 }

@@ -15,6 +15,7 @@ use super::{
     idle::{both, spare_idle_lanes},
     linear::Linear,
     lockstep::{Lockstep, Strand},
+    spaced,
 };
 
 /// One access of one strand.
@@ -33,6 +34,8 @@ pub(super) enum Spread {
     Consecutive,
     /// Consecutive, from the last lane to the first.
     Reversed,
+    /// This many elements apart.
+    Spaced(u32),
     Scattered,
 }
 
@@ -78,14 +81,14 @@ impl Site<'_> {
             subscripts.iter().zip(strides).filter(|(subscript, _)| subscript.lane() != 0);
         match (moving.next(), moving.next()) {
             (None, _) => Spread::OneElement,
-            (Some((subscript, stride)), None)
-                if subscript.lane().abs() == 1
-                    && stride.as_int() == Some(element.bytes().into()) =>
-            {
-                if subscript.lane() == 1 {
-                    Spread::Consecutive
-                } else {
-                    Spread::Reversed
+            (Some((subscript, stride)), None) => {
+                let bytes = stride.as_int().map(|it| it * i128::from(subscript.lane()));
+                let size = i128::from(element.bytes());
+                match bytes.filter(|bytes| bytes % size == 0).map(|bytes| bytes / size) {
+                    Some(1) => Spread::Consecutive,
+                    Some(-1) => Spread::Reversed,
+                    Some(spacing @ 2..=spaced::MOST_SPACING) => Spread::Spaced(spacing as u32),
+                    _ => Spread::Scattered,
                 }
             }
             _ => Spread::Scattered,
@@ -224,7 +227,10 @@ impl Lowering<'_> {
                 let lowest = at(&i64::from(site.lanes - 1).into())?;
                 reversed(whole(lowest, mask.as_ref().map(|mask| mirrored(mask, site.lanes))))
             }
-            Spread::Scattered => {
+            Spread::Spaced(spacing) if self.may_load_gaps(site) => {
+                spaced::load(&at(&0.into())?, spacing, ty)
+            }
+            Spread::Spaced(_) | Spread::Scattered => {
                 let lane = |lane| Ok(at(&site.strand.nearest_active(lane))?.load(scalar));
                 Expr::new(ExprKind::Gather((0..site.lanes).map(lane).collect::<Lowered<_>>()?), ty)
             }
@@ -282,6 +288,12 @@ impl Lowering<'_> {
                 (None, None) => Place::Memory(at(start)?),
             };
             stores.push(StmtKind::Assign(place, value).into());
+            return Ok(());
+        }
+        if let (Spread::Spaced(spacing), None, None) = (&spread, &chosen, mask)
+            && ty.scalar != Scalar::Bool
+        {
+            spaced::store(&at(0)?, *spacing, &value, stores);
             return Ok(());
         }
         for lane in 0..site.lanes {

@@ -7,6 +7,7 @@ use motzkin_scop::Index;
 
 use super::{
     Planned,
+    carried::is_skewed,
     group::Group,
     plan::{Level, Order, Piece, Plan},
     search::{Search, Stage},
@@ -15,9 +16,9 @@ use super::{
 use crate::scheduler::Row;
 
 /// The steps of a factorisation that one block takes.
-pub(super) const LEADING_BLOCK: i64 = 64;
+const LEADING_BLOCK: i64 = 64;
 /// The columns of a factorisation that one block finishes.
-pub(super) const FOLLOWING_BLOCK: i64 = 32;
+const FOLLOWING_BLOCK: i64 = 32;
 /// The steps in a block whose pivots are copied. Its own rows and columns cost more than the rest.
 const PIVOT_BLOCK: i64 = 32;
 /// The vectors in one row of a table's panel.
@@ -26,13 +27,24 @@ const PANEL_VECTORS: u32 = 4;
 const TINY_BLOCK: i64 = 4;
 
 impl Search<'_> {
-    /// A member that no other falls below, like the pivot of an elimination, and the others, with
-    /// those that fewer fall below last.
-    pub(super) fn ranked(
-        &self,
+    /// The ways to block a band that is triangular, if it is.
+    pub(super) fn triangular(
+        &mut self,
         group: &Group,
         levels: &[Level],
-    ) -> Planned<Option<(Level, Vec<Level>)>> {
+    ) -> Planned<Option<Vec<Plan>>> {
+        let ranked = if is_skewed(group, levels) { None } else { self.ranked(group, levels)? };
+        let Some((leader, followers)) = ranked else { return Ok(None) };
+        let mut plans = vec![self.blocked(group, levels, leader, LEADING_BLOCK)?];
+        if let Some(&follower) = followers.last() {
+            plans.push(self.blocked(group, levels, follower, FOLLOWING_BLOCK)?);
+        }
+        Ok(Some(plans))
+    }
+
+    /// A member that no other falls below, like the pivot of an elimination, and the others, with
+    /// those that fewer fall below last.
+    fn ranked(&self, group: &Group, levels: &[Level]) -> Planned<Option<(Level, Vec<Level>)>> {
         let mut ranks = Vec::new();
         for &level in levels {
             let mut n_below = 0;
@@ -53,7 +65,7 @@ impl Search<'_> {
 
     /// Tiles of one member, with each other member split at the tile's ends. What lies before the
     /// tile is finished, and what lies after it cannot feed it, so those parts have parallel loops.
-    pub(super) fn blocked(
+    fn blocked(
         &mut self,
         group: &Group,
         levels: &[Level],

@@ -7,7 +7,6 @@ use motzkin_scop::{Index, tree::Annotation};
 
 use super::{
     Planned,
-    blocks::{FOLLOWING_BLOCK, LEADING_BLOCK},
     group::Group,
     plan::{Level, Order, Piece, Plan},
     profile::Touch,
@@ -25,7 +24,7 @@ const SLAB_ROWS: i64 = 64;
 const SLAB_TILES: i64 = 16;
 /// The rows of a recurrence that overlap.
 const STAGGERED_ROWS: u32 = 8;
-const STAGGERED_LANES: u32 = 32;
+const STAGGERED_LANES: u32 = 64;
 /// The antidiagonals in a sheared panel, which is to stay in the first-level cache.
 const STAGGERED_STEPS: i64 = 128;
 
@@ -70,20 +69,8 @@ impl Search<'_> {
         if stage == Stage::Caches {
             if let [outer, inner, ..] = *levels {
                 let repeated = is_repeated(group, outer);
-                let ranked =
-                    if is_skewed(group, levels) { None } else { self.ranked(group, levels)? };
-                match ranked {
-                    Some((leader, followers)) => {
-                        candidates.push(self.blocked(group, levels, leader, LEADING_BLOCK)?);
-                        if let Some(&follower) = followers.last() {
-                            candidates.push(self.blocked(
-                                group,
-                                levels,
-                                follower,
-                                FOLLOWING_BLOCK,
-                            )?);
-                        }
-                    }
+                match self.triangular(group, levels)? {
+                    Some(blocks) => candidates.extend(blocks),
                     None if repeated => candidates.push(self.time_tiled(group, levels)?),
                     None => {}
                 }
@@ -305,7 +292,7 @@ fn is_repeated(group: &Group, level: Level) -> bool {
     })
 }
 
-fn is_skewed(group: &Group, levels: &[Level]) -> bool {
+pub(super) fn is_skewed(group: &Group, levels: &[Level]) -> bool {
     group.pieces.iter().any(|piece| levels.iter().any(|level| piece.rows[level.row].is_skewed()))
 }
 

@@ -268,7 +268,10 @@ impl Block<'_> {
             Motion::Strided if !touch.writes && self.jams.iter().any(transposable) => {
                 TRANSPOSED_LOAD * self.copies
             }
-            Motion::Strided => 2.0 * unit * self.lanes * self.copies,
+            Motion::Strided => {
+                let spacing = self.vector.and_then(|axis| axis.spacing(touch));
+                2.0 * unit * spacing.unwrap_or(self.lanes) * self.copies
+            }
         }
     }
 }

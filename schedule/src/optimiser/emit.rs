@@ -1,6 +1,6 @@
 //! From a plan back to a model.
 
-use alloc::{boxed::Box, format, vec, vec::Vec};
+use alloc::{boxed::Box, vec, vec::Vec};
 
 use motzkin_presburger::{Name, PwAff, Result, Set, Tuple, UnionPwAff, UnionSet};
 use motzkin_scop::{
@@ -17,7 +17,7 @@ use super::{
 pub(super) fn emit(plan: &Plan, scop: &Scop) -> Result<Scop> {
     let mut result = Scop { statements: Default::default(), ..scop.clone() };
     for piece in plan.pieces() {
-        let name = unused_name(&piece.statement.name, &result);
+        let name = result.unused_name(&piece.statement.name);
         result.statements.push(renamed(piece, name)?);
     }
     let statements = result.statements.as_raw_slice();
@@ -25,22 +25,6 @@ pub(super) fn emit(plan: &Plan, scop: &Scop) -> Result<Scop> {
     result.schedule = Schedule { domain, root: node(plan, statements, &[])? };
     keep_jams_whole(&mut result.schedule.root, false);
     Ok(result)
-}
-
-/// `hint`, with a suffix if a statement or an array has that name.
-pub(super) fn unused_name(hint: &str, scop: &Scop) -> Name {
-    let taken = |name: &Name| {
-        scop.statements.iter().any(|it| it.name == *name)
-            || scop.arrays.iter().any(|it| it.name == *name)
-    };
-    let mut name = Name::from(hint);
-    for suffix in 1.. {
-        if !taken(&name) {
-            break;
-        }
-        name = format!("{hint}_{suffix}").into();
-    }
-    name
 }
 
 fn renamed(piece: &Piece, name: Name) -> Result<Statement> {

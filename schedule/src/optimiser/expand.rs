@@ -13,12 +13,7 @@ use motzkin_presburger::{Aff, Budget, Dim, Map, Result, Set};
 use motzkin_scop::{Access, Array, ArrayId, Index, Scop, Storage};
 
 use super::{
-    Planned,
-    copies::copy_statement,
-    emit::{emit, unused_name},
-    group::Group,
-    plan::Piece,
-    source::Source,
+    Planned, copies::copy_statement, emit::emit, group::Group, plan::Piece, source::Source,
 };
 use crate::scheduler::components::weak_components;
 
@@ -37,7 +32,7 @@ pub(super) fn expand<'a>(
             let Some(depth) = analysis.private_depth(array, &web)? else { continue };
             let old = &original.arrays[array];
             let storage = Storage::Temporary { extents: Vec::new(), private_to: None };
-            let name = unused_name(&old.name, &scop);
+            let name = scop.unused_name(&old.name);
             let expanded = scop.arrays.push(Array {
                 name,
                 element: old.element,

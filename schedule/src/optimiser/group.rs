@@ -4,7 +4,7 @@ use alloc::{rc::Rc, vec::Vec};
 
 use motzkin_deps::{Dependence, DependenceKind, Dependences};
 use motzkin_presburger::{Budget, Constraint, Dim, Map, Result, Set};
-use motzkin_scop::{ArrayId, Scop, Storage};
+use motzkin_scop::{ArrayId, Scop, Statement, Storage};
 
 use super::{
     Options,
@@ -83,6 +83,16 @@ impl Group {
     /// All of the model's statements, with no edges.
     pub(super) fn unrelated(scop: &Scop) -> Self {
         let trips = nominal_trips(scop);
+        // The parts of a split statement share its instances, but for those that have a short loop instead.
+        let share = |statement: &Statement| {
+            let n_windows = windows(&statement.domain).len();
+            let is_peer = |it: &&Statement| {
+                it.origin.is_some()
+                    && it.origin == statement.origin
+                    && windows(&it.domain).len() == n_windows
+            };
+            1.0 / scop.statements.iter().filter(is_peer).count().max(1) as f64
+        };
         let pieces = scop.statements.iter_enumerated().map(|(id, statement)| Piece {
             id,
             statement: Rc::new(statement.clone()),
@@ -90,13 +100,7 @@ impl Group {
             domain: statement.domain.clone(),
             rows: Vec::new(),
             windows: windows(&statement.domain),
-            share: 1.0
-                / scop
-                    .statements
-                    .iter()
-                    .filter(|it| it.origin == statement.origin && it.origin.is_some())
-                    .count()
-                    .max(1) as f64,
+            share: share(statement),
             fleeting: Vec::new(),
         });
         Self { pieces: pieces.collect(), ..Self::default() }

@@ -9,13 +9,15 @@ use alloc::{vec, vec::Vec};
 use motzkin_scop::tree::Annotation;
 
 use super::{
-    Effort, Planned,
+    Effort, Options, Planned,
     group::Group,
     plan::{Level, Order, Plan},
     profile::Touch,
     search::{Search, Stage},
     view::{Axis, Motion, SHORT, View},
 };
+
+use crate::Machine;
 
 /// The bytes of each row that a wide tile covers, and the same where a later pass should find the
 /// tile cached.
@@ -37,7 +39,7 @@ struct Nest<'a> {
     /// The loops around the band.
     outer: &'a [Level],
     lanes: u32,
-    registers: u32,
+    machine: &'a Machine,
 }
 
 impl Search<'_> {
@@ -66,15 +68,8 @@ impl Search<'_> {
         }
         let heaviest = View::busiest(&plain, &group.path);
         let profiles = || group.pieces.iter().map(|piece| &piece.profile);
-        let (machine, lanes) = (&self.options.machine, self.lanes(group));
-        let nest = Nest {
-            levels,
-            body: &body,
-            heaviest,
-            outer: &group.path,
-            lanes,
-            registers: machine.registers,
-        };
+        let (Options { machine, .. }, lanes) = (self.options, self.lanes(group));
+        let nest = Nest { levels, body: &body, heaviest, outer: &group.path, lanes, machine };
 
         let mut candidates = vec![plain.clone()];
         if nest.has_long_inner_loop() {
@@ -135,8 +130,9 @@ impl Nest<'_> {
     fn in_registers(&self, vector: Level, effort: Effort, candidates: &mut Vec<Plan>) {
         let long = self.has_long_inner_loop();
         let n_sums = sums_at_once(self.body).max(1);
-        let tile_copies = (self.registers / 8 / n_sums).max(1);
-        let tile_jam = ((self.registers - tile_copies - 3) / (tile_copies * n_sums)).clamp(1, 6);
+        let tile_copies = (self.machine.registers / 8 / n_sums).max(1);
+        let tile_jam =
+            ((self.machine.registers - tile_copies - 3) / (tile_copies * n_sums)).clamp(1, 6);
         let mut shapes = vec![(None, 1)];
         if long {
             shapes.extend([(None, 2), (None, 4), (None, 2 * tile_copies)]);
@@ -168,9 +164,18 @@ impl Nest<'_> {
                 let (moving, reusing): (Vec<Level>, Vec<Level>) =
                     others.iter().partition(|level| self.moves_panel(**level, vector));
                 let panel = [vector.tiled(vector.block().into())];
-                candidates.push(
-                    self.body.clone().under(&[&moving[..], &panel, &reusing, &innermost].concat()),
-                );
+                let (around, within) =
+                    ([&moving[..], &panel].concat(), [&reusing[..], &innermost].concat());
+                // However long the inner loop turns out to be, a panel has to stay in its cache.
+                let is_reused = !reusing.is_empty() || jam.is_some();
+                let bytes =
+                    if is_reused { self.machine.l2_bytes / 4 } else { self.machine.l1_bytes / 2 };
+                let depth = bytes / (copies * self.machine.vector_bytes);
+                let may_be_longer = |axis: &Axis| !axis.is_known || axis.trips > depth.into();
+                let cut = cut(self.body, depth.into(), &within)
+                    .filter(|_| self.heaviest.axes.last().is_some_and(may_be_longer));
+                let whole = self.body.clone().under(&within);
+                candidates.extend(cut.into_iter().chain([whole]).map(|it| it.under(&around)));
             }
         }
     }
@@ -281,6 +286,19 @@ fn sunk(plan: &Plan, vector: Level, jam: u32) -> Plan {
         }
         _ => plan.clone().under(&[vector]),
     }
+}
+
+/// `body` inside the loops `within`, with its one loop tiled outside them, so that a panel is at most
+/// `depth` long. `None` unless that loop is innermost.
+fn cut(body: &Plan, depth: i64, within: &[Level]) -> Option<Plan> {
+    let parts = body.clone().into_parts();
+    let runs = parts.chunk_by(|a, b| !a.has_loop() && !b.has_loop());
+    let nest = |run: &[Plan]| {
+        let tile = run[0].level().map(|level| level.tiled(depth));
+        Plan::sequence(run.to_vec()).under(within).under(tile.as_slice())
+    };
+    let is_ordered = parts.iter().filter_map(Plan::level).all(|it| it.order != Order::Free);
+    (n_loops(body) == 1 && is_ordered).then(|| Plan::sequence(runs.map(nest).collect()))
 }
 
 /// The most statements in one innermost loop, each of which may keep a sum in a register.

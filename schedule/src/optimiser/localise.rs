@@ -16,7 +16,6 @@ use motzkin_scop::{AccessKind, Array, ArrayId, Scop, Storage, tree::Annotation};
 use super::{
     Effort, Options, Planned, Stop,
     copies::{Copier, Direction},
-    emit::unused_name,
     expand::is_affine,
     footprint::{Layout, Prefix, Shear},
     plan::{Level, Order, Piece, Plan},
@@ -187,7 +186,7 @@ impl Localiser<'_> {
             if is_alone {
                 let old = self.scop.arrays[array].clone();
                 let twin =
-                    self.scop.arrays.push(Array { name: unused_name(&old.name, self.scop), ..old });
+                    self.scop.arrays.push(Array { name: self.scop.unused_name(&old.name), ..old });
                 for piece in parts[*i].pieces_mut() {
                     let accesses = Rc::make_mut(&mut piece.statement).accesses.iter_mut();
                     accesses.filter(|it| it.array == array).for_each(|access| access.array = twin);
@@ -419,7 +418,7 @@ impl Localiser<'_> {
         let model = plan.pieces()[i].clone();
         let access = &model.statement.accesses[j];
         let old = self.scop.arrays[access.array].clone();
-        let name = unused_name(&format!("{}_local", old.name), self.scop);
+        let name = self.scop.unused_name(&format!("{}_local", old.name));
         let buffer = self.scop.arrays.push(Array { name, ..old });
         self.move_into_buffer(plan, &bundle.sites, layout, buffer)?;
 

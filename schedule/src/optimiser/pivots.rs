@@ -5,7 +5,7 @@
 //! can be blocked like those of a factorisation. A step may itself change its pivots, so readers
 //! before and after that write get a copy each.
 
-use alloc::{rc::Rc, vec, vec::Vec};
+use alloc::{rc::Rc, vec::Vec};
 
 use motzkin_deps::{DependenceKind, Dependences, Reference};
 use motzkin_presburger::{Aff, Budget, Dim, Map, Set};
@@ -14,7 +14,7 @@ use motzkin_scop::{Access, Array, Index, Scop, Storage};
 use super::{
     Planned,
     copies::copy_statement,
-    emit::{emit, unused_name},
+    emit::emit,
     expand::{crosses, is_affine},
     group::Group,
     plan::Piece,
@@ -54,24 +54,9 @@ pub(super) fn copied(
         return Ok(None);
     }
 
-    // The statements of one loop body are split alike, so that their scalars stay in registers.
     let mut plan = source.plan(&whole, budget)?;
     for pivot in &pivots {
-        let loops = |id| Vec::from_iter(source.place(id).loops.iter().map(|it| it.0));
-        plan.replace_leaves(&mut |piece| {
-            if loops(piece.id) != loops(pivot.read.statement) {
-                return Ok(vec![piece]);
-            }
-            let late = pivot.late.with_space(piece.domain.space().clone())?;
-            let mut parts = Vec::new();
-            for domain in [piece.domain.subtract(&late, budget)?, piece.domain.intersect(&late)?] {
-                let domain = domain.remove_empty_disjuncts(budget)?.coalesce(budget)?;
-                parts.extend(
-                    (!domain.is_obviously_empty()).then(|| Piece { domain, ..piece.clone() }),
-                );
-            }
-            Ok(parts)
-        })?;
+        source.split_body(&mut plan, pivot.read.statement, &pivot.late, budget)?;
     }
     let mut scop = scop.clone();
     plan.replace_leaves(&mut |mut piece| {
@@ -139,7 +124,7 @@ impl Pivot {
         subscripts.splice(..0, steps);
 
         let array = scop.arrays.push(Array {
-            name: unused_name("pivot", scop),
+            name: scop.unused_name("pivot"),
             element: scop.arrays[old.array].element,
             n_dims: subscripts.len(),
             storage: Storage::Temporary { extents: Vec::new(), private_to: None },

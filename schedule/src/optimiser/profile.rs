@@ -4,7 +4,9 @@ use alloc::{vec, vec::Vec};
 
 use motzkin_ir::{Binary, Block, Expr, ExprKind, Scalar, StmtKind};
 use motzkin_presburger::{Aff, BasicSet, Dim, Int, PwAff, Set};
-use motzkin_scop::{Access, ArrayId, Index, Scop, Statement, StatementId, Storage};
+use motzkin_scop::{
+    Access, ArrayId, Index, Scop, Statement, StatementId, Storage, is_one_instruction,
+};
 
 use crate::scheduler::Row;
 
@@ -19,6 +21,9 @@ const LINEAR_WINDOW: f64 = 64.0;
 const SQUARE_WINDOW: f64 = 5.0;
 /// A slope for subscripts that jump about.
 const ERRATIC: f64 = 97.0;
+
+/// How far back equal expressions are looked for.
+const MOST_REMEMBERED: usize = 64;
 
 pub(super) struct Profile {
     /// One for each access.
@@ -50,8 +55,8 @@ pub(super) struct Touch {
     pub users: Vec<StatementId>,
     /// Whether its element cannot move to a register or a buffer, since that would add stores.
     pub is_pinned: bool,
-    /// Whether the last subscript steps through neighbouring elements.
-    pub dense: bool,
+    /// How many elements apart neighbours in the last subscript lie, if that is a constant.
+    pub pitch: Option<f64>,
     /// For each subscript, its mean increase with each dimension.
     pub slopes: Vec<Vec<f64>>,
     /// For each subscript, its constant term.
@@ -64,13 +69,24 @@ impl Profile {
     pub(super) fn of(statement: &Statement, scop: &Scop, nominal_trips: f64) -> Self {
         let touches: Vec<Touch> =
             statement.accesses.iter().map(|access| Touch::of(access, statement, scop)).collect();
-        let written = |array| touches.iter().any(|touch| touch.writes && touch.array == array);
+        let peers =
+            scop.statements.iter().filter(|it| it.domain.n_dims() == statement.domain.n_dims());
+        let writes: Vec<&Access> = peers
+            .flat_map(|it| &it.accesses)
+            .filter(|it| {
+                it.is_write() && matches!(scop.arrays[it.array].storage, Storage::Memory { .. })
+            })
+            .collect();
+        let written = |array| {
+            touches.iter().any(|touch| touch.writes && touch.array == array)
+                || writes.iter().any(|it| it.array == array)
+        };
         let fed_back =
             statement.accesses.iter().zip(&touches).filter(|(_, touch)| written(touch.array));
         let fed_back: Vec<_> = fed_back.map(|(access, _)| access.handle).collect();
 
         let widest = touches.iter().map(|touch| touch.bytes).max().unwrap_or(1);
-        let mut work = Work { cycles: 0.0, widest, straight: true };
+        let mut work = Work { cycles: 0.0, widest, straight: true, seen: Vec::new() };
         let mut latency = 0.0;
         work.block(&statement.body, &mut |value| {
             let starts =
@@ -113,11 +129,11 @@ impl Touch {
         let array = &scop.arrays[access.array];
         let bytes = array.element.bytes();
         let n_dims = statement.domain.n_dims();
-        let dense = match &array.storage {
+        let pitch = match &array.storage {
             Storage::Memory { strides, .. } => {
-                strides.last().and_then(Expr::as_int) == Some(bytes.into())
+                strides.last().and_then(Expr::as_int).map(|it| it as f64 / f64::from(bytes))
             }
-            _ => true,
+            _ => Some(1.0),
         };
         let placeable = match &array.storage {
             Storage::Memory { .. } => false,
@@ -145,7 +161,7 @@ impl Touch {
                         && statement.may_skip_store(i)
                         && !(array.element.is_integer() && it.is_certain())
                 }),
-            dense,
+            pitch,
             slopes: Vec::new(),
             offsets: Vec::new(),
             uneven: vec![false; n_dims],
@@ -158,8 +174,13 @@ impl Touch {
             };
             let row = function.and_then(Row::of).filter(|_| matches!(index, Index::Affine(_)));
             for (dim, uneven) in touch.uneven.iter_mut().enumerate() {
-                *uneven |=
-                    row.is_none() && function.is_none_or(|it| it.involves_dims(Dim::Out(dim), 1));
+                let involves = |it: &Aff| it.involves_dims(Dim::Out(dim), 1);
+                *uneven |= match index {
+                    Index::Affine(function) if row.is_none() && function.n_divs() > 0 => {
+                        function.divs().any(|div| involves(&div))
+                    }
+                    _ => row.is_none() && function.is_none_or(involves),
+                };
             }
             touch.offsets.push(row.as_ref().map_or(0.0, |row| row.constant as f64));
             touch.slopes.push(match (row, function) {
@@ -226,14 +247,16 @@ fn convex_windows(part: &BasicSet) -> Vec<(Row, i64)> {
     found
 }
 
-struct Work {
+struct Work<'a> {
+    /// A compiler computes equal expressions once.
+    seen: Vec<&'a Expr>,
     cycles: f64,
     widest: u32,
     straight: bool,
 }
 
-impl Work {
-    fn block(&mut self, block: &Block, see: &mut impl FnMut(&Expr)) {
+impl<'a> Work<'a> {
+    fn block(&mut self, block: &'a Block, see: &mut impl FnMut(&Expr)) {
         for stmt in block {
             match &stmt.kind {
                 StmtKind::Assign(_, value) => {
@@ -255,7 +278,11 @@ impl Work {
         }
     }
 
-    fn expr(&mut self, expr: &Expr) {
+    fn expr(&mut self, expr: &'a Expr) {
+        if self.seen.iter().rev().take(MOST_REMEMBERED).any(|it| *it == expr) {
+            return;
+        }
+        self.seen.push(expr);
         let (cycles, _) = price(expr);
         self.cycles += cycles;
         self.straight &= cycles < CALL_CYCLES;
@@ -278,11 +305,7 @@ fn price(expr: &Expr) -> (f64, f64) {
         ExprKind::Math(call) if call.name.starts_with("sqrt") => {
             (DIVISION_CYCLES, 3.0 * DIVISION_CYCLES)
         }
-        ExprKind::Math(call)
-            if !["fabs", "fmin", "fmax"].iter().any(|it| call.name.starts_with(it)) =>
-        {
-            (CALL_CYCLES, 2.0 * CALL_CYCLES)
-        }
+        ExprKind::Math(call) if !is_one_instruction(&call.name) => (CALL_CYCLES, 2.0 * CALL_CYCLES),
         _ => (SIMPLE_CYCLES, latency),
     }
 }

@@ -117,7 +117,15 @@ impl<'a> Search<'a> {
             orient(&mut group, &levels);
         }
         if parallel {
-            self.plan_parallel(&group, &levels, stage)
+            let mut candidates = alloc::vec![self.plan_parallel(&group, &levels, stage)?];
+            if stage == Stage::Caches && band.len() >= levels.len() + 2 {
+                let others = band.iter().filter(|member| !member.coincident);
+                let others: Vec<Level> = others
+                    .map(|it| Level::new(group.add_row(|i, _| it.rows[i].clone()), Order::Chained))
+                    .collect();
+                candidates.extend(self.triangular(&group, &others)?.into_iter().flatten());
+            }
+            self.cheapest(&group, candidates)
         } else {
             self.plan_carried(&group, &levels, stage)
         }

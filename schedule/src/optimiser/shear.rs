@@ -12,7 +12,7 @@ use motzkin_scop::{Access, Array, ArrayId, Index, Scop, Storage, Threshold};
 use super::{
     Planned, Stop,
     copies::copy_statement,
-    emit::{emit, unused_name},
+    emit::emit,
     group::Group,
     plan::{Level, Order, Piece, Plan},
     profile::Touch,
@@ -146,7 +146,7 @@ impl Grid<'_> {
         }
         let old = scop.arrays[self.array].clone();
         let storage = Storage::Temporary { extents, private_to: None };
-        scop.arrays.push(Array { name: unused_name(&old.name, scop), storage, ..old });
+        scop.arrays.push(Array { name: scop.unused_name(&old.name), storage, ..old });
 
         let mut copies = |elements: Option<Set>, inwards: bool| -> Planned<Vec<Plan>> {
             let Some(elements) = elements else { return Ok(Vec::new()) };

@@ -2,13 +2,13 @@
 
 use alloc::{boxed::Box, vec::Vec};
 
-use motzkin_presburger::Budget;
+use motzkin_presburger::{Budget, Set};
 use motzkin_scop::{Scop, StatementId, tree::Node};
 
 use super::{
     Planned, Stop,
     group::Group,
-    plan::{Level, Order, Plan},
+    plan::{Level, Order, Piece, Plan},
 };
 use crate::scheduler::Row;
 
@@ -88,6 +88,39 @@ impl Source {
             first.iter().zip(other).take_while(|(a, b)| a.0 == b.0).count()
         };
         places.map(shared).fold(first.len(), usize::min)
+    }
+
+    /// Whether the two statements have the same loops around them.
+    pub(super) fn is_same_body(&self, a: StatementId, b: StatementId) -> bool {
+        let loops = |id| self.place(id).loops.iter().map(|(number, _)| number);
+        loops(a).eq(loops(b))
+    }
+
+    /// Splits each piece in the loop body of statement `id` into its part in `region` and convex parts
+    /// outside. All are split alike, so that the scalars between them can stay in registers.
+    pub(super) fn split_body(
+        &self,
+        plan: &mut Plan,
+        id: StatementId,
+        region: &Set,
+        budget: &Budget,
+    ) -> Planned<()> {
+        plan.replace_leaves(&mut |piece| {
+            if !self.is_same_body(piece.id, id) {
+                return Ok(alloc::vec![piece]);
+            }
+            let region = region.with_space(piece.domain.space().clone())?;
+            let mut parts = Vec::new();
+            for side in [piece.domain.subtract(&region, budget)?, piece.domain.intersect(&region)?]
+            {
+                let side =
+                    side.remove_empty_disjuncts(budget)?.coalesce(budget)?.make_disjoint(budget)?;
+                parts.extend(
+                    side.basic_sets().map(|it| Piece { domain: it.into(), ..piece.clone() }),
+                );
+            }
+            Ok(parts)
+        })
     }
 
     /// The group's instances in the source's order.

@@ -47,7 +47,12 @@ fn for_threading(view: &View<'_>, parallel: usize, budget: &Budget) -> Result<Th
 fn for_transforming(view: &View<'_>, budget: &Budget) -> Result<Vec<Threshold>> {
     let spans = spans(view, budget)?;
     let touches = || view.piece.profile.touches.iter().filter(|touch| !touch.placeable);
-    let is_carrying_tile = |axis: &Axis| axis.level.is_tile() && axis.level.order != Order::Free;
+    let cuts_panel = |axis: &Axis| {
+        view.wavefront().is_none()
+            && view.panel().is_some_and(|panel| view.axes[panel].depth == axis.depth)
+    };
+    let is_carrying_tile =
+        |axis: &Axis| axis.level.is_tile() && axis.level.order != Order::Free && !cuts_panel(axis);
     let is_time =
         |axis: &Axis| touches().all(|it| !it.writes || axis.steps(it).all(|step| step == 0.0));
     let is_skewed = |axis: &Axis| view.piece.rows[axis.level.row].is_skewed();

@@ -150,7 +150,11 @@ fn footprint<'a>(
     if compact {
         return Footprint { lines: volume.min(elements) / per_line, runs: 1.0 };
     }
-    let run = extents.last().copied().filter(|_| touch.dense).unwrap_or(1.0);
+    let pitch = touch.pitch.filter(|pitch| (1.0..per_line).contains(pitch));
+    let (run, per_line) = match extents.last().zip(pitch) {
+        Some((run, pitch)) => (*run, per_line / pitch),
+        None => (1.0, per_line),
+    };
     let runs = (volume / run).min(elements);
     Footprint { lines: (runs * (1.0 + (run - 1.0) / per_line)).min(elements), runs }
 }

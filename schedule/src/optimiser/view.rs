@@ -157,23 +157,16 @@ impl<'a> View<'a> {
         };
         let first = self.axes.iter().position(is_panel)?;
         // Tiles directly inside cut the panel shorter.
-        Some(
-            first
-                + self.axes[first + 1..]
-                    .iter()
-                    .take_while(|axis| {
-                        axis.level.is_tile()
-                            && axis.level.order != Order::Free
-                            && self.axes[first].level.order != Order::Free
-                    })
-                    .count(),
-        )
+        let cuts = |axis: &&Axis| axis.level.is_tile() && axis.level.order != Order::Free;
+        Some(first + self.axes[first + 1..].iter().take_while(cuts).count())
     }
 
     /// The loop that steps from one antidiagonal of a panel to the next, if the lanes run along those.
     pub(super) fn wavefront(&self) -> Option<&Axis> {
-        let panel = self.panel()?;
-        self.axes.get(panel + 1).filter(|_| self.axes[panel].level.order != Order::Free)
+        let (panel, vector) = (self.panel()?, self.axes[self.vector()?].level);
+        let is_chained =
+            |axis: &Axis| axis.level.row == vector.row && axis.level.order != Order::Free;
+        self.axes.get(panel + 1).filter(|_| self.axes[..=panel].iter().any(is_chained))
     }
 
     /// Whether the access stays on one element throughout the innermost loop, which is no lockstep
@@ -198,8 +191,6 @@ impl<'a> View<'a> {
         let separate = inside().all(|(_, axis)| axis.steps(touch).nth(subscript) == Some(0.0));
         let reused =
             inside().any(|(_, axis)| axis.trips > SHORT && axis.motion(touch) == Motion::Still);
-        let updated =
-            || self.piece.profile.touches.iter().any(|it| it.writes && it.array == touch.array);
         let is_long = |axis: &Axis| axis.trips > SHORT && axis.motion(touch) != Motion::Still;
         let long = self.axes[vector + 1..].iter().chain(self.wavefront()).any(is_long);
         separate
@@ -208,7 +199,7 @@ impl<'a> View<'a> {
             && !touch.is_pinned
             && !touch.uneven.contains(&true)
             && !self.is_held(touch)
-            && (reused || (lanes.motion(touch) == Motion::Strided && updated()))
+            && (reused || lanes.motion(touch) == Motion::Strided)
     }
 }
 
@@ -224,14 +215,26 @@ impl Axis {
         touch.slopes.iter().map(step)
     }
 
+    /// How many elements the access moves on with each iteration, if that is only a few.
+    pub(super) fn spacing(&self, touch: &Touch) -> Option<f64> {
+        let mut steps = self.steps(touch).rev();
+        let spacing = steps.next()? * touch.pitch?;
+        let is_even = steps.all(|step| step == 0.0) && !self.is_uneven(touch);
+        [2.0, 3.0, 4.0].into_iter().find(|it| is_even && *it == spacing)
+    }
+
+    fn is_uneven(&self, touch: &Touch) -> bool {
+        touch.uneven.iter().zip(&self.direction).any(|(&uneven, &step)| uneven && step != 0)
+    }
+
     pub(super) fn motion(&self, touch: &Touch) -> Motion {
-        if touch.uneven.iter().zip(&self.direction).any(|(&uneven, &step)| uneven && step != 0) {
+        if self.is_uneven(touch) {
             return Motion::Strided;
         }
         let mut steps = self.steps(touch).rev();
         match (steps.next().unwrap_or(0.0), steps.all(|step| step == 0.0)) {
             (0.0, true) => Motion::Still,
-            (1.0 | -1.0, true) if touch.dense => Motion::Consecutive,
+            (1.0 | -1.0, true) if touch.pitch == Some(1.0) => Motion::Consecutive,
             _ => Motion::Strided,
         }
     }

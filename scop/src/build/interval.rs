@@ -10,7 +10,7 @@ const SATURATED: i128 = 1 << 100;
 
 /// The integers from `low` to `high`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Interval {
+pub(crate) struct Interval {
     pub low: i128,
     pub high: i128,
 }

@@ -3,17 +3,15 @@
 //! A table entry that is the best of a few neighbours and of a long range of terms can gather most
 //! of that range before the neighbours are known, but only if the range comes first.
 
-use alloc::vec::Vec;
-
 use motzkin_ir::Binary;
 use motzkin_presburger::{Budget, Dim, Map, Result, UnionSet};
 
-use crate::{Scop, Statement, Update, tree::Node};
+use crate::{Scop, Statement, StatementId, Update, tree::Node};
 
 impl Scop {
     /// An equivalent model in which each such loop runs first. Sums and products stay as they are,
     /// since they could overflow in another order.
-    pub fn with_ranges_first(&self, budget: &Budget) -> Result<Self> {
+    pub(super) fn with_ranges_first(&self, budget: &Budget) -> Result<Self> {
         let mut scop = self.clone();
         self.commute(&mut scop.schedule.root, 0, budget)?;
         Ok(scop)
@@ -63,12 +61,16 @@ impl Scop {
         Ok(true)
     }
 
+    /// The statement that passes the filter, if there is just one.
+    pub(super) fn sole_statement(&self, filter: &UnionSet) -> Option<StatementId> {
+        let passes = |id: &StatementId| filter.get(self.statements[*id].domain.space()).is_some();
+        let mut passing = self.statements.indices().filter(passes);
+        passing.next().filter(|_| passing.next().is_none())
+    }
+
     /// The only statement that passes the filter, if it updates an integer.
     fn sole_update(&self, filter: &UnionSet) -> Option<(&Statement, Update)> {
-        let passes = |statement: &&Statement| filter.get(statement.domain.space()).is_some();
-        let [statement] = self.statements.iter().filter(passes).collect::<Vec<_>>()[..] else {
-            return None;
-        };
+        let statement = &self.statements[self.sole_statement(filter)?];
         let update = statement.update()?;
         let element = self.arrays[statement.accesses[update.write].array].element;
         element.is_integer().then_some((statement, update))
