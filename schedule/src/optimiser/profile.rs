@@ -177,7 +177,7 @@ impl Touch {
                 let involves = |it: &Aff| it.involves_dims(Dim::Out(dim), 1);
                 *uneven |= match index {
                     Index::Affine(function) if row.is_none() && function.n_divs() > 0 => {
-                        function.divs().any(|div| involves(&div))
+                        function.divs().iter().any(involves)
                     }
                     _ => row.is_none() && function.is_none_or(involves),
                 };

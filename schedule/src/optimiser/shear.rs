@@ -83,7 +83,7 @@ fn is_grid(touch: &Touch) -> bool {
 fn factor(piece: &Piece) -> Option<i64> {
     let touches = &piece.profile.touches;
     let write = touches.iter().find(|touch| touch.writes && is_grid(touch))?;
-    let is_repeated = write.slopes.iter().all(|slopes| slopes[0] == 0.0);
+    let is_repeated = write.slopes.iter().all(|slopes| matches!(slopes[..], [0.0, _, _, ..]));
     let offset = |read: &Touch| {
         let mut steps = read.offsets.iter().zip(&write.offsets).map(|(a, b)| (a - b) as i64).rev();
         let (along, across) = (steps.next()?, steps.next()?);
