@@ -38,6 +38,7 @@ mod speculate;
 mod steer;
 mod threads;
 mod thresholds;
+mod time;
 mod traffic;
 mod view;
 
@@ -245,7 +246,11 @@ fn find_plan(
         shrink(&mut plan);
         Hints::default()
     } else {
-        thresholds::of(&plan, budget)?
+        thresholds::of(
+            &plan,
+            after * if options.parallel { cost::THREADED_GAIN } else { 1.0 },
+            budget,
+        )?
     };
     if is_steered {
         hints.transformed.clear();

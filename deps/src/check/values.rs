@@ -2,7 +2,6 @@
 
 use alloc::{collections::BTreeMap, vec::Vec};
 
-use motzkin_ir::StmtKind;
 use motzkin_presburger::{Error, Map, Set};
 use motzkin_scop::{AccessKind, ArrayId, StatementId, Storage};
 
@@ -156,14 +155,22 @@ impl Checker<'_> {
     }
 
     /// An instance of more than one assignment may pass values to itself, so its accesses must
-    /// meet in the same instances as before.
+    /// meet in the same instances as before. So must a store that may be skipped and the read whose
+    /// value then stays.
     fn check_inner_flow(&self, site: &Site, origin: Reference) -> Result<(), Violation> {
         let statement = &self.original.statements[origin.statement];
-        if matches!(&statement.body[..], [only] if matches!(only.kind, StmtKind::Assign { .. })) {
-            return Ok(());
-        }
+        let own = &statement.accesses[origin.access];
         for (access, other) in statement.accesses.iter().enumerate() {
-            if access != origin.access && (other.is_write() || site.access.is_write()) {
+            let may_pass_value = match statement.assignment() {
+                Some(assignment) => {
+                    statement.may_skip_store(assignment.target) && other.is_same_element(own)
+                }
+                None => true,
+            };
+            if access != origin.access
+                && may_pass_value
+                && (other.is_write() || site.access.is_write())
+            {
                 let meeting = |scop, one: Reference| -> Result<_, Error> {
                     let (first, second) =
                         (one.relation(scop)?, Reference { access, ..one }.relation(scop)?);

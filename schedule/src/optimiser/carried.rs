@@ -9,7 +9,6 @@ use super::{
     Planned,
     group::Group,
     plan::{Level, Order, Piece, Plan},
-    profile::Touch,
     search::{Search, Stage},
     view::View,
 };
@@ -17,11 +16,6 @@ use crate::scheduler::Row;
 
 /// The rows of a table that are filled together.
 const STRIP: i64 = 16;
-/// The length assumed for the rows of a volume, which are not tiled.
-const NOMINAL_ROW: i64 = 256;
-/// What one thread takes at a time: rows of a plane, or tiles of a line.
-const SLAB_ROWS: i64 = 64;
-const SLAB_TILES: i64 = 16;
 /// The rows of a recurrence that overlap.
 const STAGGERED_ROWS: u32 = 8;
 const STAGGERED_LANES: u32 = 64;
@@ -139,64 +133,6 @@ impl Search<'_> {
         self.cheapest(&group, candidates)
     }
 
-    /// Several steps in time on one tile of space, which the band has skewed so that it is legal.
-    fn time_tiled(&mut self, group: &Group, levels: &[Level]) -> Planned<Plan> {
-        let (mut group, time, mut space) = (group.clone(), levels[0], levels[1..].to_vec());
-        if let [.., outer, inner] = &mut space[..]
-            && is_stored_across(&group, *inner)
-        {
-            let (with_diagonal, diagonal) = with_sum(&group, *outer, *inner);
-            (group, *inner, *outer) = (with_diagonal, *outer, diagonal);
-        }
-        let mut arrays: Vec<_> =
-            group.pieces.iter().flat_map(|piece| &piece.profile.touches).collect();
-        arrays.retain(|touch| !touch.placeable);
-        arrays.sort_by_key(|touch| touch.array);
-        arrays.dedup_by_key(|touch| touch.array);
-        // A subscript such as `t % 2` picks one of two planes.
-        let n_planes = |touch: &Touch| if touch.uneven.contains(&true) { 2 } else { 1 };
-        let point_bytes =
-            arrays.iter().map(|touch| n_planes(touch) * i64::from(touch.bytes)).sum::<i64>().max(1);
-        let skew = group.pieces.iter().flat_map(|piece| {
-            let along_time = piece.rows[time.row].dims.iter().position(|&c| c != 0);
-            along_time.map(|dim| piece.rows[space[0].row].dims[dim].abs())
-        });
-        let skew = skew.max().unwrap_or(1).max(1);
-        let (l1, l2) =
-            (i64::from(self.options.machine.l1_bytes), i64::from(self.options.machine.l2_bytes));
-        let power_of_two = |size: i64| 1 << size.max(2).ilog2();
-
-        // The outermost loop of space comes last, in thin tiles: a front that moves through the
-        // cache and brings in each row once.
-        let mut tiles = match space[..] {
-            [line] => vec![time.tiled(128), line.tiled(power_of_two(l1 / point_bytes))],
-            [rows, line] => {
-                let steps = 24;
-                let width = power_of_two(3 * l2 / 4 / (point_bytes * (steps * skew + 4)));
-                vec![time.tiled(steps), line.tiled(width), rows.tiled(4)]
-            }
-            [planes, rows, ..] => {
-                let steps = (16 / skew).max(2);
-                let height =
-                    power_of_two(3 * l2 / 4 / (point_bytes * NOMINAL_ROW * (steps * skew + 2)));
-                vec![time.tiled(steps), rows.tiled(height), planes.tiled(2)]
-            }
-            [] => vec![],
-        };
-        if self.options.parallel && !group.path.iter().any(|level| level.order == Order::Free) {
-            // Tiles on one antidiagonal of time and space are independent.
-            let slab = match space.len() {
-                1 => tiles[1].tiled(SLAB_TILES * tiles[1].tile),
-                2 => space[0].tiled(SLAB_ROWS),
-                _ => tiles.remove(1),
-            };
-            let front = Level { front: Some((time.row, tiles[0].tile)), ..slab };
-            tiles.splice(..1, [front, Level { order: Order::Free, ..tiles[0] }]);
-        }
-        group.path.extend(&tiles);
-        Ok(self.inside(&group, &[time], Stage::Registers)?.under(&[time]).under(&tiles))
-    }
-
     /// Where a loop overwrites the one element that all its iterations read, its iterations before,
     /// at and after that element are parallel in turn.
     fn split_at_pivot(&mut self, group: &Group) -> Planned<Option<Plan>> {
@@ -262,7 +198,7 @@ impl Search<'_> {
 }
 
 /// The group with the row `a + b`, and a loop over it.
-fn with_sum(group: &Group, a: Level, b: Level) -> (Group, Level) {
+pub(super) fn with_sum(group: &Group, a: Level, b: Level) -> (Group, Level) {
     let mut group = group.clone();
     let row = group.add_row(|_, piece| piece.rows[a.row].plus(&piece.rows[b.row], 1));
     (group, Level::new(row, Order::Chained))
@@ -270,7 +206,7 @@ fn with_sum(group: &Group, a: Level, b: Level) -> (Group, Level) {
 
 /// Whether the arrays that the group writes have the counter that `innermost` adds to the band in
 /// their last subscript but one, as grids have that are stored by antidiagonals.
-fn is_stored_across(group: &Group, innermost: Level) -> bool {
+pub(super) fn is_stored_across(group: &Group, innermost: Level) -> bool {
     group.pieces.iter().all(|piece| {
         let Some(dim) = piece.rows[innermost.row].dims.iter().rposition(|&c| c != 0) else {
             return true;

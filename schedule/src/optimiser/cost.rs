@@ -30,7 +30,7 @@ const EXPOSED: f64 = 0.25;
 /// The most rows that the first-level cache and its prefetcher follow well at once.
 const MOST_ROWS: usize = 16;
 /// The gain expected of several threads.
-const THREADED_GAIN: f64 = 1.8;
+pub(super) const THREADED_GAIN: f64 = 1.8;
 
 /// The cost of `plan` inside the loops of `outer`.
 pub(super) fn of(plan: &Plan, outer: &[Level], machine: &Machine) -> f64 {

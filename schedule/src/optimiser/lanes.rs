@@ -174,8 +174,8 @@ impl Nest<'_> {
                 let may_be_longer = |axis: &Axis| !axis.is_known || axis.trips > depth.into();
                 let cut = cut(self.body, depth.into(), &within)
                     .filter(|_| self.heaviest.axes.last().is_some_and(may_be_longer));
-                let whole = self.body.clone().under(&within);
-                candidates.extend(cut.into_iter().chain([whole]).map(|it| it.under(&around)));
+                let whole = (is_reused || cut.is_none()).then(|| self.body.clone().under(&within));
+                candidates.extend(cut.into_iter().chain(whole).map(|it| it.under(&around)));
             }
         }
     }

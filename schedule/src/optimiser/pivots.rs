@@ -45,7 +45,11 @@ pub(super) fn copied(
 ) -> Planned<Option<Scop>> {
     let whole = Group::unrelated(scop);
     let mut pivots = Vec::new();
-    for piece in &whole.pieces {
+    // The first reader is then the least.
+    let ascends = |piece: &&Piece| {
+        source.place(piece.id).loops.iter().all(|(_, row)| row.dims.iter().all(|&c| c >= 0))
+    };
+    for piece in whole.pieces.iter().filter(ascends) {
         for access in 0..piece.statement.accesses.len() {
             pivots.extend(Pivot::of(piece, access, scop, dependences, budget)?);
         }
@@ -79,7 +83,10 @@ impl Pivot {
         budget: &Budget,
     ) -> Planned<Option<Self>> {
         let (read, touch) = (&piece.statement.accesses[access], &piece.profile.touches[access]);
-        if touch.writes || touch.placeable || !read.is_certain() || !is_affine(read.array, scop) {
+        let is_twin = |it: &Access| it.is_same_element(read) && (it.is_write() || it.is_certain());
+        let is_first = piece.statement.accesses.iter().position(is_twin) == Some(access)
+            && !piece.statement.accesses.iter().any(|it| it.is_write() && is_twin(it));
+        if !is_first || touch.placeable || !read.is_certain() || !is_affine(read.array, scop) {
             return Ok(None);
         }
         let moves = |dim: usize| touch.slopes.iter().any(|slopes| slopes[dim] != 0.0);
@@ -105,7 +112,21 @@ impl Pivot {
             if dependence.kind == DependenceKind::War && dependence.source == reference {
                 is_overwritten = is_overwritten || crosses(&in_step(depth), depth, budget)?;
             } else if dependence.kind == DependenceKind::Raw && dependence.sink == reference {
-                late = late.union(&in_step(depth + 1).range())?;
+                let flow = in_step(depth + 1).remove_empty_disjuncts(budget)?;
+                if flow.is_obviously_empty() {
+                    continue;
+                }
+                // One copy serves all late readers only if the step writes each element once.
+                let elements = scop.relation(
+                    &scop.statements[dependence.source.statement],
+                    dependence.source.of(scop),
+                )?;
+                let rewrites = elements.apply_range(&elements.reverse())?;
+                let writes_once = (0..=depth).fold(rewrites, same).is_single_valued(budget)?;
+                if !writes_once || !late.is_obviously_empty() {
+                    return Ok(None);
+                }
+                late = flow.range();
             }
         }
         let late = late.coalesce(budget)?;
@@ -132,7 +153,13 @@ impl Pivot {
         let new = Access { array, subscripts, ..old.clone() };
         let readers = scop.relation(&piece.statement, &new)?.intersect_domain(&piece.domain)?;
         let domain = readers.reverse().lexmin(budget)?.range().coalesce(budget)?;
-        Rc::make_mut(&mut piece.statement).accesses[self.read.access] = new.clone();
+        for twin in Rc::make_mut(&mut piece.statement)
+            .accesses
+            .iter_mut()
+            .filter(|it| it.is_same_element(&old))
+        {
+            (twin.array, twin.subscripts) = (array, new.subscripts.clone());
+        }
         let statement = Rc::new(copy_statement("copy_pivot", domain.clone(), old, new, scop));
         Ok(Piece { statement, domain, ..piece.clone() })
     }

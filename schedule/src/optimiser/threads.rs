@@ -58,7 +58,9 @@ fn is_long(plan: &Plan, path: &[Level]) -> bool {
         let shares = own.map_or(0.0, |axis| {
             if axis.level.is_tile() { axis.trips * SHORT / LEAST_TILES } else { axis.trips }
         });
-        long |= shares > SHORT && inside().map(|axis| axis.trips).product::<f64>() >= LEAST_RUN;
+        let is_front = path.last().is_some_and(|level| level.front.is_some());
+        long |= is_front
+            || shares > SHORT && inside().map(|axis| axis.trips).product::<f64>() >= LEAST_RUN;
     });
     long
 }

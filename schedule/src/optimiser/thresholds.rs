@@ -19,10 +19,12 @@ const LEAST_GRID: i64 = 1 << 14;
 const LEAST_STENCIL_ROW: i64 = 96;
 /// The length from which the blocks off the diagonal outweigh those on it.
 const LEAST_BLOCKED: i64 = 160;
-/// The instances in one run of a parallel loop that outweigh waking the threads.
-const LEAST_THREADED_WORK: i64 = 1 << 17;
+/// The cycles in one run of a parallel loop that outweigh waking the threads and moving data between
+/// their caches.
+const LEAST_THREADED_CYCLES: f64 = 300_000.0;
 
-pub(super) fn of(plan: &Plan, budget: &Budget) -> Result<Hints> {
+/// `cycles` is the plan's estimated cost on one thread.
+pub(super) fn of(plan: &Plan, cycles: f64, budget: &Budget) -> Result<Hints> {
     let transformed = for_transforming(&View::busiest(plan, &[]), budget)?;
     let mut threaded = Vec::new();
     plan.visit(&mut Vec::new(), &mut |piece, path| {
@@ -32,16 +34,26 @@ pub(super) fn of(plan: &Plan, budget: &Budget) -> Result<Hints> {
         threaded.extend(parallel.map(|parallel| (view, parallel)));
     });
     let busiest = threaded.into_iter().max_by(|a, b| a.0.instances().total_cmp(&b.0.instances()));
+    let mut instances = 0.0;
+    plan.visit(&mut Vec::new(), &mut |piece, path| {
+        instances = View::of(piece, path).instances().max(instances)
+    });
+    let least = (LEAST_THREADED_CYCLES * instances / cycles).clamp(1.0, f64::from(1 << 30)) as i64;
     let threaded =
-        busiest.map(|(view, parallel)| for_threading(&view, parallel, budget)).transpose()?;
+        busiest.map(|(view, parallel)| work_in_a_run(&view, parallel, budget)).transpose()?;
+    let threaded = threaded.map(|factors| Threshold { factors, least });
     Ok(Hints { transformed, threaded: Vec::from_iter(threaded), ..Hints::default() })
 }
 
-/// The work in one run of the parallel loop at the given position.
-fn for_threading(view: &View<'_>, parallel: usize, budget: &Budget) -> Result<Threshold> {
-    let serial = view.axes[..parallel].iter().filter(|axis| !axis.level.is_tile());
-    let serial: Vec<usize> = serial.filter_map(|axis| dim_of(&axis.direction)).collect();
-    Ok(Threshold { factors: all_but(&spans(view, budget)?, &serial), least: LEAST_THREADED_WORK })
+/// The factors of the work in one run of the parallel loop at the given position.
+fn work_in_a_run(view: &View<'_>, parallel: usize, budget: &Budget) -> Result<Vec<PwAff>> {
+    let mut spans = spans(view, budget)?;
+    for axis in view.axes[..parallel].iter().filter(|axis| axis.level.front.is_none()) {
+        if let Some(dim) = dim_of(&axis.direction) {
+            spans[dim] = PwAff::constant(view.piece.domain.space().params_space(), axis.level.tile);
+        }
+    }
+    Ok(spans)
 }
 
 fn for_transforming(view: &View<'_>, budget: &Budget) -> Result<Vec<Threshold>> {

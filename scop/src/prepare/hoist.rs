@@ -65,7 +65,9 @@ impl Scop {
         budget: &Budget,
     ) -> Result<Option<(Expr, Vec<usize>)>> {
         let statement = &self.statements[id];
-        let assignment = statement.assignment().filter(|it| it.condition.is_none());
+        let assignment = statement.assignment().filter(|it| {
+            it.condition.is_none() && !statement.accesses.iter().any(Access::is_dynamic)
+        });
         let mut pending = Vec::from_iter(assignment.map(|it| it.value));
         while let Some(part) = pending.pop() {
             if let Some(dims) = self.changed_by(part, statement, written)

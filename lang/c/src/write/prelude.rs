@@ -180,7 +180,8 @@ impl Prelude {
     /// Functions for the bytes to allocate for a buffer, and for its start within them.
     ///
     /// A large buffer asks Linux for huge pages (`MADV_HUGEPAGE`), since a fault for each small
-    /// page can cost more than the loops that fill it.
+    /// page can cost more than the loops that fill it. Threads take small faults side by side, and were
+    /// measured to lose by huge ones.
     pub fn scratch(&mut self) -> (String, String) {
         const LARGE: &str = "$bytes >> 20";
         let padded = self.define("padded", |_| {
@@ -196,7 +197,7 @@ impl Prelude {
                 "char *@(char *$block, unsigned long $bytes) {",
                 &format!("  unsigned long $mask = {LARGE} ? (2ul << 20) - 1 : 63;"),
                 "  $block += -(unsigned long)$block & $mask;",
-                "#ifdef __linux__",
+                "#if defined(__linux__) && !defined(_OPENMP)",
                 &format!("  if ({LARGE}) $advise($block, ($bytes + $mask) & ~$mask, 14);"),
                 "#endif",
                 "  return $block;",

@@ -264,6 +264,26 @@ impl Printer<'_> {
         self.continuation = outer;
     }
 
+    /// The clause that gives each thread its own copy of the registers that `body` only reads. Shared
+    /// ones would be loaded anew after each store.
+    fn copies_for_threads(&self, body: &Block, counter: VarId) -> String {
+        let mut read = free_variables(body);
+        read.retain(|&id| {
+            id != counter
+                && self.variables[id].kind == VarKind::Register
+                && !body.iter().any(|it| it.any(&mut |it| it.target() == Some(id)))
+        });
+        let name = |&id: &VarId| self.variable(id).to_string();
+        let is_identifier =
+            |name: &String| name.bytes().all(|it| it == b'_' || it.is_ascii_alphanumeric());
+        let names: Vec<String> = read.iter().map(name).filter(is_identifier).collect();
+        if names.is_empty() {
+            String::new()
+        } else {
+            format!(" firstprivate({})", names.join(", "))
+        }
+    }
+
     /// Prints what precedes a counted loop, and returns its `for (...)`.
     #[inline(never)]
     fn loop_head(&mut self, For { counter, first, last, step, execution, body }: &For) -> String {
@@ -272,7 +292,8 @@ impl Printer<'_> {
             Execution::Parallel { worthwhile, uneven } => {
                 let schedule = if *uneven { "dynamic" } else { "static" };
                 let test = self.expr(worthwhile);
-                Some(format!("#pragma omp parallel for schedule({schedule}) if({test})"))
+                let copies = self.copies_for_threads(body, *counter);
+                Some(format!("#pragma omp parallel for schedule({schedule}) if({test}){copies}"))
             }
             _ => None,
         };
