@@ -10,7 +10,7 @@ use motzkin_scop::{ArrayId, tree::Annotation};
 
 use super::{
     plan::{Level, Order, Piece, Plan},
-    profile::Touch,
+    profile::{Profile, Touch},
     traffic::traffic,
     view::{Axis, Motion, SHORT, View},
 };
@@ -167,7 +167,11 @@ fn of_view(view: &View<'_>, machine: &Machine) -> f64 {
         .map_or(0.0, |axis| LOOP_STEP + LOOP_START * f64::from(axis.level.block()) / axis.trips);
     let transfers = (block.transfers() + control) / strands(|_| true);
     let latency = match view.axes.last() {
-        Some(axis) if axis.level.order != Order::Free && profile.latency > 0.0 => {
+        Some(axis)
+            if axis.level.order != Order::Free
+                && profile.latency > 0.0
+                && feeds_itself(profile, axis) =>
+        {
             let through_memory =
                 profile.touches.iter().any(|touch| touch.writes && !view.is_held(touch));
             let chain = profile.latency + if through_memory { FORWARDING } else { 0.0 };
@@ -183,6 +187,19 @@ fn of_view(view: &View<'_>, machine: &Machine) -> f64 {
     let most = profile.throughput.max(transfers).max(latency);
     let core = most + EXPOSED * (profile.throughput + transfers + latency - most);
     view.instances() * (core / useful_lanes + traffic(view, machine))
+}
+
+/// Whether an iteration of the loop may read what an earlier one has written. It cannot if all such
+/// reads differ from the write in a subscript that the loop does not move.
+fn feeds_itself(profile: &Profile, axis: &Axis) -> bool {
+    let Some(write) = profile.touches.iter().find(|touch| touch.writes) else { return false };
+    let is_out_of_reach = |read: &Touch| {
+        let mut gaps = read.offsets.iter().zip(&write.offsets).zip(axis.steps(write));
+        read.slopes == write.slopes && gaps.any(|((a, b), step)| a != b && step == 0.0)
+    };
+    let mut reads =
+        profile.touches.iter().filter(|it| !it.writes && it.array == write.array).peekable();
+    reads.peek().is_none() || !reads.all(is_out_of_reach)
 }
 
 fn round_up(value: f64) -> f64 {

@@ -118,12 +118,19 @@ impl<'a> Search<'a> {
         }
         if parallel {
             let mut candidates = alloc::vec![self.plan_parallel(&group, &levels, stage)?];
-            if stage == Stage::Caches && band.len() >= levels.len() + 2 {
-                let others = band.iter().filter(|member| !member.coincident);
-                let others: Vec<Level> = others
-                    .map(|it| Level::new(group.add_row(|i, _| it.rows[i].clone()), Order::Chained))
-                    .collect();
+            let others = band.iter().filter(|member| !member.coincident && stage == Stage::Caches);
+            let others: Vec<Level> = others
+                .map(|it| Level::new(group.add_row(|i, _| it.rows[i].clone()), Order::Chained))
+                .collect();
+            if others.len() >= 2 {
                 candidates.extend(self.triangular(&group, &others)?.into_iter().flatten());
+            }
+            // A deep nest may have more parallel loops inside a carrying one, to form register tiles with.
+            let is_deep = |piece: &Piece| View::free_rank(piece, &group.path) >= levels.len() + 3;
+            if let Some(&first) = others.first()
+                && group.pieces.iter().any(is_deep)
+            {
+                candidates.push(self.inside(&group, &[first], stage)?.under(&[first]));
             }
             self.cheapest(&group, candidates)
         } else {

@@ -191,6 +191,9 @@ impl<'a> View<'a> {
         let separate = inside().all(|(_, axis)| axis.steps(touch).nth(subscript) == Some(0.0));
         let reused =
             inside().any(|(_, axis)| axis.trips > SHORT && axis.motion(touch) == Motion::Still);
+        let is_cut = self.axes[panel].level.order != Order::Free;
+        let updated =
+            || self.piece.profile.touches.iter().any(|it| it.writes && it.array == touch.array);
         let is_long = |axis: &Axis| axis.trips > SHORT && axis.motion(touch) != Motion::Still;
         let long = self.axes[vector + 1..].iter().chain(self.wavefront()).any(is_long);
         separate
@@ -199,7 +202,7 @@ impl<'a> View<'a> {
             && !touch.is_pinned
             && !touch.uneven.contains(&true)
             && !self.is_held(touch)
-            && (reused || lanes.motion(touch) == Motion::Strided)
+            && (reused || (lanes.motion(touch) == Motion::Strided && (is_cut || updated())))
     }
 }
 
