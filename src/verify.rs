@@ -23,6 +23,7 @@
 
 mod call;
 mod compare;
+mod sample;
 mod world;
 
 use std::fmt;
@@ -31,7 +32,10 @@ use motzkin_ir::{FunctionId, Program, Replacement, Span};
 use motzkin_schedule::Options;
 use motzkin_scop::{Hints, Region};
 
-pub use self::compare::{Difference, Doubt, Mismatch, Tally, compare};
+pub use self::{
+    compare::{Difference, Doubt, Mismatch, Tally, compare},
+    sample::{Argument, Sample, samples},
+};
 use crate::pipeline::{Rewrite, each, find_regions, lower, rewrite};
 
 /// How much to try.

@@ -9,6 +9,7 @@
 
 extern crate alloc;
 
+pub mod build;
 mod expr;
 mod integer;
 pub mod interpret;

@@ -44,7 +44,7 @@ const ROUND: [(Sizes, bool); 12] = [
 /// All that a run depends on but the program and the memory.
 pub(super) struct Call {
     function: FunctionId,
-    arguments: Vec<Value>,
+    pub arguments: Vec<Value>,
     /// The address of each global, by identity.
     globals: BTreeMap<u32, u64>,
     n_threads: u32,

@@ -14,7 +14,7 @@ use super::{
 };
 
 /// Sizes start from here: two whole tiny tiles and a part of one, after a margin.
-const FIRST_SCALE: u64 = 27;
+pub(super) const FIRST_SCALE: u64 = 27;
 
 /// How many times the source's allowance of steps the new code may take.
 const SLACK: u64 = 100;
@@ -121,7 +121,7 @@ pub fn compare(
 
 /// Runs the source in one call, with ever smaller sizes until it ends in time. The next call
 /// starts from a little above the scale that fitted.
-fn fit(
+pub(super) fn fit(
     program: &Program,
     function: FunctionId,
     number: u32,

@@ -20,6 +20,9 @@ const ARENA_BYTES: u64 = 0x09e3_779b_97c0;
 /// meet another that `restrict` promises it does not.
 const REACH: u64 = 1 << 32;
 
+/// The largest array that is written out.
+const MAX_ARRAY_BYTES: u64 = 1 << 22;
+
 /// A store of `n` to this address counts a run of the `n`th replacement.
 pub(super) const COUNTER_ADDRESS: u64 = FIRST_ADDRESS - 8;
 
@@ -74,6 +77,13 @@ pub(super) struct Unequal {
     pub found: Option<Value>,
 }
 
+/// An object, from its first byte to its last.
+pub(super) struct Array {
+    pub start: u64,
+    pub before: Vec<u8>,
+    pub after: Vec<u8>,
+}
+
 impl World {
     pub fn new(seed: u64, integers: Range<u64>) -> Self {
         let (arenas, words, counted) = Default::default();
@@ -114,6 +124,32 @@ impl World {
             let place = self.describe(address, ty.bytes());
             Some(Unequal { place, expected: value(&expected, stray), found: value(found, 0) })
         })
+    }
+
+    /// The objects in the order of their addresses, each large enough to hold those of `pointers`
+    /// that point to it. `None` if one is huge, or has no such pointer.
+    pub fn arrays(&self, pointers: &[u64]) -> Option<Vec<Array>> {
+        let array = |(index, arena): (usize, &Arena)| {
+            let own = pointers.iter().copied().filter(|&it| self.arena_of(it) == Some(index));
+            let extent = arena.extent.clone().unwrap_or(arena.origin..arena.origin);
+            let (start, end) =
+                (own.clone().min()?.min(extent.start) & !7, own.max()?.max(extent.end));
+            let bytes = |bits: fn(&Word) -> u64| {
+                let mut bytes = vec![0; (end - start).next_multiple_of(8) as usize];
+                for (address, word) in self.words.range(start..end) {
+                    bytes[(address - start) as usize..][..8]
+                        .copy_from_slice(&bits(word).to_le_bytes());
+                }
+                bytes.truncate((end - start) as usize);
+                bytes
+            };
+            (end - start <= MAX_ARRAY_BYTES).then(|| Array {
+                start,
+                before: bytes(|word| word.initial),
+                after: bytes(Word::bits),
+            })
+        };
+        self.arenas.iter().enumerate().map(array).collect()
     }
 
     /// An address in words, as an element of `size` bytes.

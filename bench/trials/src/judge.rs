@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fmt};
 
 use motzkin::{
-    Options, Rewrite, Unchanged, c,
+    Options, Rewrite, Source, Unchanged, c,
     ir::Replacement,
     scop::Region,
     verify::{Doubt, Trials, compare, without_thresholds},
@@ -114,6 +114,6 @@ pub(crate) fn rewritten(
     }
     let replacement = if options.always { None } else { without_thresholds(region, &plan) }
         .unwrap_or(replacement);
-    unit.render(&replacement).map_err(Unchanged::NotWritable)?;
+    Source::render(unit, &replacement).map_err(Unchanged::NotWritable)?;
     Ok((replacement, plan.steps.iter().map(ToString::to_string).collect()))
 }

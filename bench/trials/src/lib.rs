@@ -8,6 +8,7 @@ mod author;
 mod case;
 pub mod compiled;
 mod judge;
+pub mod standalone;
 mod templates;
 mod traced;
 

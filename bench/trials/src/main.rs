@@ -1,5 +1,7 @@
 //! The `trials` command: long runs of generated programs.
 
+mod kernels;
+
 use std::{
     error::Error,
     mem::discriminant,
@@ -10,10 +12,17 @@ use std::{
 };
 
 use clap::Parser;
-use motzkin_trials::{Case, Finding, Statistics, compiled, judge, seeded, trace_dependences};
+use motzkin_trials::{
+    Case, Finding, Statistics, compiled, judge, seeded,
+    standalone::{Runner, judge_cases},
+    trace_dependences,
+};
 
 /// A case that takes longer than this is reported.
 const SLOW: Duration = Duration::from_secs(10);
+
+/// How many cases go into one module of Rust or WebAssembly.
+const BATCH: usize = 10;
 
 /// Judges the optimiser by generated programs, each known by its seed.
 #[derive(Parser)]
@@ -33,10 +42,37 @@ enum Trials {
         #[arg(long)]
         keep: Option<PathBuf>,
     },
+    /// Compare the interpreter's results with those of the Rust or the WebAssembly writer
+    Write {
+        first_seed: u64,
+        count: u64,
+        #[command(flatten)]
+        language: Language,
+    },
+    /// Compare a C compiler's results for kernel files with those of either writer, or time them
+    Kernels {
+        #[command(flatten)]
+        kernels: kernels::Kernels,
+        #[command(flatten)]
+        language: Language,
+    },
     /// Print a program
     Show { seed: u64 },
     /// Print a smaller program with the same kind of finding
     Shrink { seed: u64 },
+}
+
+#[derive(clap::Args)]
+struct Language {
+    /// Run Rust, built with these options such as "-O", and not WebAssembly under Node
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
+    rustc: Option<String>,
+}
+
+impl Language {
+    fn runner(self) -> Runner {
+        self.rustc.map_or(Runner::Node, Runner::Rustc)
+    }
 }
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
@@ -81,6 +117,16 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             }
             println!("{n_cases} cases have dependences in their run, {n_pairs} pairs in all");
         }
+        Trials::Write { first_seed, count, language } => {
+            let (runner, seeds) = (language.runner(), (first_seed..).take(count.try_into()?));
+            let cases: Vec<_> = seeds.map(|seed| (seed, seeded(seed))).collect();
+            for (number, batch) in cases.chunks(BATCH).enumerate() {
+                let verdict = judge_cases(batch, &runner, number % 4 != 3)?;
+                all_is_well &= verdict.faults.is_empty();
+                println!("from seed {}: {verdict}", batch[0].0);
+            }
+        }
+        Trials::Kernels { kernels, language } => all_is_well = kernels.run(&language.runner()),
         Trials::Show { seed } => print!("{}", seeded(seed)),
         Trials::Shrink { seed } => {
             let (case, finding) = shrink(seeded(seed)).ok_or("this seed has no finding")?;

@@ -5,7 +5,7 @@
 
 use alloc::{format, vec::Vec};
 
-use motzkin_ir::{Binary, Compare, Expr, ExprKind, Scalar, Unary};
+use motzkin_ir::{Binary, Compare, Expr, ExprKind, Scalar, Subscript, Unary};
 
 use crate::{function::Writer, math, names::scalar_type, text::Code};
 
@@ -16,21 +16,17 @@ impl Writer<'_> {
             return self.vector(expr);
         }
         match &expr.kind {
+            ExprKind::Cast(_) if let Some(value) = expr.fold() => {
+                self.expr(&Expr::new(ExprKind::Int(value), expr.ty))
+            }
             ExprKind::Int(_) | ExprKind::Float(_) => literal(expr, scalar_type(expr.ty.scalar)),
             ExprKind::Var(var) => Code::atom(self.name(*var)),
             ExprKind::Address(address) => {
-                let mut pointer = self.expr(&address.base);
-                for subscript in &address.subscripts {
-                    let arguments =
-                        [self.inferred(&subscript.index), self.inferred(&subscript.stride)];
-                    pointer = pointer.method("at", arguments);
-                }
-                match address.offset {
-                    0 => pointer,
-                    offset => {
-                        pointer.method("at", [Code::atom(format!("{offset}")), Code::atom("1")])
-                    }
-                }
+                let bytes =
+                    |it: &Subscript| it.index.clone().folded(Binary::Mul, it.stride.clone());
+                let terms = address.subscripts.iter().map(bytes).chain([Expr::int(address.offset)]);
+                let offset = terms.fold(Expr::int(0), |sum, term| sum.folded(Binary::Add, term));
+                self.expr(&address.base).method("at", [self.inferred(&offset)])
             }
             ExprKind::Load(address) => self.load(address, expr),
             ExprKind::Extract(vector, lane) => {

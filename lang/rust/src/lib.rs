@@ -58,15 +58,12 @@ pub fn write(module: &Module) -> Result<String, Refusal> {
     }
     text.lines(&format!("\n{ALLOWED}\n#[rustfmt::skip]"));
     text.open(&format!("mod {inner}"));
-    let (mut needs, mut loops) = (Needs::default(), Text::default());
+    let mut needs = Needs::default();
     for (id, _) in module.functions() {
-        Writer::function(module, id, &functions, &mut needs, &mut loops)?;
-        loops.lines("");
+        Writer::function(module, id, &functions, &mut needs, &mut text)?;
+        text.lines("");
     }
-    vector::declare_macros(&needs.vectors, &mut text);
-    text.lines(&loops.finish());
-    text.lines("");
-    vector::declare(&needs.vectors, &mut text);
+    vector::declare(&needs, &mut text);
     math::declare(&needs.externals, &mut text);
     text.lines(include_str!("../support/pointer.rs"));
     text.close();
@@ -77,6 +74,8 @@ pub fn write(module: &Module) -> Result<String, Refusal> {
 #[derive(Default)]
 struct Needs {
     vectors: BTreeSet<Type>,
+    /// The number of each function on lanes, by its text from the parameters on.
+    formulas: BTreeMap<String, usize>,
     /// The declarations of functions of the C library.
     externals: BTreeSet<String>,
 }

@@ -12,7 +12,7 @@ use motzkin_ir::Scalar;
 const RESERVED: &str = "_ Self abstract as async await become box break const continue crate do dyn \
     else enum extern false final fn for gen if impl in let loop macro match mod move mut override \
     priv pub ref return self static struct super trait true try type typeof unsafe unsized use \
-    virtual where while yield Err None Ok Some Line body choose lane scratch size_of size_of_val wide";
+    virtual where while yield Err None Ok Some Line body scratch size_of size_of_val wide";
 
 /// The names that are taken in one scope.
 pub(crate) struct Names {

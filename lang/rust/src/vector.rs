@@ -1,21 +1,22 @@
 //! Vectors, in stable Rust.
 //!
-//! An expression is written once, for one lane, in a macro that repeats it for all. What is not
-//! done lane by lane is computed before it. The result is kept in a register type, from which the
-//! compiler works back to vector instructions.
+//! An expression is written once, for one lane, in a macro that repeats it for all. The result is
+//! kept in a register type, from which the compiler works back to vector instructions. Each such
+//! *formula* is a function, because rustc takes quadratic time in the size of one.
 
 use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
 
 use motzkin_ir::{Expr, ExprKind, Scalar, Type};
 
 use crate::{
+    Needs,
     function::Writer,
     names::scalar_type,
     text::{Code, Text, list},
 };
 
-/// The `let` statements before an expression.
-type Bindings = Vec<String>;
+/// The parts of an expression that are not done lane by lane.
+type Leaves<'e> = Vec<&'e Expr>;
 
 impl Writer<'_> {
     pub fn type_name(&mut self, ty: Type) -> String {
@@ -27,46 +28,43 @@ impl Writer<'_> {
     }
 
     pub fn vector(&mut self, expr: &Expr) -> Code {
-        let (ty, mut bindings) = (self.type_name(expr.ty), Bindings::new());
-        let lanes = match &expr.kind {
-            ExprKind::Var(var) => return Code::atom(self.name(*var)),
-            ExprKind::Load(address) | ExprKind::LoadLanes(address, _) => {
-                return self.load(address, expr);
-            }
+        let (ty, n_lanes) = (self.type_name(expr.ty), expr.ty.lanes);
+        match &expr.kind {
+            ExprKind::Var(var) => Code::atom(self.name(*var)),
+            ExprKind::Load(address) | ExprKind::LoadLanes(address, _) => self.load(address, expr),
             ExprKind::Select(condition, then, otherwise) if !condition.ty.is_vector() => {
-                let operands = [condition, then, otherwise].map(|it| self.expr(it));
-                let [condition, then, otherwise] = operands;
-                return Code::loose(format!("if {condition} {{ {then} }} else {{ {otherwise} }}"));
+                let [condition, then, otherwise] =
+                    [condition, then, otherwise].map(|it| self.expr(it));
+                Code::loose(format!("if {condition} {{ {then} }} else {{ {otherwise} }}"))
             }
-            ExprKind::Gather(lanes) => {
-                format!("[{}]", list(lanes.iter().map(|it| self.inferred(it))))
-            }
+            ExprKind::Gather(lanes) => Code::atom(format!(
+                "{ty}::of([{}])",
+                list(lanes.iter().map(|it| self.inferred(it)))
+            )),
             ExprKind::Shuffle(a, b, picks) => {
-                let sources = [a, b].map(|source| self.bind_lanes(source, &mut bindings));
-                let n_lanes = expr.ty.lanes;
-                let pick =
-                    |pick| format!("{}[{}]", sources[(pick / n_lanes) as usize], pick % n_lanes);
-                format!("[{}]", list(picks.iter().copied().map(pick)))
+                let pick = |pick: &u32| format!("v{}[{}]", pick / n_lanes, pick % n_lanes);
+                self.formula(&[a, b], &ty, format!("[{}]", list(picks.iter().map(pick))))
             }
-            _ => format!("x{}!(lane => {})", expr.ty.lanes, self.lane(expr, &mut bindings)),
-        };
-        match bindings.concat() {
-            before if before.is_empty() => Code::atom(format!("{ty}::of({lanes})")),
-            before => Code::loose(format!("{{ {before}{ty}::of({lanes}) }}")),
+            _ => {
+                let mut leaves = Leaves::new();
+                let lane = self.lane(expr, &mut leaves);
+                self.formula(&leaves, &ty, format!("x{n_lanes}!(lane => {lane})"))
+            }
         }
     }
 
     /// The value of `expr` in the lane whose number is `lane`.
-    fn lane(&mut self, expr: &Expr, bindings: &mut Bindings) -> Code {
+    fn lane<'e>(&mut self, expr: &'e Expr, leaves: &mut Leaves<'e>) -> Code {
+        let mut leaf = |leaf: &'e Expr| {
+            let position = leaves.iter().position(|known| *known == leaf).unwrap_or(leaves.len());
+            leaves.extend((position == leaves.len()).then_some(leaf));
+            position
+        };
         match &expr.kind {
             ExprKind::Int(_) | ExprKind::Float(_) => {
                 self.expr(&Expr::new(expr.kind.clone(), expr.ty.scalar))
             }
-            ExprKind::Splat(value) if value.size() == 1 => self.expr(value),
-            ExprKind::Splat(value) => {
-                let value = self.expr(value);
-                Code::atom(self.bind(value, bindings))
-            }
+            ExprKind::Splat(value) => Code::atom(format!("v{}", leaf(value))),
             ExprKind::Unary(..)
             | ExprKind::Binary(..)
             | ExprKind::Compare(..)
@@ -75,28 +73,35 @@ impl Writer<'_> {
             | ExprKind::Select(..)
                 if expr.operands().iter().all(|operand| operand.ty.is_vector()) =>
             {
-                let operands = expr.operands().into_iter().map(|it| self.lane(it, bindings));
-                let operands: Vec<Code> = operands.collect();
+                let operands =
+                    expr.operands().into_iter().map(|it| self.lane(it, leaves)).collect();
                 match expr.kind {
                     // With both arms computed, the choice needs no branch.
-                    ExprKind::Select(..) => Code::call("choose", operands),
+                    ExprKind::Select(..) => {
+                        Code::call("core::hint::select_unpredictable", operands)
+                    }
                     _ => self.operate(expr, operands),
                 }
             }
-            _ => Code::atom(self.bind_lanes(expr, bindings) + "[lane]"),
+            _ => Code::atom(format!("v{}[lane]", leaf(expr))),
         }
     }
 
-    /// The name of an array with the lanes of a vector.
-    fn bind_lanes(&mut self, vector: &Expr, bindings: &mut Bindings) -> String {
-        let lanes = self.vector(vector).method("lanes", []);
-        self.bind(lanes, bindings)
-    }
-
-    fn bind(&mut self, value: Code, bindings: &mut Bindings) -> String {
-        let name = self.names.fresh("t");
-        bindings.push(format!("let {name} = {value}; "));
-        name
+    /// A call of the function that makes a vector of `lanes`, in which the leaves are `v0`, `v1`
+    /// and so on.
+    fn formula(&mut self, leaves: &[&Expr], ty: &str, lanes: String) -> Code {
+        let (mut parameters, mut unpacking) = (Vec::new(), String::new());
+        for (position, leaf) in leaves.iter().enumerate() {
+            parameters.push(format!("v{position}: {}", self.type_name(leaf.ty)));
+            if leaf.ty.is_vector() {
+                unpacking += &format!("    let v{position} = v{position}.lanes();\n");
+            }
+        }
+        let definition =
+            format!("({}) -> {ty} {{\n{unpacking}    {ty}::of({lanes})\n}}", list(parameters));
+        let next = self.needs.formulas.len();
+        let number = *self.needs.formulas.entry(definition).or_insert(next);
+        Code::call(&format!("formula::f{number}"), leaves.iter().map(|leaf| self.inferred(leaf)))
     }
 }
 
@@ -104,20 +109,33 @@ fn name(ty: Type) -> String {
     format!("{}x{}", scalar_type(ty.scalar), ty.lanes)
 }
 
-/// Writes the macros that repeat an expression, which must come before their uses.
-pub(crate) fn declare_macros(types: &BTreeSet<Type>, text: &mut Text) {
-    for n_lanes in types.iter().map(|ty| ty.lanes).collect::<BTreeSet<_>>() {
+/// Declares the functions that work on lanes, and the macros that they use.
+fn declare_formulas(needs: &Needs, text: &mut Text) {
+    text.open("mod formula");
+    text.lines("use super::*;");
+    for n_lanes in needs.vectors.iter().map(|ty| ty.lanes).collect::<BTreeSet<_>>() {
         let lanes = list((0..n_lanes).map(|lane| format!("{{ let $lane = {lane}usize; $value }}")));
+        text.lines("");
         text.open(&format!("macro_rules! x{n_lanes}"));
         text.lines(&format!("($lane:ident => $value:expr) => {{ [{lanes}] }};"));
         text.close();
-        text.lines("");
     }
+    let mut formulas = Vec::from_iter(&needs.formulas);
+    formulas.sort_by_key(|(_, number)| **number);
+    for (definition, number) in formulas {
+        text.lines(&format!("\n#[inline(always)]\npub(super) fn f{number}{definition}"));
+    }
+    text.close();
 }
 
-/// Declares the vector types.
-pub(crate) fn declare(types: &BTreeSet<Type>, text: &mut Text) {
-    for &ty in types {
+/// Declares the vector types and their operations.
+pub(crate) fn declare(needs: &Needs, text: &mut Text) {
+    if needs.vectors.is_empty() {
+        return;
+    }
+    declare_formulas(needs, text);
+    text.lines("");
+    for &ty in &needs.vectors {
         let (element, n_lanes) = (scalar_type(ty.scalar), ty.lanes);
         let alias = |register: &str| {
             format!("type {} = Vector<{element}, {n_lanes}, {register}>;", name(ty))
@@ -135,8 +153,6 @@ pub(crate) fn declare(types: &BTreeSet<Type>, text: &mut Text) {
         }
         text.lines(&alias(&format!("[{element}; {n_lanes}]")));
     }
-    if !types.is_empty() {
-        text.lines(concat!("\n", include_str!("../support/vector.rs")));
-        text.lines("");
-    }
+    text.lines(concat!("\n", include_str!("../support/vector.rs")));
+    text.lines("");
 }

@@ -23,8 +23,8 @@ impl Pointer {
     }
 
     #[inline(always)]
-    fn at(self, index: i64, stride: i64) -> Self {
-        Self { offset: self.offset.wrapping_add(index.wrapping_mul(stride)), ..self }
+    fn at(self, n_bytes: i64) -> Self {
+        Self { offset: self.offset.wrapping_add(n_bytes), ..self }
     }
 
     #[inline(always)]

@@ -51,7 +51,7 @@ impl<T: Copy + Default, const N: usize, R: Copy> Vector<T, N, R> {
         fn one_by_one<T: Copy + Default, const N: usize>(from: Pointer, first: i64, end: i64) -> [T; N] {
             let mut lanes = [T::default(); N];
             for lane in first.max(0)..end.min(N as i64) {
-                lanes[lane as usize] = from.at(lane, size_of::<T>() as i64).load();
+                lanes[lane as usize] = from.at(lane * size_of::<T>() as i64).load();
             }
             lanes
         }
@@ -68,7 +68,7 @@ impl<T: Copy + Default, const N: usize, R: Copy> Vector<T, N, R> {
         #[cold]
         fn one_by_one<T: Copy, const N: usize>(lanes: [T; N], to: Pointer, active: [bool; N]) {
             for lane in (0..N).filter(|&lane| active[lane]) {
-                to.at(lane as i64, size_of::<T>() as i64).store(lanes[lane]);
+                to.at(lane as i64 * size_of::<T>() as i64).store(lanes[lane]);
             }
         }
         if to.holds::<Self>() {
@@ -77,9 +77,4 @@ impl<T: Copy + Default, const N: usize, R: Copy> Vector<T, N, R> {
             one_by_one(self.lanes(), to, active);
         }
     }
-}
-
-#[inline(always)]
-fn choose<T>(condition: bool, then: T, otherwise: T) -> T {
-    core::hint::select_unpredictable(condition, then, otherwise)
 }
