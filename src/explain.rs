@@ -209,7 +209,11 @@ fn purpose(step: Step) -> &'static str {
         Step::Jamming => "so that values are used again while they are in registers",
         Step::Vectorisation => "across iterations that do not depend on one another",
         Step::Threading => "where iterations are independent and there is enough work",
-        Step::Regrouping => "as --reassociate allows, so that partial results are independent",
+        Step::Regrouping => "so that lanes or threads gather partial results side by side",
+        Step::Speculation => "where the elements surely exist, so that whole vectors can be loaded",
+        Step::PivotCopies => "so that several steps can update a block while it is in registers",
+        Step::Shearing => "so that the points that are independent lie side by side in memory",
+        Step::Splitting => "so that most instances get loops that are parallel or free of tests",
         _ => "",
     }
 }

@@ -4,12 +4,15 @@
 //!
 //! 1. `expand` gives scalars and scratch arrays one element for each iteration, which frees the
 //!    schedule of their false dependences.
-//! 2. `search` builds the loops from the outside in. It distributes and fuses statements (`fuse`),
-//!    asks the scheduler for a band, and lets `cost` choose among the ways to run it: as vectors
-//!    and register tiles where the band has parallel members (`lanes`), and blocked, tiled in time
-//!    or as a wavefront where it has none (`carried`).
-//! 3. `localise` contracts the temporaries, packs panels and keeps invariant elements in registers.
-//! 4. `threads` marks parallel loops, and `emit` turns the plan back into a model.
+//! 2. `forms` tries the model as it is, with conditional reads made certain (`speculate`), with
+//!    copies of its pivots (`pivots`), and with sheared grids (`shear`).
+//! 3. For each form, `search` builds the loops from the outside in. It distributes and fuses
+//!    statements (`fuse`), asks the scheduler for a band, and lets `cost` choose among the ways to
+//!    run it: as vectors and register tiles where the band has parallel members (`lanes`), and
+//!    blocked, tiled in time or as a wavefront where it has none (`carried`). `threads` then marks
+//!    parallel loops.
+//! 4. `localise` contracts the temporaries, packs panels and keeps invariant elements in registers,
+//!    and `emit` turns the plan back into a model.
 //!
 //! Nothing here is trusted: the caller holds the result against the original with the checker.
 
@@ -21,6 +24,7 @@ mod cost;
 mod emit;
 mod expand;
 mod footprint;
+mod forms;
 mod fuse;
 mod group;
 mod lanes;
@@ -42,14 +46,14 @@ mod time;
 mod traffic;
 mod view;
 
-use alloc::{borrow::Cow, vec::Vec};
+use alloc::vec::Vec;
 use core::fmt;
 
 use motzkin_deps::Dependences;
 use motzkin_presburger::{Budget, Error, Result};
-use motzkin_scop::{Hints, Scop, Threshold, tree::Annotation};
+use motzkin_scop::{Hints, Scop, tree::Annotation};
 
-use self::{group::Group, plan::Plan, search::Search, source::Source};
+use self::{forms::Form, plan::Plan};
 use crate::Machine;
 
 /// A new plan must be estimated at no more than this share of the source's time.
@@ -103,6 +107,14 @@ pub struct Optimised {
 pub enum Step {
     /// Scalars or scratch arrays were privatised or expanded.
     Expansion,
+    /// Conditional reads of elements that are known to exist were made unconditional.
+    Speculation,
+    /// Pivot rows and columns were copied before later steps overwrite them.
+    PivotCopies,
+    /// Grids were stored by antidiagonals.
+    Shearing,
+    /// Statements were split into parts that get loops of their own.
+    Splitting,
     /// Loops were skewed.
     Skewing,
     /// Loops were tiled.
@@ -123,6 +135,10 @@ impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Expansion => "temporaries privatised",
+            Self::Speculation => "reads made unconditional",
+            Self::PivotCopies => "pivots copied",
+            Self::Shearing => "grids sheared",
+            Self::Splitting => "split into parts",
             Self::Skewing => "skewed",
             Self::Tiling => "tiled",
             Self::Packing => "panels packed",
@@ -166,55 +182,6 @@ impl From<Error> for Stop {
 
 type Planned<T> = core::result::Result<T, Stop>;
 
-/// The best plan for one form of the model.
-struct Candidate<'a> {
-    scop: Scop,
-    dependences: Cow<'a, Dependences>,
-    plan: Plan,
-    cost: f64,
-    /// The sizes that the form needs.
-    thresholds: Vec<Threshold>,
-}
-
-impl<'a> Candidate<'a> {
-    /// With it comes the group of all its statements.
-    fn of(
-        scop: Scop,
-        dependences: Cow<'a, Dependences>,
-        thresholds: Vec<Threshold>,
-        options: &Options,
-        budget: &Budget,
-    ) -> Planned<(Self, Group)> {
-        let source = Source::of(&scop)?;
-        let whole = Group::whole(&scop, &source, &dependences, options, budget)?;
-        let mut plan = Search::new(&scop, &source, options, budget).best(&whole)?;
-        if options.parallel {
-            threads::mark_parallel_loops(&mut plan);
-        }
-        let cost = cost::of(&plan, &[], &options.machine);
-        Ok((Self { scop, dependences, plan, cost, thresholds }, whole))
-    }
-}
-
-/// Other forms of the model, with copies that open the way to better loops.
-fn variants(
-    scop: &Scop,
-    source: &Source,
-    dependences: &Dependences,
-    options: &Options,
-    budget: &Budget,
-) -> Planned<Vec<(Scop, Vec<Threshold>)>> {
-    if options.effort == Effort::Modest || !options.tile_sizes.is_empty() {
-        return Ok(Vec::new());
-    }
-    let forms = [
-        speculate::speculated(scop, source, budget)?,
-        pivots::copied(scop, source, dependences, budget)?,
-    ];
-    let unconditional = forms.into_iter().flatten().map(|scop| (scop, Vec::new()));
-    Ok(unconditional.chain(shear::sheared(scop, source, budget)?).collect())
-}
-
 fn find_plan(
     original: &Scop,
     dependences: &Dependences,
@@ -225,18 +192,9 @@ fn find_plan(
         return Ok(None);
     }
     let (scop, dependences) = expand::expand(original, dependences, budget)?;
-    let source = Source::of(&scop)?;
-    let variants = variants(&scop, &source, &dependences, options, budget)?;
-    let (mut best, whole) = Candidate::of(scop, dependences, Vec::new(), options, budget)?;
-    let before = cost::as_compiled(&source.plan(&whole, budget)?, &options.machine);
-    for (scop, thresholds) in variants {
-        let dependences = Cow::Owned(Dependences::of(&scop, budget)?);
-        let (other, _) = Candidate::of(scop, dependences, thresholds, options, budget)?;
-        if other.cost < REQUIRED_SHARE * best.cost || options.always {
-            best = other;
-        }
-    }
-    let Candidate { mut scop, dependences, mut plan, cost: after, thresholds } = best;
+    let is_expanded = scop.arrays.len() > original.arrays.len();
+    let (form, before) = Form::best(scop, dependences, options, budget)?;
+    let Form { mut scop, dependences, mut plan, cost: after, step, thresholds } = form;
     let is_steered = !options.tile_sizes.is_empty();
     if !options.always && !is_steered && after > REQUIRED_SHARE * before {
         return Ok(None);
@@ -246,18 +204,15 @@ fn find_plan(
         shrink(&mut plan);
         Hints::default()
     } else {
-        thresholds::of(
-            &plan,
-            after * if options.parallel { cost::THREADED_GAIN } else { 1.0 },
-            budget,
-        )?
+        let on_one_thread = after * if options.parallel { cost::THREADED_GAIN } else { 1.0 };
+        thresholds::of(&plan, on_one_thread, budget)?
     };
     if is_steered {
         hints.transformed.clear();
     }
     hints.transformed.extend(thresholds.into_iter().filter(|_| !options.always));
     let mut steps = steps_of(&plan);
-    steps.extend((scop.arrays.len() > original.arrays.len()).then_some(Step::Expansion));
+    steps.extend(step.into_iter().chain(is_expanded.then_some(Step::Expansion)));
     let packs = localise::localise(
         &mut plan,
         &mut scop,
@@ -275,8 +230,12 @@ fn find_plan(
 }
 
 fn steps_of(plan: &Plan) -> Vec<Step> {
-    let mut steps = Vec::new();
+    let (mut steps, mut origins) = (Vec::new(), Vec::new());
     plan.visit(&mut Vec::new(), &mut |piece, path| {
+        if let Some(origin) = piece.statement.origin {
+            steps.extend(origins.contains(&origin).then_some(Step::Splitting));
+            origins.push(origin);
+        }
         for level in path {
             steps.extend(piece.rows[level.row].is_skewed().then_some(Step::Skewing));
             steps.extend(level.is_tile().then_some(Step::Tiling));

@@ -18,10 +18,14 @@ const SHARED_TILES: i64 = 8;
 const SHARED_PLANE_ROWS: i64 = 128;
 const SHARED_VOLUME_ROWS: i64 = 32;
 
+/// How many multiples of time a new row may take to become legal.
+const MOST_EXTRA_SKEW: i64 = 3;
+
 impl Search<'_> {
     /// Several steps in time on one tile of space, which the band has skewed so that it is legal.
     pub(super) fn time_tiled(&mut self, group: &Group, levels: &[Level]) -> Planned<Plan> {
         let (mut group, time, mut space) = (group.clone(), levels[0], levels[1..].to_vec());
+        self.untangle(&mut group, time, &mut space)?;
         if let [.., outer, inner] = &mut space[..]
             && is_stored_across(&group, *inner)
         {
@@ -88,9 +92,41 @@ impl Search<'_> {
         Ok(self.inside(&group, &[time], Stage::Registers)?.under(&[time]).under(&tiles))
     }
 
+    /// Takes out of each row of space the others that it need not contain, and sorts the rows like the
+    /// source's loops.
+    fn untangle(&self, group: &mut Group, time: Level, space: &mut [Level]) -> Planned<()> {
+        let counters = |group: &Group, row: usize| {
+            let piece = group
+                .pieces
+                .iter()
+                .max_by_key(|it| it.domain.n_dims())
+                .expect("a group has a piece");
+            let dims = piece.rows[row].dims.iter().zip(&piece.rows[time.row].dims).enumerate();
+            Vec::from_iter(dims.filter(|(_, (own, tick))| **own != 0 && **tick == 0).map(|it| it.0))
+        };
+        for (own, other) in (1..space.len()).flat_map(|own| (0..own).map(move |other| (own, other)))
+        {
+            for extra in 0..MOST_EXTRA_SKEW {
+                let row = group.add_row(|_, it| {
+                    it.rows[space[own].row]
+                        .plus(&it.rows[space[other].row], -1)
+                        .plus(&it.rows[time.row], extra)
+                });
+                if counters(group, row).len() >= counters(group, space[own].row).len() {
+                    break;
+                } else if !group.has_distance(row, -1, self.budget)? {
+                    space[own].row = row;
+                    break;
+                }
+            }
+        }
+        space.sort_by_key(|level| counters(group, level.row).last().copied());
+        Ok(())
+    }
+
     /// A new row that is skewed in time like `space`, but runs the other way, if no edge runs against it.
     fn mirrored(&self, group: &mut Group, time: Level, space: Level) -> Planned<Option<usize>> {
-        for extra in 0..3 {
+        for extra in 0..MOST_EXTRA_SKEW {
             let mirror = |_, piece: &Piece| {
                 let (clock, mut row) = (&piece.rows[time.row], piece.rows[space.row].clone());
                 row.dims

@@ -194,7 +194,8 @@ impl<'a> View<'a> {
         let is_cut = self.axes[panel].level.order != Order::Free;
         let updated =
             || self.piece.profile.touches.iter().any(|it| it.writes && it.array == touch.array);
-        let is_long = |axis: &Axis| axis.trips > SHORT && axis.motion(touch) != Motion::Still;
+        let is_long =
+            |axis: &Axis| (is_cut || axis.trips > SHORT) && axis.motion(touch) != Motion::Still;
         let long = self.axes[vector + 1..].iter().chain(self.wavefront()).any(is_long);
         separate
             && long
