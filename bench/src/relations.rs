@@ -1,6 +1,6 @@
 //! Operations on sets, maps and their unions.
 
-use motzkin_presburger::{Aff, Dim, Error, Int, Map, Optimum, Set, UnionMap, UnionSet};
+use motzkin_presburger::{Aff, Dim, Error, Map, Set, UnionMap, UnionSet, Val};
 
 use crate::case::{Case, Failure};
 use crate::timing::{Outcome, measure};
@@ -100,8 +100,8 @@ fn binary(case: &Case) -> Option<Outcome> {
         "gist_domain" => x.gist_domain(y, None)?,
     });
     operations!(case, [(Set, Aff)], { |(x, y)|
-        "min_val" => Extreme(x.min_val(y, None)?, "-infty"),
-        "max_val" => Extreme(x.max_val(y, None)?, "infty"),
+        "min_val" => Val::of_minimum(x.min_val(y, None)?),
+        "max_val" => Val::of_maximum(x.max_val(y, None)?),
     });
     None
 }
@@ -123,18 +123,5 @@ fn dim(kind: &str, position: usize) -> Dim {
         "param" => Dim::Param(position),
         "in" => Dim::In(position),
         _ => Dim::Out(position),
-    }
-}
-
-/// An optimum, with the word for its being unbounded.
-struct Extreme(Optimum<Int>, &'static str);
-
-impl std::fmt::Display for Extreme {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match &self.0 {
-            Optimum::Empty => f.write_str("NaN"),
-            Optimum::Unbounded => f.write_str(self.1),
-            Optimum::Bounded(value) => value.fmt(f),
-        }
     }
 }

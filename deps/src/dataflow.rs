@@ -20,7 +20,7 @@ use crate::{
 pub enum Order {
     /// By a schedule tree.
     Tree(Schedule),
-    /// By a single-valued map to time vectors, which compare lexicographically.
+    /// By a map to time vectors, which compare lexicographically.
     Map(UnionMap),
 }
 
@@ -49,7 +49,8 @@ pub struct AccessInfo {
     /// Accesses that hide all earlier ones without being sources.
     pub kill: UnionMap,
     /// The order of the instances. Those that it leaves out are ignored. Where it gives instances
-    /// of one must-source the same time, the lexicographically last counts as the last.
+    /// of one must-source the same time, the lexicographically last counts as the last. An instance
+    /// with several times runs at each, and the answers hold what is true of any of its runs.
     pub order: Order,
 }
 
@@ -103,23 +104,61 @@ impl AccessInfo {
 
     /// Finds the sources of each sink access.
     pub fn compute_flow<'b>(&self, budget: impl Into<Option<&'b Budget>>) -> Result<Flow> {
-        let answers = Budget::with(budget, |budget| {
-            self.search(&self.sink, Direction::Backward, budget, report)
-        })?;
-        let [must_dependence, may_dependence, must_no_source, may_no_source] =
-            core::array::from_fn(|k| answers.iter().flat_map(|parts| &parts[k]).cloned().collect());
-        Ok(Flow { must_dependence, may_dependence, must_no_source, may_no_source })
+        Budget::with(budget, |budget| match self.flow_of_single_runs(budget) {
+            Err(Error::NotSingleValued) => {
+                let (problem, instance) = self.of_executions(budget)?;
+                problem.flow_of_single_runs(budget)?.renamed(&instance, &self.sink)
+            }
+            flow => flow,
+        })
     }
 
     /// The writes that may be the last to their element: the source accesses with no must-source or
     /// kill after them.
     pub fn live_out<'b>(&self, budget: impl Into<Option<&'b Budget>>) -> Result<UnionMap> {
+        Budget::with(budget, |budget| match self.live_out_of_single_runs(budget) {
+            Err(Error::NotSingleValued) => {
+                let (problem, instance) = self.of_executions(budget)?;
+                problem.live_out_of_single_runs(budget)?.apply_domain(&instance)
+            }
+            writes => writes,
+        })
+    }
+
+    fn flow_of_single_runs(&self, budget: &Budget) -> Result<Flow> {
+        let answers = self.search(&self.sink, Direction::Backward, budget, report)?;
+        let [must_dependence, may_dependence, must_no_source, may_no_source] =
+            core::array::from_fn(|k| answers.iter().flat_map(|parts| &parts[k]).cloned().collect());
+        Ok(Flow { must_dependence, may_dependence, must_no_source, may_no_source })
+    }
+
+    fn live_out_of_single_runs(&self, budget: &Budget) -> Result<UnionMap> {
         let writes = self.must_source.union(&self.may_source)?;
         let hiding = Self { may_source: UnionMap::default(), ..self.clone() };
         let last = |found: Found<Reported>, _: &Budget| found.open.unwrap();
-        Ok(Budget::with(budget, |budget| hiding.search(&writes, Direction::Forward, budget, last))?
-            .into_iter()
-            .collect())
+        Ok(hiding.search(&writes, Direction::Forward, budget, last)?.into_iter().collect())
+    }
+
+    /// The same problem on pairs `[instance -> time]`, each of which runs once, and the map from
+    /// those to their instances.
+    fn of_executions(&self, budget: &Budget) -> Result<(Self, UnionMap)> {
+        let (order, instance) = match &self.order {
+            Order::Tree(tree) => {
+                tree.of_executions(budget).map(|(tree, instance)| (Order::Tree(tree), instance))?
+            }
+            Order::Map(map) => (Order::Map(map.range_map()), map.universe().domain_map()),
+        };
+        let [sink, must_source, may_source, kill] =
+            [&self.sink, &self.must_source, &self.may_source, &self.kill]
+                .map(|accesses| instance.apply_range(accesses));
+        let problem = Self {
+            sink: sink?,
+            must_source: must_source?,
+            may_source: may_source?,
+            kill: kill?,
+            order,
+        };
+        Ok((problem, instance))
     }
 
     /// Searches the sources from each disjunct of `sinks` alone, which keeps the sets small.
@@ -207,6 +246,20 @@ impl AccessInfo {
             )?;
         }
         Ok(())
+    }
+}
+
+impl Flow {
+    /// The flow to the arrays of `sink`, with each statement instance replaced by its image.
+    fn renamed(&self, image: &UnionMap, sink: &UnionMap) -> Result<Self> {
+        let point_image = image.product(&sink.range().universe().identity());
+        let on_both = |pairs: &UnionMap| pairs.apply_domain(image)?.apply_range(&point_image);
+        Ok(Self {
+            must_dependence: on_both(&self.must_dependence)?,
+            may_dependence: on_both(&self.may_dependence)?,
+            must_no_source: self.must_no_source.apply_domain(image)?,
+            may_no_source: self.may_no_source.apply_domain(image)?,
+        })
     }
 }
 

@@ -5,12 +5,13 @@
 mod machine;
 
 use motzkin_codegen::{Generator, MapInput};
-use motzkin_presburger::strategies::{RADIUS, formula, term};
+use motzkin_presburger::strategies::{Decoder, RADIUS};
 
 use machine::{Time, judge, run};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let (domain, time) = motzkin_fuzz::draw((formula(), [term(3), term(3)]), bytes);
+    let mut decoder = Decoder::new(bytes);
+    let (time, domain) = ([decoder.term(3), decoder.term(3)], decoder.formula());
     let text =
         format!("[n] -> {{ S[x, y] -> [{}, {}] : {domain:?} }}\n{{ : }}\n{{ }}", time[0], time[1]);
     // The machine counts in `i64`, one iteration at a time.

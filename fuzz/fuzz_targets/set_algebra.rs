@@ -3,7 +3,7 @@
 
 use motzkin_presburger::{
     Result,
-    strategies::{Formula, formula, points_of},
+    strategies::{Decoder, Formula, points_of},
 };
 
 fn check(a: &Formula, b: &Formula) -> Result<()> {
@@ -19,6 +19,7 @@ fn check(a: &Formula, b: &Formula) -> Result<()> {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let (a, b) = motzkin_fuzz::draw((formula(), formula()), bytes);
+    let mut decoder = Decoder::new(bytes);
+    let (a, b) = (decoder.formula(), decoder.formula());
     check(&a, &b).unwrap_or_else(|error| panic!("{error}:\n{a:?}\n{b:?}"));
 });

@@ -53,6 +53,19 @@ impl Budget {
         search(budget.into().unwrap_or(&Self::default()))
     }
 
+    /// Runs a search that the caller can do without, and gives `None` if it takes more than
+    /// `n_steps`. The steps are charged either way, and only the own limit is an error.
+    pub fn attempt<T>(
+        &self,
+        n_steps: u64,
+        search: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let share = Self::steps(n_steps.min(self.remaining()));
+        let outcome = search(&share);
+        self.charge(share.spent())?;
+        if matches!(outcome, Err(Error::BudgetSpent)) { Ok(None) } else { outcome.map(Some) }
+    }
+
     /// Charges one step for each of `n_rows` constraints.
     #[inline]
     pub(crate) fn charge_rows(&self, n_rows: usize) -> Result<()> {

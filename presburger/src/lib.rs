@@ -60,6 +60,7 @@ pub mod strategies;
 pub mod tour {}
 mod tuple;
 mod union;
+mod val;
 
 pub use budget::Budget;
 pub use closure::Closure;
@@ -71,6 +72,7 @@ pub use function::{
 };
 pub use int::{Int, Rational};
 pub use point::Point;
+pub use polytope::{RationalMap, RationalRelation, RationalSet};
 pub use relation::{
     Basic, BasicMap, BasicSet, Constraint, FixedBox, Map, Pairs, Points, Relation, Set, Stride,
 };
@@ -78,3 +80,4 @@ pub use solve::{Optimum, Simplex, Snapshot};
 pub use space::{Dim, Space};
 pub use tuple::{Name, Tuple};
 pub use union::{Member, Union, UnionMap, UnionSet};
+pub use val::Val;

@@ -7,7 +7,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::{
     Aff, BasicMap, BasicSet, Int, Map, MultiAff, MultiPwAff, MultiUnionPwAff, MultiVal, Point,
-    PwAff, PwMultiAff, Set, Space, UnionMap, UnionPwAff, UnionPwMultiAff, UnionSet,
+    PwAff, PwMultiAff, RationalMap, RationalSet, Set, Space, UnionMap, UnionPwAff, UnionPwMultiAff,
+    UnionSet, Val,
 };
 
 macro_rules! as_text {
@@ -27,7 +28,7 @@ macro_rules! as_text {
 }
 as_text!(Int, Space, Point, BasicSet, BasicMap, Set, Map, UnionSet, UnionMap);
 as_text!(Aff, MultiAff, PwAff, PwMultiAff, UnionPwAff, UnionPwMultiAff);
-as_text!(MultiVal, MultiPwAff, MultiUnionPwAff);
+as_text!(MultiVal, MultiPwAff, MultiUnionPwAff, Val, RationalSet, RationalMap);
 
 #[cfg(test)]
 mod tests {

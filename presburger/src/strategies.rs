@@ -173,40 +173,100 @@ impl fmt::Debug for Formula {
     }
 }
 
-/// A linear form in the first `n_vars` variables, with small coefficients.
+/// Reads forms and formulas from bytes, one for each choice, so that a fuzzer's small change to
+/// them is a small change to the value. Zeros, which follow the last byte, choose what is simplest.
+#[derive(Clone, Debug)]
+pub struct Decoder<'a>(core::slice::Iter<'a, u8>);
+
+impl<'a> Decoder<'a> {
+    /// More bytes than any one value takes.
+    const ENOUGH: usize = 256;
+
+    /// A decoder at the start of `bytes`.
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self(bytes.iter())
+    }
+
+    /// Up to three conjunctions of up to three constraints.
+    pub fn formula(&mut self) -> Formula {
+        let n_clauses = self.pick(&[1, 2, 3]);
+        let clause = |_| (0..self.pick(&[1, 2, 3])).map(|_| self.atom()).collect();
+        Formula((0..n_clauses).map(clause).collect())
+    }
+
+    /// A term in the first `n_vars` variables.
+    pub fn term(&mut self, n_vars: usize) -> Term {
+        let linear = self.linear(n_vars);
+        let floor = (self.below(5) == 4)
+            .then(|| (self.within(2), self.small_linear(n_vars), self.pick(&[2, 3, 4])));
+        Term { linear, floor }
+    }
+
+    /// A linear form in the first `n_vars` variables, with small coefficients.
+    pub fn small_linear(&mut self, n_vars: usize) -> Linear {
+        let mut coefficients = [0; 4];
+        for coefficient in &mut coefficients[..n_vars] {
+            let radius = self.pick(&[0, 0, 1, 1, 4]);
+            *coefficient = self.within(radius);
+        }
+        Linear { coefficients, constant: self.within(4) }
+    }
+
+    /// Mostly a small form, and sometimes one with coefficients around 2^15, 2^31 or 2^63.
+    fn linear(&mut self, n_vars: usize) -> Linear {
+        let low = self.small_linear(n_vars);
+        if self.below(11) < 10 {
+            return low;
+        }
+        let (scale, high) = (self.pick(&[1 << 15, 1 << 31, 1 << 63]), self.small_linear(n_vars));
+        Linear {
+            coefficients: core::array::from_fn(|k| {
+                low.coefficients[k] + scale * high.coefficients[k]
+            }),
+            constant: low.constant + scale * high.constant,
+        }
+    }
+
+    fn atom(&mut self) -> Atom {
+        let n_vars = self.pick(&[3, 3, 3, 4]);
+        match (self.below(10), self.term(n_vars)) {
+            (..8, term) => Atom::NonNegative(term),
+            (8, term) => Atom::Zero(term),
+            (_, term) => Atom::Multiple(term, self.pick(&[2, 3, 4])),
+        }
+    }
+
+    /// A number from `−radius` to `radius`.
+    fn within(&mut self, radius: u8) -> i128 {
+        let index = self.below(2 * usize::from(radius) + 1) as i128;
+        if index % 2 == 1 { index / 2 + 1 } else { -index / 2 }
+    }
+
+    fn pick<T: Copy>(&mut self, options: &[T]) -> T {
+        options[self.below(options.len())]
+    }
+
+    /// A number below `limit` that grows with the byte, so that shrinking the byte simplifies.
+    fn below(&mut self, limit: usize) -> usize {
+        self.0.next().map_or(0, |&byte| usize::from(byte) * limit / 256)
+    }
+}
+
+/// [`Decoder::small_linear`] of random bytes.
 pub fn small_linear(n_vars: usize) -> impl Strategy<Value = Linear> {
-    let coefficient = || prop_oneof![4 => Just(0), 4 => -1..=1_i128, 2 => -4..=4_i128];
-    ([coefficient(), coefficient(), coefficient(), coefficient()], -4..=4_i128).prop_map(
-        move |(mut coefficients, constant)| {
-            coefficients[n_vars..].fill(0);
-            Linear { coefficients, constant }
-        },
-    )
+    bytes().prop_map(move |bytes| Decoder::new(&bytes).small_linear(n_vars))
 }
 
-/// Mostly a small form, and sometimes one with coefficients around 2^15, 2^31 or 2^63.
-fn linear(n_vars: usize) -> impl Strategy<Value = Linear> {
-    let scale =
-        prop_oneof![30 => Just(0), 1 => Just(1_i128 << 15), 1 => Just(1 << 31), 1 => Just(1 << 63)];
-    (small_linear(n_vars), small_linear(n_vars), scale).prop_map(|(low, high, scale)| Linear {
-        coefficients: core::array::from_fn(|k| low.coefficients[k] + scale * high.coefficients[k]),
-        constant: low.constant + scale * high.constant,
-    })
-}
-
-/// A term in the first `n_vars` variables.
+/// [`Decoder::term`] of random bytes.
 pub fn term(n_vars: usize) -> impl Strategy<Value = Term> {
-    let floor = proptest::option::weighted(0.2, (-2..=2_i128, small_linear(n_vars), 2..=4_i128));
-    (linear(n_vars), floor).prop_map(|(linear, floor)| Term { linear, floor })
+    bytes().prop_map(move |bytes| Decoder::new(&bytes).term(n_vars))
 }
 
-/// Up to three conjunctions of up to three constraints.
+/// [`Decoder::formula`] of random bytes.
 pub fn formula() -> impl Strategy<Value = Formula> {
-    let any_term = || prop_oneof![3 => term(3), 1 => term(4)];
-    let atom = prop_oneof![
-        8 => any_term().prop_map(Atom::NonNegative),
-        1 => any_term().prop_map(Atom::Zero),
-        1 => (any_term(), 2..=4_i128).prop_map(|(term, modulus)| Atom::Multiple(term, modulus)),
-    ];
-    vec(vec(atom, 1..=3), 1..=3).prop_map(Formula)
+    bytes().prop_map(|bytes| Decoder::new(&bytes).formula())
+}
+
+fn bytes() -> impl Strategy<Value = Vec<u8>> {
+    vec(any::<u8>(), Decoder::ENOUGH)
 }

@@ -136,6 +136,16 @@ fn rare_forms_mean_what_they_mean_in_isl() {
         ("{ [i, 0 < i < 5 or i = 9 ? i : 0] : i >= 5 }", "{ [9, 9]; [i, 0] : i >= 5 and i != 9 }"),
         ("{ [i, (i : i > 0; 1 : i > 4)] }", "{ [i = 1:4, i]; [i = 5:, i + 1] }"),
         ("{ [i] : EXISTS a : i = 2a And Not FLOOR(i/3) MOD 2 = 0 }", "{ [i] : i mod 6 = 4 }"),
+        ("{ [3 -7 // 2, 3 -7 mod 2, 3 + -7 // 2] }", "{ [0, 2, -1] }"),
+        ("{ [i] : i < NaN or floor((i + NaN)/2) > 0 or i = 2 }", "{ [2] }"),
+        ("{ [i] : not i = NaN }", "{ [i] }"),
+        ("{ [i, i > 0 ? NaN : 1]; [i, min(i, NaN)] }", "{ [:0, 1] }"),
+        ("{ [i, 2i : i > 0] };", "{ [i = 1:, 2i] }"),
+        ("{ [i = i] : exists ( : i > \\\n 0) and exists a : }", "{ [1:] }"),
+        (
+            "[n, h = n // 2, m] -> { [h]; [m] }",
+            "[n, h, m] -> { [i] : h = n // 2 and (i = h or i = m) }",
+        ),
         ("{ rat: [a, b] : 2a >= b }", "{ [a, b] : 2a >= b }"),
     ];
     for (rare, plain) in cases {
@@ -145,4 +155,18 @@ fn rare_forms_mean_what_they_mean_in_isl() {
     let overlapping: motzkin_presburger::PwAff = "{ [i] -> [i]; [i] -> [1] }".parse().unwrap();
     assert_eq!(overlapping.to_string(), "{ [i] -> [(i + 1)] }");
     assert!("{ rat: [a] : 2a >= 1 }".parse::<Set>().is_err());
+}
+
+#[test]
+fn a_function_is_undefined_where_it_is_nan() -> Result<()> {
+    let function: PwAff = "{ [i] -> [i + NaN] : i > 0; [i] -> [i] : i <= 0 }".parse()?;
+    assert_eq!(function.to_string(), "{ [i] -> [(i)] : i <= 0 }");
+    Ok(())
+}
+
+#[test]
+fn a_tuple_may_be_named_like_a_keyword() -> Result<()> {
+    let text = "{ [not[i] -> or[]] -> mod[i] }";
+    assert_eq!(text.parse::<Map>()?.to_string(), text);
+    Ok(())
 }

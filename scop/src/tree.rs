@@ -3,6 +3,7 @@
 //! A tree orders statement instances: two instances run in the order given by the first node, from
 //! the root down, that tells them apart.
 
+mod executions;
 mod packed;
 mod read;
 mod timeline;

@@ -216,3 +216,22 @@ fn a_graft_anchors_the_band_above_it() {
         assert_eq!(grafted.transformed(path, &transformation).unwrap_err(), expected);
     }
 }
+
+#[test]
+fn a_prefix_schedule_holds_the_instances_and_members_above_a_node() {
+    let tree: Schedule = r#"{ domain: "{ S[i, j] : 0 <= j < i; T[i] }", child: {
+        schedule: "[{ S[i, j] -> [(i)]; T[i] -> [(-i)] }]", child: { sequence: [
+            { filter: "{ T[i] }" },
+            { filter: "{ S[i, j] }", child: { schedule: "[{ S[i, j] -> [(j)] }]" } } ] } } }"#
+        .parse()
+        .unwrap();
+    for (path, expected) in [
+        (&[0, 0][..], "{ T[i] -> [-i] }"),
+        (&[0, 1], "{ S[i, j] -> [i] : 0 <= j < i }"),
+        (&[0, 1, 0], "{ S[i, j] -> [i, j] : 0 <= j < i }"),
+        (&[1], "{ }"),
+    ] {
+        let found = tree.prefix_schedule(path, None).unwrap();
+        assert!(found.is_equal(&expected.parse().unwrap(), None).unwrap(), "{found}");
+    }
+}

@@ -128,7 +128,5 @@ pub(super) fn is_empty<'a>(rows: impl Iterator<Item = &'a Form>, budget: &Budget
     let dense = |row: &Form| [row.dense(&columns), alloc::vec![row.constant.clone()]].concat();
     let space = Space::unit().set_space(Tuple::anonymous(columns.len()));
     let set = BasicSet::from_rows(space, 0, &[], &rows.iter().map(dense).collect::<Vec<_>>());
-    let attempt = Budget::steps(STEPS);
-    let answer = set.is_empty(&attempt);
-    budget.charge(attempt.spent()).is_ok() && answer == Ok(true)
+    budget.attempt(STEPS, |budget| set.is_empty(budget)) == Ok(Some(true))
 }

@@ -1,5 +1,5 @@
 use motzkin_deps::{AccessInfo, Order, Reference};
-use motzkin_presburger::{Error, Tuple, UnionMap};
+use motzkin_presburger::{Tuple, UnionMap};
 use motzkin_scop::{AccessKind, Scop};
 
 use crate::{
@@ -117,7 +117,4 @@ schedule:
 fn bad_problems_are_errors() {
     let error = "sink: { }\nschedule_map: { }\nsource: { }\n".parse::<AccessInfo>().unwrap_err();
     assert_eq!(error.to_string(), "3:1: the key `source` does not belong here");
-    let twice: AccessInfo =
-        "sink: { S[] -> A[] }\nschedule_map: { S[] -> [t] : 0 <= t < 2 }".parse().unwrap();
-    assert!(matches!(twice.compute_flow(None), Err(Error::NotSingleValued)));
 }

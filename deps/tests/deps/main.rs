@@ -4,6 +4,7 @@ mod checker;
 mod dataflow;
 mod dependences;
 mod model;
+mod orders;
 mod programs;
 mod reductions;
 mod run;

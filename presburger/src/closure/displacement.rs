@@ -41,14 +41,14 @@ impl<'a> Estimate<'a> {
         Ok(Self { steps, runs, domain, paths })
     }
 
-    /// Succeeds only if a path connects every pair of the estimate.
-    pub fn prove_exact(&self, budget: &Budget) -> Result<Option<()>> {
+    /// Whether the induction shows that a path connects every pair of the estimate.
+    pub fn is_provably_exact(&self, budget: &Budget) -> Result<bool> {
         if !self.descent_stops(budget)? {
-            return Ok(None);
+            return Ok(false);
         }
         super::charge_composition(self.steps.n_disjuncts(), self.paths.n_disjuncts(), budget)?;
         let unrolled = self.steps.union(&self.steps.apply_range(&self.paths)?)?;
-        Ok(self.paths.is_subset(&unrolled, budget)?.then_some(()))
+        self.paths.is_subset(&unrolled, budget)
     }
 
     fn descent_stops(&self, budget: &Budget) -> Result<bool> {

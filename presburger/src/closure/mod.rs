@@ -177,27 +177,16 @@ fn close(steps: &Map, depth: usize, budget: &Budget) -> Result<Closure<Map>> {
         return exact(closure);
     }
     let estimate = Estimate::of(&steps, budget)?;
-    if attempt(budget, |budget| estimate.prove_exact(budget))?.is_some() {
+    if budget.attempt(ATTEMPT_STEPS, |budget| estimate.is_provably_exact(budget))? == Some(true) {
         return exact(estimate.paths.coalesce(budget)?);
     }
     for method in decomposition::METHODS.iter().filter(|_| depth > 0) {
-        if let Some(closure) = attempt(budget, |budget| method(&steps, depth - 1, budget))? {
+        let outcome = budget.attempt(ATTEMPT_STEPS, |budget| method(&steps, depth - 1, budget))?;
+        if let Some(closure) = outcome.flatten() {
             return exact(closure);
         }
     }
     Ok(Closure { map: estimate.paths.coalesce(budget)?, is_exact: false })
-}
-
-/// Runs a search that the answer does not depend on, and drops it if it takes long. Only the
-/// caller's own limit is an error.
-fn attempt<T>(
-    budget: &Budget,
-    search: impl FnOnce(&Budget) -> Result<Option<T>>,
-) -> Result<Option<T>> {
-    let share = Budget::steps(ATTEMPT_STEPS.min(budget.remaining()));
-    let outcome = search(&share);
-    budget.charge(share.spent())?;
-    if matches!(outcome, Err(Error::BudgetSpent)) { Ok(None) } else { outcome }
 }
 
 /// `[a -> [c]] -> [b -> [c + 1]]` for `a -> b`: the same steps with a counter, and so no cycles.

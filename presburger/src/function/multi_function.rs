@@ -213,6 +213,12 @@ impl MultiUnionPwAff {
         Self::assemble(tuple, members, support).expect("any two members fit")
     }
 
+    /// The set space of the values, with the parameters of all members.
+    pub fn space(&self) -> Space {
+        let params = self.parts().fold(Space::unit(), |all, own| own.space().align_params(&all));
+        params.set_space(self.tuple().clone())
+    }
+
     /// The points where all values are defined. With no values that is the domain which the
     /// function was given, and empty if it was given none.
     pub fn domain(&self) -> UnionSet {

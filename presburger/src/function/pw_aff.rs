@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::{Aff, PwAff};
-use crate::{Budget, Dim, Int, Rational, Result, Set, Space};
+use crate::{Budget, Dim, Error, Int, Rational, Result, Set, Space};
 
 impl PwAff {
     /// The function on the set space `domain` that is defined nowhere.
@@ -119,6 +119,44 @@ impl PwAff {
         let modulus = divisor.into().abs();
         let negative = self.neg().modulo(&modulus).neg();
         self.select_by_sign(&self.modulo(modulus), &negative).expect("all have one space")
+    }
+
+    /// [`tdiv_q`](Self::tdiv_q) by a function whose pieces are constant integers. The result is
+    /// undefined where the divisor is zero.
+    ///
+    /// ```
+    /// use motzkin_presburger::PwAff;
+    ///
+    /// let (value, divisor): (PwAff, PwAff) =
+    ///     ("{ [i] -> [i] }".parse()?, "{ [i] -> [i < 0 ? 2 : 3] }".parse()?);
+    /// let quotient = "{ [i] -> [i < 0 ? ceil(i/2) : floor(i/3)] }".parse()?;
+    /// assert!(value.tdiv_q_by(&divisor)?.is_equal(&quotient, None)?);
+    /// # Ok::<(), motzkin_presburger::Error>(())
+    /// ```
+    pub fn tdiv_q_by(&self, divisor: &Self) -> Result<Self> {
+        self.divided_by(divisor, Self::tdiv_q)
+    }
+
+    /// [`tdiv_r`](Self::tdiv_r) by a function, as in [`tdiv_q_by`](Self::tdiv_q_by).
+    pub fn tdiv_r_by(&self, divisor: &Self) -> Result<Self> {
+        self.divided_by(divisor, Self::tdiv_r)
+    }
+
+    /// The exact quotient by a function, as in [`tdiv_q_by`](Self::tdiv_q_by).
+    pub fn div(&self, divisor: &Self) -> Result<Self> {
+        self.divided_by(divisor, Self::scale_down)
+    }
+
+    fn divided_by(&self, divisor: &Self, divide: fn(&Self, Int) -> Self) -> Result<Self> {
+        let mut result = self.intersect_domain(&Set::empty(divisor.domain_space()))?;
+        for (domain, value) in divisor.pieces() {
+            let constant = value.as_constant().ok_or(Error::NotAffine)?;
+            if !constant.is_zero() {
+                result =
+                    result.union_disjoint(&divide(&self.intersect_domain(domain)?, constant))?;
+            }
+        }
+        Ok(result)
     }
 
     /// `self ≥ 0 ? non_negative : negative`.

@@ -45,6 +45,10 @@ pub(super) fn is_function_name(name: &str) -> bool {
     is_one_of(name, &["floor", "ceil", "floord", "ceild", "min", "max"])
 }
 
+pub(super) fn is_nan(name: &str) -> bool {
+    is_one_of(name, &["nan"])
+}
+
 /// Whether `text` is one name, and no keyword here or in isl.
 pub(super) fn is_plain_name(text: &str) -> bool {
     Lexer::new(text).token == Token::Name(text)
@@ -58,14 +62,7 @@ fn is_one_of(name: &str, keywords: &[&str]) -> bool {
 }
 
 impl Line {
-    /// A positive multiple of `self − other`.
-    pub(super) fn gap(&self, other: &Self) -> Row {
-        let mut row = self.numerator.clone();
-        row.combine(&other.denominator, &-&self.denominator, &other.numerator);
-        row
-    }
-
-    fn as_constant(&self) -> Option<(Int, Int)> {
+    pub(super) fn as_constant(&self) -> Option<(Int, Int)> {
         self.numerator.is_constant().then(|| (self.numerator.constant(), self.denominator.clone()))
     }
 
@@ -220,20 +217,21 @@ impl Parser<'_> {
         self.lexer.advance();
         let (n_names, is_bracketed) = (self.scope.len(), self.lexer.eat('('));
         let mut definitions = Formula::truth();
-        loop {
+        while self.lexer.token != Token::Symbol(':')
+            && (self.scope.len() == n_names || self.lexer.eat(','))
+        {
             let (name, column) = (self.lexer.name()?, self.columns.add(Column::Quantified));
             if self.lexer.token == Token::Comparison(Comparison::Equal) {
                 self.lexer.advance();
-                definitions
-                    .require(self.nested(Self::entry_value)?.gap(&Row::unit(column).into()), true);
+                let value = self.nested(Self::entry_value)?;
+                definitions.require(self.gap(&value, &Row::unit(column).into()), true);
             }
             self.scope.push((name, column));
-            if !self.lexer.eat(',') {
-                break;
-            }
         }
-        self.lexer.expect(':')?;
-        let body = self.formula()?.and(&definitions)?;
+        if self.lexer.token != Token::Symbol(':') {
+            return Err(self.lexer.expected("`:`"));
+        }
+        let body = self.condition(definitions)?;
         self.scope.truncate(n_names);
         if is_bracketed {
             self.lexer.expect(')')?;
@@ -260,7 +258,7 @@ impl Parser<'_> {
     ) -> Result<()> {
         let Comparison::Order { is_less, is_strict, is_lexicographic } = comparison else {
             for (a, b) in left.iter().flat_map(|a| right.iter().map(move |b| (a, b))) {
-                let gap = self.number(a, start)?.gap(&self.number(b, start)?);
+                let gap = self.difference(a, b, start)?;
                 if comparison == Comparison::Equal {
                     all.require(gap, true);
                 } else {
@@ -279,16 +277,21 @@ impl Parser<'_> {
         }
         for (a, b) in lesser.iter().flat_map(|a| greater.iter().map(move |b| (a, b))) {
             if let (Value::Number(a), Value::Number(b)) = (a, b) {
-                all.require(b.gap(a).plus_constant(&margin), false);
+                all.require(self.gap(b, a).plus_constant(&margin), false);
                 continue;
             }
             let (lows, highs) = (self.terms(a, false, start)?, self.terms(b, true, start)?);
             for (low, high) in lows.iter().flat_map(|low| highs.iter().map(move |high| (low, high)))
             {
-                all.require(high.gap(low).plus_constant(&margin), false);
+                all.require(self.gap(high, low).plus_constant(&margin), false);
             }
         }
         Ok(())
+    }
+
+    fn difference(&mut self, left: &Value, right: &Value, start: usize) -> Result<Row> {
+        let (left, right) = (self.number(left, start)?, self.number(right, start)?);
+        Ok(self.gap(&left, &right))
     }
 
     fn lexicographic(
@@ -303,7 +306,7 @@ impl Parser<'_> {
         }
         let (mut less, mut tied) = (Formula::FALSE, Formula::truth());
         for (a, b) in lesser.iter().zip(greater) {
-            let gap = self.number(a, start)?.gap(&self.number(b, start)?);
+            let gap = self.difference(a, b, start)?;
             less = less.or(Formula::atom(gap.complement(), false).and(&tied)?);
             tied.require(gap, true);
         }
@@ -313,10 +316,11 @@ impl Parser<'_> {
     fn sum(&mut self) -> Result<Value> {
         let start = self.lexer.start;
         let mut value = self.product()?;
-        while matches!(self.lexer.token, Token::Symbol('+' | '-')) {
+        while let Token::Symbol(operator @ ('+' | '-')) = self.lexer.token {
+            self.lexer.advance();
             let term = self.product()?;
             let term = self.into_number(term, start)?;
-            self.in_place(&mut value, start)?.add(1, &term);
+            self.in_place(&mut value, start)?.add(if operator == '+' { 1 } else { -1 }, &term);
         }
         Ok(value)
     }
@@ -418,6 +422,9 @@ impl Parser<'_> {
                 }
                 _ if is_one_of(name, &["true"]) => Value::Truth(Formula::truth()),
                 _ if is_one_of(name, &["false"]) => Value::Truth(Formula::FALSE),
+                _ if is_nan(name) => {
+                    Value::Number(Row::unit(self.columns.add(Column::Undefined)).into())
+                }
                 _ if is_function_name(name) => {
                     self.nested(|parser| parser.call(&name.to_ascii_lowercase(), start))?
                 }
@@ -499,7 +506,7 @@ impl Parser<'_> {
             value.numerator.scale(&(&denominator / value.denominator));
             (guard, value.numerator)
         };
-        let column = self.columns.add(Column::Choice(cases.into_iter().map(scaled).collect()));
+        let column = self.columns.choice(cases.into_iter().map(scaled).collect());
         Line { numerator: Row::unit(column), denominator }
     }
 
@@ -522,7 +529,7 @@ impl Parser<'_> {
         let case = |(index, term): (usize, &Line)| {
             let mut guard = Formula::truth();
             for (position, other) in terms.iter().enumerate().filter(|other| other.0 != index) {
-                let lead = if is_least { other.gap(term) } else { term.gap(other) };
+                let lead = if is_least { self.gap(other, term) } else { self.gap(term, other) };
                 guard.require(lead.plus_constant(&-Int::from(u8::from(position < index))), false);
             }
             (guard, term.clone())

@@ -12,7 +12,7 @@ use crate::conjunction::{Conjunction, Parts};
 use crate::function::Div;
 use crate::row::Row;
 use crate::simplify::difference::subtract;
-use crate::{Budget, Error, Result};
+use crate::{Budget, Error, Int, Result};
 
 /// The most clauses that a formula may have.
 const MAX_CLAUSES: usize = 100_000;
@@ -72,6 +72,10 @@ pub(super) enum Column {
     /// A parameter or a dimension.
     Visible,
     Quantified,
+    /// The first column of a rational piece, by which all others are to be divided.
+    Denominator,
+    /// `NaN`, or a function of it. No constraint on it holds.
+    Undefined,
     Floor(Div),
     /// The value of the row whose guard holds. The guards are disjoint.
     Choice(Vec<(Formula, Row)>),
@@ -87,6 +91,9 @@ impl Columns {
     }
 
     pub fn floor(&mut self, div: Div) -> usize {
+        if self.is_undefined(&div.numerator) {
+            return self.add(Column::Undefined);
+        }
         let known = self
             .0
             .iter()
@@ -94,8 +101,38 @@ impl Columns {
         known.unwrap_or_else(|| self.add(Column::Floor(div)))
     }
 
+    pub fn choice(&mut self, mut cases: Vec<(Formula, Row)>) -> usize {
+        cases.retain_mut(|(guard, value)| {
+            self.homogenise(value);
+            self.drop_undefined(guard);
+            !guard.0.is_empty() && !self.is_undefined(value)
+        });
+        self.add(if cases.is_empty() { Column::Undefined } else { Column::Choice(cases) })
+    }
+
+    pub fn are_rational(&self) -> bool {
+        matches!(self.0.first(), Some(Column::Denominator))
+    }
+
+    /// In a rational piece, multiplies the constant of `row` by the denominator.
+    pub fn homogenise(&self, row: &mut Row) {
+        if self.are_rational() {
+            row.add_term(0, &row.constant());
+            row.set_constant(Int::ZERO);
+        }
+    }
+
+    pub fn is_undefined(&self, row: &Row) -> bool {
+        row.columns().any(|column| matches!(self.0[column], Column::Undefined))
+    }
+
+    fn drop_undefined(&self, formula: &mut Formula) {
+        formula.0.retain(|clause| !clause.rows().any(|row| self.is_undefined(row)));
+    }
+
     /// The negation of `formula`, whose quantified columns are those from `first` on.
-    pub fn negate(&mut self, formula: Formula, first: usize) -> Result<Formula> {
+    pub fn negate(&mut self, mut formula: Formula, first: usize) -> Result<Formula> {
+        self.drop_undefined(&mut formula);
         if !self.0[first..].iter().any(|column| matches!(column, Column::Quantified)) {
             let violations = |clause: &Conjunction| {
                 Formula(
@@ -111,7 +148,8 @@ impl Columns {
                 .try_fold(Formula::truth(), |all, clause| all.and(&violations(clause)));
         }
         let close = |clause| {
-            Conjunction { n_vars: first, n_locals: self.0.len() - first, ..clause }.simplified()
+            let part = Conjunction { n_vars: first, n_locals: self.0.len() - first, ..clause };
+            if self.are_rational() { part.rational_shadow() } else { part.simplified() }
         };
         let parts: Parts =
             self.define(formula, first)?.0.into_iter().filter_map(close).map(Arc::new).collect();
@@ -131,7 +169,8 @@ impl Columns {
         for (column, meaning) in self.0.iter().enumerate().skip(first).rev() {
             let is_user = |clause: &Conjunction| clause.rows().any(|row| row.involves(column));
             match meaning {
-                Column::Visible | Column::Quantified => {}
+                Column::Visible | Column::Quantified | Column::Denominator => {}
+                Column::Undefined => self.drop_undefined(&mut formula),
                 Column::Floor(div) => {
                     for clause in formula.0.iter_mut().filter(|clause| is_user(clause)) {
                         clause.inequalities.extend(div.bounds(column));

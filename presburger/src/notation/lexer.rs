@@ -77,6 +77,31 @@ impl<'a> Lexer<'a> {
         Ok(name)
     }
 
+    /// The name of the tuple that starts here, if it has one. It may be a word such as `mod`.
+    pub fn tuple_name(&self) -> Option<&'a str> {
+        let word = &self.text[self.start..self.end];
+        let is_word = word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
+        is_word.then_some(word)
+    }
+
+    /// The tokens from here that no bracket encloses, up to a bracket that closes.
+    pub fn outermost_tokens(&self) -> impl Iterator<Item = Token<'a>> {
+        let (mut ahead, mut depth) = (self.clone(), 0_usize);
+        core::iter::from_fn(move || {
+            loop {
+                let token = ahead.token;
+                ahead.advance();
+                match token {
+                    Token::End => return None,
+                    Token::Symbol('(' | '[') => depth += 1,
+                    Token::Symbol(')' | ']') => depth = depth.checked_sub(1)?,
+                    _ if depth == 0 => return Some(token),
+                    _ => {}
+                }
+            }
+        })
+    }
+
     #[cold]
     pub fn expected(&self, what: &str) -> Error {
         let message = match self.token {
@@ -95,7 +120,8 @@ impl<'a> Lexer<'a> {
 
     pub fn advance(&mut self) {
         self.start = self.skip(self.end, |byte| byte.is_ascii_whitespace());
-        while self.text.as_bytes().get(self.start) == Some(&b'#') {
+        // Comments, and backslashes that continue a line.
+        while let [b'#', ..] | [b'\\', b'\n' | b'\r', ..] = self.text.as_bytes()[self.start..] {
             let line_end = self.skip(self.start, |byte| !matches!(byte, b'\n' | b'\r'));
             self.start = self.skip(line_end, |byte| byte.is_ascii_whitespace());
         }

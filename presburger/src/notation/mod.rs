@@ -8,6 +8,7 @@ mod formula;
 mod lexer;
 mod parser;
 mod printer;
+mod rational;
 mod reading;
 mod tuples;
 mod tuples_of_functions;

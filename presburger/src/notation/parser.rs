@@ -13,6 +13,7 @@ use super::formula::{Column, Columns, Formula};
 use super::lexer::{Lexer, Token};
 use crate::conjunction::{Conjunction, Definitions};
 use crate::function::{Div, Divs, Expr, Function, Piecewise};
+use crate::polytope::DENOMINATOR;
 use crate::row::Row;
 use crate::solve::Line;
 use crate::{Budget, Error, Int, PwAff, Relation, Result, Set, Space, Tuple};
@@ -32,6 +33,8 @@ pub(super) struct Parser<'a> {
     /// The names in scope, innermost last, each with its column.
     pub scope: Vec<(&'a str, usize)>,
     pub columns: Columns,
+    /// The number of columns that the parameters and their values take.
+    n_shared_columns: usize,
     depth: usize,
     /// The column of each dimension of the piece, with the expression that it was given as.
     pub entries: Vec<(usize, Option<Line>)>,
@@ -48,27 +51,55 @@ struct Piece {
 impl<'a> Parser<'a> {
     /// Reads the parameters, and then all the rest of `text` with `read`.
     pub fn read<T>(text: &'a str, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let mut parser = Self {
+        Self::new(text).read_all(read)
+    }
+
+    /// Like `read`, for rational points. A further, first parameter is their common denominator.
+    pub fn read_rational<T>(text: &'a str, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let mut parser = Self::new(text);
+        let column = parser.columns.add(Column::Denominator);
+        parser.scope.push((DENOMINATOR, column));
+        parser.assumed.require(Row::unit(column).plus_constant(&Int::MINUS_ONE), false);
+        parser.read_all(read)
+    }
+
+    fn new(text: &'a str) -> Self {
+        Self {
             lexer: Lexer::new(text),
             params: Space::unit(),
             assumed: Formula::truth(),
             scope: Vec::with_capacity(32),
             columns: Columns(Vec::with_capacity(32)),
+            n_shared_columns: 0,
             depth: 0,
             entries: Vec::new(),
-        };
-        let value =
-            parser.parameters().and_then(|()| read(&mut parser)).map_err(|error| match error {
-                Error::BudgetSpent => {
-                    parser.lexer.error_at(parser.lexer.start, "the formula has too many cases")
-                }
-                _ => error,
-            })?;
-        if parser.lexer.token == Token::End {
-            Ok(value)
-        } else {
-            Err(parser.lexer.expected("the end"))
         }
+    }
+
+    fn read_all<T>(mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outcome = self.parameters().and_then(|()| {
+            if !self.scope.is_empty() {
+                self.params.params = self.scope.iter().map(|entry| entry.0.into()).collect();
+            }
+            self.n_shared_columns = self.columns.0.len();
+            read(&mut self)
+        });
+        let value = outcome.map_err(|error| match error {
+            Error::BudgetSpent => {
+                self.lexer.error_at(self.lexer.start, "the formula has too many cases")
+            }
+            _ => error,
+        })?;
+        self.lexer.eat(';');
+        if self.lexer.token == Token::End { Ok(value) } else { Err(self.lexer.expected("the end")) }
+    }
+
+    /// A positive multiple of `left − right`.
+    pub fn gap(&self, left: &Line, right: &Line) -> Row {
+        let mut row = left.numerator.clone();
+        row.combine(&right.denominator, &-&left.denominator, &right.numerator);
+        self.columns.homogenise(&mut row);
+        row
     }
 
     /// Reads `{ piece; ... }`, and calls `piece` at the start of each.
@@ -76,7 +107,7 @@ impl<'a> Parser<'a> {
         self.lexer.expect('{')?;
         while !self.lexer.eat('}') {
             self.scope.truncate(self.params.n_params());
-            self.columns.0.truncate(self.params.n_params());
+            self.columns.0.truncate(self.n_shared_columns);
             self.entries.clear();
             piece(self)?;
             if !self.lexer.eat(';') {
@@ -122,15 +153,19 @@ impl<'a> Parser<'a> {
     /// The cases of a piece that starts at `start`, and whose last tuple holds values.
     fn values<K>(&self, piece: Piece, start: usize) -> Result<Vec<(Set, Function<K>)>> {
         let Piece { space, condition, n_tuple_columns } = piece;
+        let mut values = self.entries[space.n_in()..].iter().flat_map(|entry| &entry.1);
+        if values.any(|value| self.columns.is_undefined(&value.numerator)) {
+            return Ok(Vec::new());
+        }
         let targets = self.targets(space.n_in());
         let place = |row: &Row| row.remapped(|column| targets[column]);
         let n_vars = space.n_params() + space.n_in();
         let mut cases = alloc::vec![(condition, Definitions::new(n_vars))];
         for (column, meaning) in self.columns.0[..n_tuple_columns].iter().enumerate() {
             let options = match meaning {
-                Column::Visible | Column::Quantified => continue,
                 Column::Floor(div) => &[(Formula::truth(), div.numerator.clone())][..],
                 Column::Choice(options) => options,
+                _ => continue,
             };
             let denominator =
                 if let Column::Floor(div) = meaning { &div.denominator } else { &Int::ONE };
@@ -200,10 +235,17 @@ impl<'a> Parser<'a> {
         }
         let n_tuple_columns = self.columns.0.len();
         let condition = self.condition(condition)?;
-        if is_rational && !self.is_cone(&condition) {
-            return Err(self
-                .lexer
-                .error_at(start, "a `rat` set must be a cone; sets are of integers"));
+        let has_floors = || self.columns.0.iter().any(|it| matches!(it, Column::Floor(_)));
+        let fault = match (is_rational, self.columns.are_rational()) {
+            (true, false) if !self.is_cone(&condition) => {
+                Some("a `rat` piece that is no cone has fractions; read it as a rational set")
+            }
+            (false, true) => Some("expected `rat:`"),
+            (true, true) if has_floors() => Some("a `rat` piece cannot round"),
+            _ => None,
+        };
+        if let Some(fault) = fault {
+            return Err(self.lexer.error_at(start, fault));
         }
         Ok(Piece { space: self.params.with_tuples(input, output), condition, n_tuple_columns })
     }
@@ -236,7 +278,7 @@ impl<'a> Parser<'a> {
         let entries = &self.entries[..n_vars - space.n_params()];
         for (column, value) in entries {
             if let Some(value) = value {
-                condition.require(value.gap(&Row::unit(*column).into()), true);
+                condition.require(self.gap(value, &Row::unit(*column).into()), true);
             }
         }
         let mut clauses = self.columns.define(condition, space.n_params())?.0;

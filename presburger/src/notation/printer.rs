@@ -119,6 +119,18 @@ impl<'a, 'f> Printer<'a, 'f> {
         if is_equality { self.equality(row) } else { self.bounds(row, None) }
     }
 
+    /// Prints `row` in relation to zero, with every term on the side where it is positive.
+    pub fn comparison(&mut self, row: &Row, relation: &str) -> Result {
+        let side = |sign: i32| {
+            let constant = if row.constant_sign() == sign { row.constant() } else { Int::ZERO };
+            Row::from_terms(row.terms().filter(|term| term.1.signum() == sign), constant)
+        };
+        let (left, right) = (side(1), side(-1));
+        self.sum(&left, 1, None, &left.constant())?;
+        write!(self.out, " {relation} ")?;
+        self.sum(&right, -1, None, &right.constant())
+    }
+
     fn conjunction(&mut self, part: &Conjunction, solved: &[&Row]) -> Result {
         self.definitions = part.definitions();
         self.definitions.forget_longer_than(MAX_DIVISION_TERMS);

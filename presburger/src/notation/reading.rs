@@ -151,7 +151,7 @@ pub(super) fn union<T: Readable>(parser: &mut Parser<'_>) -> Result<Union<T>> {
     Ok(Union::from_members(&parser.params, members))
 }
 
-fn one_space<T: Readable>(parser: &mut Parser<'_>) -> Result<T> {
+pub(super) fn one_space<T: Readable>(parser: &mut Parser<'_>) -> Result<T> {
     let (opening, mut all) = (parser.lexer.start, None::<T>);
     parser.pieces(|parser| {
         let start = parser.lexer.start;

@@ -3,13 +3,13 @@
 //! ```text
 //! tuple = [ name ] "[" ( tuple "->" tuple | [ entry { "," entry } ] ) "]"
 //! entry = [ new name "=" ] ( value | [ expression ] ":" [ expression ] ) | new name | "*"
-//! value = expression | "(" expression ":" formula { ";" expression ":" formula } ")"
+//! value = expression [ ":" formula ] | "(" expression ":" formula { ";" expression ":" formula } ")"
 //! ```
 
 use alloc::vec::Vec;
 use alloc::{format, vec};
 
-use super::expression::is_function_name;
+use super::expression::{is_function_name, is_nan};
 use super::formula::{Column, Formula};
 use super::lexer::{Comparison, Token};
 use super::parser::Parser;
@@ -28,9 +28,15 @@ impl<'a> Parser<'a> {
         if !starts_list || !self.lexer.eat('[') {
             return Ok(());
         }
-        let mut assumed = Formula::truth();
-        while !self.lexer.eat(']') {
-            if !self.scope.is_empty() {
+        // Their columns come before those of the divisions in their values.
+        let is_comma = |token: &Token| *token == Token::Symbol(',');
+        let n_declared = usize::from(self.lexer.token != Token::Symbol(']'))
+            + self.lexer.outermost_tokens().filter(is_comma).count();
+        let first = self.columns.0.len();
+        self.columns.0.extend((0..n_declared).map(|_| Column::Visible));
+        let mut assumed = self.assumed.clone();
+        for column in first..first + n_declared {
+            if column > first {
                 self.lexer.expect(',')?;
             }
             let start = self.lexer.start;
@@ -39,16 +45,12 @@ impl<'a> Parser<'a> {
                 let message = format!("the parameter `{name}` is declared twice");
                 return Err(self.lexer.error_at(start, message));
             }
-            let column = self.columns.add(Column::Visible);
             if let Some(value) = self.declared(name, column, &mut assumed)? {
-                assumed.require(value.gap(&Row::unit(column).into()), true);
-            }
-            if self.columns.0.len() > column + 1 {
-                return Err(self.lexer.error_at(start, "the value of a parameter must be affine"));
+                assumed.require(self.gap(&value, &Row::unit(column).into()), true);
             }
         }
-        self.params.params = self.scope.iter().map(|entry| entry.0.into()).collect();
         self.assumed = assumed;
+        self.lexer.expect(']')?;
         self.lexer.expect('→')
     }
 
@@ -69,8 +71,7 @@ impl<'a> Parser<'a> {
         &mut self,
         entry: &mut dyn FnMut(&mut Self) -> Result<Option<Name>>,
     ) -> Result<Tuple> {
-        let name =
-            matches!(self.lexer.token, Token::Name(_)).then(|| self.lexer.name()).transpose()?;
+        let name = self.lexer.tuple_name().inspect(|_| self.lexer.advance());
         self.lexer.expect('[')?;
         let tuple = if self.is_at_pair() {
             self.nested(|parser| {
@@ -121,6 +122,14 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Whether `: formula` starts here, and not the end of a range.
+    fn is_at_guard(&self) -> bool {
+        let entry = || self.lexer.outermost_tokens().take_while(|it| *it != Token::Symbol(','));
+        self.lexer.token == Token::Symbol(':')
+            && entry().any(|token| matches!(token, Token::Comparison(_)))
+            && !entry().any(|token| token == Token::Symbol('?'))
+    }
+
     fn opens_with_named_tuple(&self) -> bool {
         let mut ahead = self.lexer.clone();
         ahead.advance();
@@ -130,9 +139,8 @@ impl<'a> Parser<'a> {
     /// Whether a tuple starts here. A bracket that no arrow follows is a floor, as in `[i/2]`.
     fn is_at_pair(&self) -> bool {
         match self.lexer.token {
-            Token::Name(_) => self.lexer.peek() == Token::Symbol('['),
             Token::Symbol('[') => self.is_arrow_after_tuple(),
-            _ => false,
+            _ => self.lexer.tuple_name().is_some() && self.lexer.peek() == Token::Symbol('['),
         }
     }
 
@@ -142,11 +150,12 @@ impl<'a> Parser<'a> {
         let (name, value) = match self.lexer.token {
             Token::Name(name)
                 if self.lookup(name).is_none()
+                    && !is_nan(name)
                     && !(is_function_name(name) && self.lexer.peek() == Token::Symbol('(')) =>
             {
                 let start = self.lexer.start;
                 self.lexer.advance();
-                if matches!(name, "NaN" | "infty") {
+                if name == "infty" {
                     return Err(self.lexer.error_at(start, format!("`{name}` is not a number")));
                 }
                 if matches!(self.lexer.token, Token::Symbol('+' | '-' | '*' | '/' | '÷' | '%')) {
@@ -171,13 +180,12 @@ impl<'a> Parser<'a> {
         column: usize,
         condition: &mut Formula,
     ) -> Result<Option<Line>> {
-        let mut value = None;
-        if self.lexer.token == Token::Comparison(Comparison::Equal) {
-            self.lexer.advance();
-            value = self.value_or_range(column, condition)?;
-        }
         self.scope.push((name, column));
-        Ok(value)
+        if self.lexer.token != Token::Comparison(Comparison::Equal) {
+            return Ok(None);
+        }
+        self.lexer.advance();
+        self.value_or_range(column, condition)
     }
 
     /// Returns the value of `column`, or adds its range to `condition`.
@@ -188,12 +196,15 @@ impl<'a> Parser<'a> {
         let own = Line::from(Row::unit(column));
         let mut value =
             (self.lexer.token != Token::Symbol(':')).then(|| self.entry_value()).transpose()?;
-        if self.lexer.eat(':') {
+        if value.is_some() && self.is_at_guard() {
+            *condition = self.condition(condition.clone())?;
+        } else if self.lexer.eat(':') {
             if let Some(least) = value.take() {
-                condition.require(own.gap(&least), false);
+                condition.require(self.gap(&own, &least), false);
             }
             if !matches!(self.lexer.token, Token::Symbol(',' | ']')) {
-                condition.require(self.entry_value()?.gap(&own), false);
+                let greatest = self.entry_value()?;
+                condition.require(self.gap(&greatest, &own), false);
             }
         }
         Ok(value)

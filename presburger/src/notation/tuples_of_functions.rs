@@ -125,12 +125,19 @@ impl Parser<'_> {
 
 impl Display for MultiVal {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str("{ ")?;
-        write_members(&mut Printer::new(f, &Space::unit()), self, |printer, value| {
-            write!(printer.out, "{value}")
-        })?;
-        f.write_str(" }")
+        write_constants(f, self)
     }
+}
+
+pub(super) fn write_constants<T: crate::Component + Display>(
+    f: &mut Formatter<'_>,
+    constants: &Multi<T>,
+) -> fmt::Result {
+    f.write_str("{ ")?;
+    write_members(&mut Printer::new(f, &Space::unit()), constants, |printer, value| {
+        write!(printer.out, "{value}")
+    })?;
+    f.write_str(" }")
 }
 
 impl Display for Point {
@@ -168,8 +175,7 @@ impl Display for MultiPwAff {
 
 impl Display for MultiUnionPwAff {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let params =
-            self.parts().fold(Space::unit(), |params, member| member.space().align_params(&params));
+        let params = self.space().params_space();
         write_params(f, &params)?;
         f.write_str(if self.support.is_some() { "(" } else { "" })?;
         write_members(&mut Printer::new(f, &params), self, |printer, member| {
@@ -191,7 +197,7 @@ macro_rules! debug_as_display {
         }
     )*};
 }
-debug_as_display!(MultiVal, MultiPwAff, MultiUnionPwAff, Point);
+debug_as_display!(MultiVal, Multi<crate::Val>, MultiPwAff, MultiUnionPwAff, Point);
 
 fn write_members<T: crate::Component>(
     printer: &mut Printer<'_, '_>,

@@ -115,7 +115,7 @@ impl Debug for Tuple {
     }
 }
 
-fn separated<T>(
+pub(super) fn separated<T>(
     f: &mut Formatter<'_>,
     separator: &str,
     items: impl IntoIterator<Item = T>,

@@ -3,11 +3,14 @@
 mod convex_hull;
 mod count;
 mod dual;
+mod rational;
 mod recession;
 mod vertices;
 
 use alloc::vec::Vec;
 
+pub(crate) use rational::DENOMINATOR;
+pub use rational::{RationalMap, RationalRelation, RationalSet};
 pub(crate) use recession::recession_cone;
 
 use crate::conjunction::Conjunction;

@@ -180,6 +180,16 @@ impl BasicSet {
 }
 
 impl BasicMap {
+    /// [`Map::identity`](crate::Map::identity), as one disjunct.
+    pub fn identity(space: &Space) -> Self {
+        Self(Relation::<Pairs>::identity(space))
+    }
+
+    /// All pairs of a point of `domain` and a point of `range`.
+    pub fn from_domain_and_range(domain: &BasicSet, range: &BasicSet) -> Self {
+        Self(Relation::from_domain_and_range(domain, range))
+    }
+
     /// The pairs whose input is in `set`.
     pub fn intersect_domain(&self, set: &BasicSet) -> Result<Self> {
         self.0.intersect_domain(set).map(Self)

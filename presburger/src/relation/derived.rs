@@ -24,9 +24,21 @@ impl<K> Relation<K> {
     }
 }
 
-macro_rules! strict_inclusion {
+/// Derives the other comparisons by inclusion from `is_subset`.
+macro_rules! inclusions {
     ($($type:ty),*) => {$(
         impl<K> $type {
+            /// Whether both have the same points.
+            pub fn is_equal<'b>(
+                &self,
+                other: &Self,
+                budget: impl Into<Option<&'b Budget>>,
+            ) -> Result<bool> {
+                Budget::with(budget, |budget| {
+                    Ok(self.is_subset(other, budget)? && other.is_subset(self, budget)?)
+                })
+            }
+
             /// Whether every point is in `other`, which has more.
             pub fn is_strict_subset<'b>(
                 &self,
@@ -40,7 +52,7 @@ macro_rules! strict_inclusion {
         }
     )*};
 }
-strict_inclusion!(Relation<K>, Union<Relation<K>>);
+inclusions!(Relation<K>, Union<Relation<K>>);
 
 /// Derives the orders between the points of two sets from those between the outputs of two maps.
 macro_rules! set_orders {
@@ -171,6 +183,16 @@ impl Space {
     /// `a -> b` for the set spaces `a` and `b`, in which a parameter space counts as `[]`.
     pub fn from_domain_and_range(domain: &Self, range: &Self) -> Self {
         range.align_params(domain).map_space(domain.output_or_unit(), range.output_or_unit())
+    }
+
+    /// The space of [`Map::domain_map`].
+    pub fn domain_map(&self) -> Result<Self> {
+        Ok(self.as_map()?.domain_map().space)
+    }
+
+    /// The space of [`Map::range_map`].
+    pub fn range_map(&self) -> Result<Self> {
+        Ok(self.as_map()?.range_map().space)
     }
 
     /// The space of [`Relation::insert_dims`].

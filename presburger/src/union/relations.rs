@@ -100,17 +100,6 @@ impl<K> Union<Relation<K>> {
         })
     }
 
-    /// Whether both have the same points.
-    pub fn is_equal<'b>(
-        &self,
-        other: &Self,
-        budget: impl Into<Option<&'b Budget>>,
-    ) -> Result<bool> {
-        Budget::with(budget, |budget| {
-            Ok(self.is_subset(other, budget)? && other.is_subset(self, budget)?)
-        })
-    }
-
     /// Whether no point is in both.
     pub fn is_disjoint<'b>(
         &self,

@@ -6,6 +6,7 @@ mod functions;
 mod maps;
 mod multi;
 mod polytopes;
+mod rationals;
 mod sets;
 mod solver;
 

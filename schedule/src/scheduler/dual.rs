@@ -9,6 +9,9 @@ use super::polyhedron::Polyhedron;
 /// Numbers from this size on come from the limits of machine types, not from loop bounds.
 const HUGE: i64 = 1 << 24;
 
+/// The steps after which a cone with existential variables is dropped for that of its shadow.
+const STEPS_WITH_DIVISIONS: u64 = 50_000;
+
 /// The cones of dependences, kept so that each shape of dependence is converted once.
 #[derive(Clone, Debug, Default)]
 pub struct DualCache {
@@ -36,7 +39,7 @@ impl DualCache {
         if let Some(cone) = self.cones.get(&system) {
             return Ok(Arc::clone(cone));
         }
-        let cone = Arc::new(system.cone(budget)?);
+        let cone = system.cone_or_shadow(relation, budget)?;
         self.cones.insert(system, Arc::clone(&cone));
         Ok(cone)
     }
@@ -44,7 +47,7 @@ impl DualCache {
 
 /// The cone of all rational points of `relation`.
 pub(super) fn exact_cone(relation: &BasicMap, budget: &Budget) -> Result<Arc<Polyhedron>> {
-    System::of(relation).cone(budget).map(Arc::new)
+    System::of(relation).cone_or_shadow(relation, budget)
 }
 
 /// A conjunction that holds `set`, and has neither divisions nor the limits of machine types.
@@ -120,6 +123,22 @@ impl System {
         if !self.inequalities.iter().any(|row| row[1..n_visible].iter().any(is_huge)) {
             self.inequalities.retain(|row| !is_huge(&row[0]));
         }
+    }
+
+    /// The cone of the system, which stands for `relation`. Each division about doubles the
+    /// vertices, and a schedule sees only their shadows, so many are eliminated first.
+    fn cone_or_shadow(&self, relation: &BasicMap, budget: &Budget) -> Result<Arc<Polyhedron>> {
+        let limit = if self.width > self.n_visible { STEPS_WITH_DIVISIONS } else { u64::MAX };
+        if let Some(cone) = budget.attempt(limit, |budget| self.cone(budget))? {
+            return Ok(Arc::new(cone));
+        }
+        let plain = relation.remove_divs().remove_redundancies(budget)?;
+        if plain.is_obviously_empty() {
+            return Ok(Arc::default());
+        }
+        let mut shadow = Self::of(&plain);
+        shadow.drop_type_limits();
+        shadow.cone(budget).map(Arc::new)
     }
 
     fn cone(&self, budget: &Budget) -> Result<Polyhedron> {

@@ -45,10 +45,45 @@ pub enum Step<'a> {
 
 impl Schedule {
     /// The order as a map to time vectors of one length, which compare lexicographically. The
-    /// children of a set are taken in their written order.
-    ///
-    /// Fails if an extension adds one instance at several times.
+    /// children of a set are taken in their written order. An instance that an extension adds
+    /// several times has several.
     pub fn to_map(&self) -> Result<UnionMap> {
+        match self.to_function() {
+            Err(Error::NotSingleValued) => {
+                let (executions, instance) = self.of_executions(None)?;
+                executions.to_function()?.apply_domain(&instance)
+            }
+            times => times,
+        }
+    }
+
+    /// For the instances that reach the node at `path`, the values of the band members above it.
+    /// There are none if the tree has no such node.
+    pub fn prefix_schedule<'b>(
+        &self,
+        path: &[usize],
+        budget: impl Into<Option<&'b Budget>>,
+    ) -> Result<UnionMap> {
+        // All other ways end in an empty sequence, which no instance passes.
+        let mut pruned = self.clone();
+        let mut node = &mut pruned.root;
+        for &position in path {
+            let mut next = None;
+            for (index, child) in node.children_mut().enumerate() {
+                match index == position {
+                    true => next = Some(child),
+                    false => *child = Node::Sequence(Vec::new()),
+                }
+            }
+            let Some(next) = next else { return Ok(UnionMap::default()) };
+            node = next;
+        }
+        *node = Node::Leaf;
+        let timeline = Timeline::of_tree(&pruned, budget)?;
+        timeline.placements.iter().map(Placement::prefix_schedule).collect()
+    }
+
+    fn to_function(&self) -> Result<UnionMap> {
         let timeline = Timeline::of_tree(self, None)?;
         let times: Vec<Vec<Aff>> = timeline.placements.iter().map(Placement::time).collect();
         let length = times.iter().map(Vec::len).max().unwrap_or(0);
@@ -64,7 +99,7 @@ impl<'a> Timeline<'a> {
     /// The timeline of a tree. An instance that a filter, guard or context excludes, or on which
     /// a band member is undefined, has no placement. One that two filters take has two.
     ///
-    /// Fails if an extension adds one instance at several times.
+    /// Fails if an extension adds one instance at several times; see [`Schedule::of_executions`].
     pub fn of_tree<'b>(
         schedule: &'a Schedule,
         budget: impl Into<Option<&'b Budget>>,
