@@ -11,7 +11,7 @@ use core::str::FromStr;
 
 use num_bigint::{BigInt, ParseBigIntError};
 use num_integer::Integer;
-use num_traits::{Num, One, Signed, ToPrimitive, Zero};
+use num_traits::{FromPrimitive, Num, One, Signed, ToPrimitive, Zero};
 
 /// An exact fraction.
 pub type Rational = num_rational::Ratio<Int>;
@@ -135,6 +135,36 @@ impl Int {
     /// The least common multiple, which is not negative.
     pub fn lcm(&self, other: &Self) -> Self {
         if self.is_zero() { Self::ZERO } else { (self / self.gcd(other) * other).abs() }
+    }
+
+    /// The value in floating point, which may guide a search but must not decide its answer.
+    #[inline]
+    pub(crate) fn estimate(&self) -> f64 {
+        match (self.to_i64(), self.to_i128()) {
+            (Some(small), _) => small as f64,
+            (_, Some(wide)) => wide as f64,
+            _ => self.as_big().to_f64().unwrap_or(f64::INFINITY),
+        }
+    }
+
+    /// An integer next to `value`, if that is finite.
+    #[inline]
+    pub(crate) fn nearest(value: f64) -> Option<Self> {
+        if value.abs() < i64::MAX as f64 {
+            return Some(((value + 0.5_f64.copysign(value)) as i64).into());
+        }
+        BigInt::from_f64(value).map(Self::from)
+    }
+
+    /// `Σ factors[i]·value(i)`.
+    #[inline]
+    pub(crate) fn dot<'a>(factors: &[Self], value: impl Fn(usize) -> &'a Self) -> Self {
+        let terms = || factors.iter().enumerate().map(|(index, factor)| (factor, value(index)));
+        let add_term = |sum: i128, (a, b): (&Self, &Self)| {
+            sum.checked_add(checked_product(a.to_i128()?, b.to_i128()?)?)
+        };
+        let exact = || terms().filter(|term| !term.0.is_zero()).map(|(a, b)| a * b).sum();
+        terms().try_fold(0, add_term).map_or_else(exact, Self::from)
     }
 
     #[inline]

@@ -21,7 +21,7 @@
 //! # What holds everywhere
 //!
 //! - Values are immutable, cheap to clone and `Send + Sync`. There is no context object.
-//! - Integers have no size limit, and no floating point is used.
+//! - Integers have no size limit, and no floating point decides an answer.
 //! - Binary operations match parameters by name.
 //! - A search takes a [`Budget`], or `None` for the default limit, and fails once it is spent.
 //! - A dimension or position out of range panics, as an index into a slice does.

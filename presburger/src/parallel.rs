@@ -27,6 +27,18 @@ where
     map_if(true, items, budget, task)
 }
 
+/// Runs `work` on the pool if it `is_large`. Handing a task to another thread costs far less from
+/// there than from outside, which pays for work that forks often.
+pub fn enter_if<R: Send>(is_large: bool, work: impl FnOnce() -> R + Send) -> R {
+    if is_large {
+        #[cfg(feature = "rayon")]
+        if rayon::current_num_threads() > 1 {
+            return rayon::scope(|_| work());
+        }
+    }
+    work()
+}
+
 /// Like [`map`], but stays on the calling thread unless the work `is_large`.
 pub fn map_if<T, R, E>(
     is_large: bool,

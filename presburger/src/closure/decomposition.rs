@@ -12,11 +12,21 @@ use crate::{Budget, Map, Result, Set};
 /// A method takes the steps, and how often their parts may be taken apart in turn.
 type Method = fn(&Map, usize, &Budget) -> Result<Option<Map>>;
 
-pub(super) const METHODS: [Method; 5] =
-    [by_reordering, by_regions, by_iteration, by_counting, one_disjunct_at_a_time];
+pub(super) const METHODS: [Method; 6] =
+    [without_loops, by_reordering, by_regions, by_iteration, by_counting, one_disjunct_at_a_time];
 
 /// How often each disjunct is appended to the known paths in search of a fixed point.
 const MAX_ROUNDS: usize = 4;
+
+/// Steps that stay in place shorten no path, and stop the induction: `R⁺ = (R − I)⁺ ∪ (R ∩ I)`.
+fn without_loops(steps: &Map, depth: usize, budget: &Budget) -> Result<Option<Map>> {
+    let identity = Map::identity(&steps.space);
+    if steps.is_disjoint(&identity, budget)? {
+        return Ok(None);
+    }
+    let paths = exactly(&steps.subtract(&identity, budget)?, depth, budget)?;
+    paths.map(|paths| paths.union(&steps.intersect(&identity)?)?.coalesce(budget)).transpose()
+}
 
 /// `T ← T ∪ T·A⁺` for each disjunct `A` until nothing is new, which happens if every path can do
 /// with a few changes of disjunct. Where `A⁺` is not known, `A` stands in for it.

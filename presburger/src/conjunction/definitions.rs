@@ -117,7 +117,23 @@ impl Conjunction {
 
     #[inline]
     pub fn has_known_locals(&self) -> bool {
-        self.n_locals == 0 || self.visit_known(self.n_vars, |_, _| {}) == self.n_locals
+        match self.n_locals {
+            0 => true,
+            1 => self.has_window_on(self.n_vars),
+            n_locals => self.visit_known(self.n_vars, |_, _| {}) == n_locals,
+        }
+    }
+
+    /// Whether some window is narrower than its coefficient of `column`.
+    fn has_window_on(&self, column: usize) -> bool {
+        let bounds = |sign| self.inequalities.iter().filter(move |row| row.sign(column) == sign);
+        self.equalities.iter().any(|row| row.involves(column))
+            || bounds(1).any(|lower| {
+                bounds(-1).any(|upper| {
+                    upper.is_opposite(lower)
+                        && lower.constant() + upper.constant() < lower.get(column)
+                })
+            })
     }
 
     /// Calls `visit` with each known column from `first` on and a window that defines it from the

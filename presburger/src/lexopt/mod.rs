@@ -140,6 +140,16 @@ fn solve(
     direction: Direction,
     budget: &Budget,
 ) -> Result<Vec<Solution>> {
+    if part.n_vars == n_out
+        && let Some(corners) = part.corners(budget)?
+    {
+        let best =
+            if direction == Direction::Min { corners.iter().min() } else { corners.iter().max() };
+        return Ok(Vec::from_iter(best.map(|point| Solution {
+            domain: [Arc::new(Conjunction::universe(0))].into_iter().collect(),
+            values: point[..n_out].iter().cloned().map(Expr::constant).collect(),
+        })));
+    }
     if part.is_empty(budget)? {
         return Ok(Vec::new());
     }

@@ -3,18 +3,25 @@
 //! The generators of the hull are those of all disjuncts together, and its constraints are the
 //! generators of the dual cone. The number of vertices is the product of those of independent
 //! blocks of columns, so blocks on which all disjuncts agree are set aside first.
+//!
+//! Where there are still too many, as in a tiled nest, the hull of two polyhedra at a time is found
+//! as the shadow of a larger one (Balas, "Disjunctive programming", 1979), with no vertices at all.
 
 use alloc::vec::Vec;
 
 use super::{independent_blocks, restricted_to};
 use crate::conjunction::rounding::round_off;
+use crate::conjunction::shadow::Bounds;
 use crate::conjunction::{Conjunction, Part};
 use crate::lexopt::explicit;
 use crate::row::Row;
 use crate::simplify::detect_equalities;
 use crate::simplify::generators::Generators;
-use crate::solve::Trail;
-use crate::{Basic, Budget, Relation, Result, Union};
+use crate::solve::{Tableau, Trail};
+use crate::{Basic, Budget, Int, Relation, Result, Union};
+
+/// The steps after which the way through the generators is given up for that through projection.
+const STEPS_FOR_GENERATORS: u64 = 60_000;
 
 impl<K> Relation<K> {
     /// The integer points in the closed convex hull of the disjuncts, each taken as a rational
@@ -85,7 +92,12 @@ fn convex_hull(parts: &[Part], budget: &Budget) -> Result<Option<Conjunction>> {
             hull.push(row.clone(), index < first.equalities.len());
         }
     }
-    let facets = facets(pieces.iter().map(|piece| restricted_to(piece, &columns)), budget)?;
+    let pieces: Vec<Conjunction> =
+        pieces.iter().map(|piece| tightened(restricted_to(piece, &columns))).collect();
+    let facets = match budget.attempt(STEPS_FOR_GENERATORS, |budget| facets(&pieces, budget))? {
+        Some(facets) => facets,
+        None => facets_by_projection(&pieces, budget)?,
+    };
     let restore = |row: &Row| row.remapped(|column| columns[column]);
     hull.equalities.extend(facets.lines.iter().map(restore));
     hull.inequalities.extend(facets.rays.iter().map(restore));
@@ -93,11 +105,11 @@ fn convex_hull(parts: &[Part], budget: &Budget) -> Result<Option<Conjunction>> {
 }
 
 /// The equalities, as lines, and the inequalities, as rays, of the hull of `pieces`.
-fn facets(pieces: impl Iterator<Item = Conjunction>, budget: &Budget) -> Result<Generators> {
+fn facets(pieces: &[Conjunction], budget: &Budget) -> Result<Generators> {
     let (mut n_columns, mut lines, mut rays) = (0, Vec::new(), Vec::new());
     for piece in pieces {
         n_columns = piece.n_columns();
-        let own = Generators::of(&tightened(piece), budget)?;
+        let own = Generators::of(piece, budget)?;
         lines.extend(own.lines);
         for ray in own.rays {
             budget.charge_rows(rays.len() / 16)?;
@@ -109,6 +121,64 @@ fn facets(pieces: impl Iterator<Item = Conjunction>, budget: &Budget) -> Result<
     // Directions first: they remove most facets before the vertices can multiply them.
     rays.sort_by_key(Row::constant_sign);
     Generators::of_cone(n_columns, &lines, &rays, budget)
+}
+
+/// Like `facets`. The hull is the sum of the cones over the pieces, where the constants are the
+/// coefficients of a further column. Without constants, no step of the elimination rounds.
+fn facets_by_projection(pieces: &[Conjunction], budget: &Budget) -> Result<Generators> {
+    let weight = pieces[0].n_vars;
+    let cone_over = |piece: &Conjunction| {
+        let mut cone = Conjunction { n_vars: weight + 1, ..piece.clone() };
+        for row in cone.rows_mut() {
+            *row = Row::from_terms(row.terms().chain([(weight, row.constant())]), Int::ZERO);
+        }
+        cone.inequalities.push(Row::unit(weight));
+        cone
+    };
+    let mut hull = cone_over(&pieces[0]);
+    for piece in &pieces[1..] {
+        hull = sum_of_cones(&hull, &cone_over(piece), budget)?;
+    }
+    for row in hull.rows_mut() {
+        let constant = row.take(weight);
+        row.set_constant(constant);
+    }
+    Ok(Generators { lines: hull.equalities, rays: hull.inequalities })
+}
+
+/// The rational points `x` with `y` in `first` and `x − y` in `second`, for some `y`.
+fn sum_of_cones(first: &Conjunction, second: &Conjunction, budget: &Budget) -> Result<Conjunction> {
+    let n_vars = first.n_vars;
+    let of_y = |row: &Row| row.remapped(|column| column + n_vars);
+    let both = |first: &[Row], second: &[Row]| {
+        first.iter().map(of_y).chain(second.iter().map(|row| row.minus(&of_y(row)))).collect()
+    };
+    let mut sum = Conjunction {
+        n_vars,
+        n_locals: n_vars,
+        equalities: both(&first.equalities, &second.equalities),
+        inequalities: both(&first.inequalities, &second.inequalities),
+    };
+    let mut hidden: Vec<usize> = sum.locals().collect();
+    loop {
+        sum.normalise().expect("a cone holds the origin");
+        sum.equalities.retain(|row| row.last_column() < Some(n_vars));
+        let mut tableau = Tableau::from_inequalities(2 * n_vars, &sum.inequalities, budget)?;
+        let mut kept = Vec::new();
+        for (index, row) in sum.inequalities.iter().enumerate().rev() {
+            if !(tableau.is_redundant(index, budget)? && tableau.remove(index, budget)?) {
+                kept.push(row.clone());
+            }
+        }
+        sum.inequalities = kept;
+        let growth = |&index: &usize| Bounds::of(&sum.inequalities, hidden[index]).growth();
+        let Some(index) = (0..hidden.len()).min_by_key(growth) else {
+            return Ok(Conjunction { n_locals: 0, ..sum });
+        };
+        let bounds = Bounds::of(&sum.inequalities, hidden.swap_remove(index));
+        budget.charge_rows(bounds.growth().unsigned_abs())?;
+        bounds.eliminate(&mut sum.inequalities);
+    }
 }
 
 /// The same integer points in a smaller polyhedron. Small terms are rounded away, and each inequality

@@ -20,7 +20,12 @@ pub(crate) fn are_empty(parts: &[Part], budget: &Budget) -> Result<bool> {
         return Ok(false);
     }
     for part in parts {
-        if !part.is_empty(budget)? {
+        let is_empty = if parts.len() > 1 {
+            part.is_empty_past_guessing(budget)
+        } else {
+            part.is_empty(budget)
+        };
+        if !is_empty? {
             return Ok(false);
         }
     }

@@ -53,6 +53,15 @@ impl Conjunction {
 
     /// The equalities that hold and do not follow from the written ones, unless there is no point.
     fn implicit_equalities(&self, budget: &Budget) -> Result<Option<Vec<Row>>> {
+        if let Some(corners) = self.corners(budget)? {
+            return Ok(corners.split_first().map(|(first, others)| {
+                let mut basis = Self::from_point(first).equalities;
+                others
+                    .iter()
+                    .for_each(|point| keep_vanishing(&mut basis, |row| row.evaluate(point)));
+                basis
+            }));
+        }
         let Some(point) = self.sample(budget)? else { return Ok(None) };
         let loose = self.loose_columns(&point);
         let is_pivot = |column| self.equalities.iter().any(|row| row.last_column() == Some(column));

@@ -12,6 +12,9 @@ use crate::{Budget, Result};
 /// The number of rows in doubt from which one tableau is cheaper than a search for each.
 const TABLEAU_QUESTIONS: usize = 3;
 
+/// The rows for each column beyond which most are redundant, so that guessed points show nothing.
+const MAX_ROWS_FOR_GUESSES: usize = 6;
+
 /// One flag for each of a list of rows.
 pub(super) type Flags = SmallVec<[bool; 48]>;
 
@@ -158,7 +161,8 @@ impl Trial {
         // A row that is the only bound of a column on its side is all that stops that column.
         row.positive() & !self.crowded[0] != 0
             || row.negative() & !self.crowded[1] != 0
-            || self.violating(index, |system| system.obviously_admits(&[]))
+            || self.system.inequalities.len() <= MAX_ROWS_FOR_GUESSES * self.system.n_columns()
+                && self.violating(index, |system| system.obviously_admits(&[]))
     }
 
     fn is_implied(&mut self, index: usize, wants_tableau: bool, budget: &Budget) -> Result<bool> {

@@ -8,83 +8,107 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
+use smallvec::SmallVec;
+
 use super::Trail;
+use super::estimate::{height, reducing_change};
 use crate::row::Row;
 use crate::{Budget, Int, Result};
 
-/// The passes of pairwise reduction after which the rest is left to the complete method.
-const MAX_PASSES: usize = 64;
+/// One estimate reduces a basis whose entries are below this.
+const ESTIMABLE: f64 = (1 << 24) as f64;
 
 /// A change of some variables of a list of rows.
 pub(super) struct Basis {
     columns: Vec<usize>,
-    /// For each new variable, its coefficient in each row and then in each old variable.
-    vectors: Vec<Vec<Int>>,
-    /// The weight of each row in the norm.
-    weights: Vec<Int>,
+    /// For each new variable in turn, its coefficient in each row and then in each old variable.
+    entries: Vec<Int>,
+    /// For each row, the factor that makes it about as wide as the widest. It is zero for no width.
+    scales: Vec<Int>,
 }
 
 impl Basis {
     /// The variables `columns` as they are. A row without a width does not count in the norm.
-    pub fn new(rows: &[Row], widths: &[Option<Int>], columns: Vec<usize>) -> Self {
-        let widest = (widths.iter().flatten().max().unwrap_or(&Int::ZERO) + 1) * 2;
-        let weight = |width: &Option<Int>| {
-            width.as_ref().map_or(Int::ZERO, |width| (&widest / (width + 1)).pow(2))
-        };
-        let vector = |&column: &usize| {
-            let own = columns.iter().map(|&other| Int::from(u8::from(other == column)));
-            rows.iter().map(|row| row.get(column)).chain(own).collect()
-        };
-        Self {
-            vectors: columns.iter().map(vector).collect(),
-            weights: widths.iter().map(weight).collect(),
-            columns,
+    pub fn new<'a>(
+        rows: impl Iterator<Item = (&'a Row, &'a Option<Int>)> + Clone,
+        columns: Vec<usize>,
+    ) -> Self {
+        let widths = rows.clone().map(|(_, width)| width);
+        let widest = (widths.clone().flatten().max().unwrap_or(&Int::ZERO) + 1) * 2;
+        let scale = |width: &Option<Int>| width.as_ref().map_or(Int::ZERO, |it| &widest / (it + 1));
+        let scales: Vec<Int> = widths.map(scale).collect();
+        let mut entries = Vec::with_capacity(columns.len() * (scales.len() + columns.len()));
+        for &column in &columns {
+            entries.extend(rows.clone().map(|(row, _)| row.get(column)));
+            entries.extend(columns.iter().map(|&other| Int::from(u8::from(other == column))));
         }
+        Self { columns, entries, scales }
     }
 
-    /// Subtracts multiples of one vector from another for as long as that shortens it. This is
-    /// cheap and mostly enough, but guarantees nothing. Tells whether anything changed.
-    pub fn reduce_pairwise(&mut self, budget: &Budget) -> Result<bool> {
-        let n = self.vectors.len();
-        let mut gram: Vec<Int> =
-            (0..n * n).map(|index| self.product(index / n, index % n)).collect();
-        for pass in 0..MAX_PASSES {
-            budget.charge_rows(n * n)?;
-            let mut is_reduced = true;
-            for (k, l) in (0..n * n).map(|index| (index / n, index % n)).filter(|(k, l)| k != l) {
-                if gram[k * n + l].abs() * 2 > gram[l * n + l] {
-                    let quotient = nearest_quotient(&gram[k * n + l], &gram[l * n + l]);
-                    self.subtract(k, l, &quotient);
-                    (0..n).for_each(|i| {
-                        gram[k * n + i] = &gram[k * n + i] - &quotient * &gram[l * n + i]
-                    });
-                    (0..n).for_each(|i| {
-                        gram[i * n + k] = &gram[i * n + k] - &quotient * &gram[i * n + l]
-                    });
-                    is_reduced = false;
-                }
-            }
-            if is_reduced {
-                return Ok(pass > 0);
-            }
+    /// The number of variables.
+    pub fn len(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// The coefficient of the new variable `k` in the row number `row`.
+    #[inline]
+    pub fn coefficient(&self, row: usize, k: usize) -> &Int {
+        &self.entries[k * self.length() + row]
+    }
+
+    /// The point of `n_columns` old variables at which the new ones have `values`.
+    pub fn old_point(&self, values: &[Int], n_columns: usize) -> Vec<Int> {
+        let mut point = vec![Int::ZERO; n_columns];
+        for (&column, row) in self.columns.iter().zip(self.scales.len()..) {
+            point[column] = Int::dot(values, |k| self.coefficient(row, k));
         }
-        Ok(true)
+        point
+    }
+
+    /// Reduces the basis by estimates, some leading digits at a time as in Lehmer's greatest common
+    /// divisor. This is cheap and nearly always enough, but guarantees nothing. Some row must
+    /// have a width. Tells whether anything changed.
+    pub fn reduce_roughly(&mut self, budget: &Budget) -> Result<bool> {
+        let mut has_changed = false;
+        let n_slabs = self.scales.iter().filter(|scale| !scale.is_zero()).count();
+        let (n, mut n_bits_before) = (self.len(), u64::MAX);
+        let mut estimates: SmallVec<[f64; 32]> = SmallVec::new();
+        loop {
+            budget.charge_rows(n * n * n)?;
+            estimates.clear();
+            for k in 0..n {
+                let normed = self.vector(k).iter().zip(&self.scales).filter(|it| !it.1.is_zero());
+                estimates.extend(normed.map(|(entry, scale)| entry.estimate() * scale.estimate()));
+            }
+            let exponent = |vector| height(vector).to_bits() >> (f64::MANTISSA_DIGITS - 1);
+            let n_bits = estimates.chunks_exact(n_slabs).map(exponent).sum();
+            let is_shrinking = n_bits < core::mem::replace(&mut n_bits_before, n_bits);
+            let change = is_shrinking.then(|| reducing_change(&estimates, n)).flatten();
+            // With only `n` entries, a change just reorders the vectors.
+            let is_real = |change: &Vec<Int>| change.iter().filter(|it| !it.is_zero()).count() > n;
+            let Some(change) = change.filter(is_real) else { return Ok(has_changed) };
+            self.multiply(&change);
+            if height(&estimates) < ESTIMABLE {
+                return Ok(true);
+            }
+            has_changed = true;
+        }
     }
 
     /// Reduces the basis, and returns the column of its last vector. Returns `None`, with nothing
     /// changed, if the vectors are linearly dependent.
     pub fn reduce(&mut self, budget: &Budget) -> Result<Option<usize>> {
-        let n = self.vectors.len();
-        budget.charge_rows(n * n * (n + self.weights.len()))?;
+        let (n, length) = (self.len(), self.length());
+        budget.charge_rows(n * n * length)?;
         let Some(mut gram) = GramSchmidt::new(self) else { return Ok(None) };
         let mut k = 1;
         while k < n {
-            budget.charge_rows(8 * n + self.weights.len())?;
+            budget.charge_rows(7 * n + length)?;
             for l in (0..k).rev() {
                 self.subtract(k, l, &gram.shorten(k, l));
             }
             if gram.swap_if_shorter(k) {
-                self.vectors.swap(k - 1, k);
+                self.entries[(k - 1) * length..(k + 1) * length].rotate_left(length);
                 k = (k - 1).max(1);
             } else {
                 k += 1;
@@ -96,7 +120,7 @@ impl Basis {
     /// Rewrites `rows`, which mention no other columns, in the new variables.
     pub fn apply(&self, rows: &mut [Row], trail: &mut Trail) {
         let form = |index: usize, constant| {
-            let entries = self.vectors.iter().map(|vector| vector[index].clone());
+            let entries = (0..self.len()).map(|k| self.coefficient(index, k).clone());
             Row::from_terms(self.columns.iter().copied().zip(entries), constant)
         };
         rows.iter_mut().enumerate().for_each(|(index, row)| *row = form(index, row.constant()));
@@ -104,17 +128,38 @@ impl Basis {
         trail.replace_all(old.map(|(&column, index)| (column, form(index, Int::ZERO))).collect());
     }
 
-    fn product(&self, k: usize, l: usize) -> Int {
-        let terms = self.weights.iter().zip(self.vectors[k].iter().zip(&self.vectors[l]));
-        terms.filter(|term| !term.0.is_zero()).map(|(weight, (a, b))| a * b * weight).sum()
+    /// The number of entries in a vector.
+    fn length(&self) -> usize {
+        self.scales.len() + self.columns.len()
     }
 
-    /// Subtracts `factor` times vector `l` from vector `k`.
+    fn vector(&self, k: usize) -> &[Int] {
+        &self.entries[k * self.length()..][..self.length()]
+    }
+
+    fn product(&self, k: usize, l: usize) -> Int {
+        let terms = self.scales.iter().zip(self.vector(k).iter().zip(self.vector(l)));
+        terms.filter(|term| !term.0.is_zero()).map(|(scale, (a, b))| a * b * scale * scale).sum()
+    }
+
+    /// Replaces the vectors by the combinations of them that the rows of `change` give.
+    fn multiply(&mut self, change: &[Int]) {
+        let mut entries = Vec::with_capacity(self.entries.len());
+        for factors in change.chunks_exact(self.len()) {
+            entries.extend(
+                (0..self.length()).map(|row| Int::dot(factors, |k| self.coefficient(row, k))),
+            );
+        }
+        self.entries = entries;
+    }
+
+    /// Subtracts `factor` times vector `l` from the later vector `k`.
     fn subtract(&mut self, k: usize, l: usize, factor: &Int) {
         if !factor.is_zero() {
-            let [target, source] =
-                self.vectors.get_disjoint_mut([k, l]).expect("the vectors differ");
-            target.iter_mut().zip(source).for_each(|(entry, step)| *entry -= &*step * factor);
+            let length = self.length();
+            let (earlier, target) = self.entries[..(k + 1) * length].split_at_mut(k * length);
+            let steps = &earlier[l * length..];
+            target.iter_mut().zip(steps).for_each(|(entry, step)| *entry -= step * factor);
         }
     }
 }
@@ -135,7 +180,7 @@ struct GramSchmidt {
 impl GramSchmidt {
     fn new(basis: &Basis) -> Option<Self> {
         let (mut minors, mut lambda) = (vec![Int::ONE], Vec::<Vec<Int>>::new());
-        for k in 0..basis.vectors.len() {
+        for k in 0..basis.len() {
             lambda.push(Vec::with_capacity(k + 1));
             for l in 0..=k {
                 let mut product = basis.product(k, l);

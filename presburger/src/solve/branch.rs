@@ -67,8 +67,8 @@ impl System {
         if 2 * slabs().filter(|(row, _)| is_steep(row)).count() < slabs().count().max(1) {
             return Ok(false);
         }
-        let mut basis = Basis::new(&self.rows, &widths, self.used_columns());
-        let has_changed = basis.reduce_pairwise(budget)?;
+        let mut basis = Basis::new(self.rows.iter().zip(&widths), self.used_columns());
+        let has_changed = basis.reduce_roughly(budget)?;
         if has_changed {
             basis.apply(&mut self.rows, &mut self.trail);
         }
@@ -162,7 +162,7 @@ impl System {
     /// Decides a system in which row `i` ranges from 0 to `widths[i]`.
     fn slice(&mut self, widths: &[Option<Int>], budget: &Budget) -> Result<Option<Point>> {
         let column = loop {
-            let mut basis = Basis::new(&self.rows, widths, self.used_columns());
+            let mut basis = Basis::new(self.rows.iter().zip(widths), self.used_columns());
             if let Some(column) = basis.reduce(budget)? {
                 basis.apply(&mut self.rows, &mut self.trail);
                 break column;
@@ -227,4 +227,10 @@ impl System {
 /// Whether the row has no unit coefficient, which is rare in a loop nest.
 pub(super) fn is_steep(row: &Row) -> bool {
     !row.columns().any(|column| row.is_unit(column))
+}
+
+/// Whether at least half of the rows are steep.
+pub(super) fn are_skewed(rows: &[Row]) -> bool {
+    let is_gentle = |row: &&Row| !is_steep(row);
+    !rows.is_empty() && rows.iter().filter(is_gentle).nth(rows.len() / 2).is_none()
 }

@@ -2,6 +2,8 @@
 
 use alloc::vec::Vec;
 
+use super::branch::are_skewed;
+use super::enumeration::Walk;
 use super::{Point, Trail};
 use crate::conjunction::merge_parallel;
 use crate::conjunction::rounding::round_off;
@@ -40,37 +42,37 @@ impl System {
 
     pub fn solve(mut self, budget: &Budget) -> Result<Option<Point>> {
         budget.charge_rows(4 * self.rows.len())?;
+        let mut point = self.reduce_and_search(budget)?;
+        if let Some(point) = point.as_mut().filter(|_| self.goal == Goal::Point) {
+            self.trail.recover(point);
+        }
+        Ok(point)
+    }
+
+    /// A point in the variables that the trail leads to.
+    fn reduce_and_search(&mut self, budget: &Budget) -> Result<Option<Point>> {
         if self.eliminate().is_none() {
             return Ok(None);
         }
         if self.goal == Goal::Glance {
             return Ok(Some(Point::new()));
         }
+        if let Some(answer) = walk_if_skewed(&self.rows, self.n_columns, budget)? {
+            return Ok(answer);
+        }
         if self.unskew(budget)? && self.eliminate().is_none() {
             return Ok(None);
         }
-        let mut point = match self.goal {
-            _ if !self.rows.is_empty() => match self.branch(budget)? {
-                Some(point) => point,
-                None => return Ok(None),
-            },
-            Goal::Point => alloc::vec![Int::ZERO; self.n_columns],
-            _ => Point::new(),
-        };
-        if self.goal == Goal::Point {
-            self.trail.recover(&mut point);
+        match self.goal {
+            _ if !self.rows.is_empty() => self.branch(budget),
+            Goal::Point => Ok(Some(alloc::vec![Int::ZERO; self.n_columns])),
+            _ => Ok(Some(Point::new())),
         }
-        Ok(Some(point))
     }
 
     /// The columns that some row mentions.
     pub fn used_columns(&self) -> Vec<usize> {
-        let used = self.rows.iter().fold(0, |used, row| used | row.support());
-        let is_used = |&column: &usize| {
-            used & mask_of(column) != 0
-                && (column < SHARED_BIT || self.rows.iter().any(|row| row.involves(column)))
-        };
-        (0..self.n_columns).filter(is_used).collect()
+        used_columns(&self.rows, self.n_columns)
     }
 
     /// Leaves no equality, and no column with an exact and small shadow.
@@ -149,4 +151,26 @@ impl System {
         }
         bounds.eliminate(&mut self.rows);
     }
+}
+
+/// A point of `rows` or the fact that there is none, if they are skewed and a walk finds out.
+pub(super) fn walk_if_skewed(
+    rows: &[Row],
+    n_columns: usize,
+    budget: &Budget,
+) -> Result<Option<Option<Point>>> {
+    if !are_skewed(rows) {
+        return Ok(None);
+    }
+    let walk = Walk::new(rows, used_columns(rows, n_columns), budget)?;
+    walk.map_or(Ok(None), |walk| walk.any_point(n_columns, budget))
+}
+
+fn used_columns(rows: &[Row], n_columns: usize) -> Vec<usize> {
+    let used = rows.iter().fold(0, |used, row| used | row.support());
+    let is_used = |&column: &usize| {
+        used & mask_of(column) != 0
+            && (column < SHARED_BIT || rows.iter().any(|row| row.involves(column)))
+    };
+    (0..n_columns).filter(is_used).collect()
 }

@@ -5,13 +5,17 @@
 //!
 //! 1. `witness` guesses a point and repairs it.
 //! 2. `elimination` solves the equalities and projects out every column whose shadow is exact.
-//! 3. `branch` asks the simplex, and branches on fractions for a few steps.
-//! 4. `branch` then reduces the basis of the lattice and branches along its thinnest direction,
+//! 3. `enumeration` walks through a thin polytope of skewed slabs in a reduced basis. It comes
+//!    before the elimination too, which can do nothing with such slabs.
+//! 4. `branch` asks the simplex, and branches on fractions for a few steps.
+//! 5. `branch` then reduces the basis of the lattice and branches along its thinnest direction,
 //!    which ends on every input, bounded or not.
 
 mod basis;
 mod branch;
 mod elimination;
+mod enumeration;
+mod estimate;
 mod optimum;
 mod simplex;
 mod tableau;
@@ -31,7 +35,9 @@ pub(crate) use trail::Trail;
 use crate::conjunction::{Conjunction, Verdict};
 use crate::row::Row;
 use crate::{Budget, Int, Result};
-use elimination::{Goal, System};
+use branch::are_skewed;
+use elimination::{Goal, System, walk_if_skewed};
+use enumeration::Walk;
 
 /// The number of inequalities from which a second, careful guess is worth making.
 const CAREFUL_ROWS: usize = 8;
@@ -59,6 +65,20 @@ impl Conjunction {
     /// An integer point, with values for the locals too.
     pub fn sample(&self, budget: &Budget) -> Result<Option<Point>> {
         self.search(&[], Goal::Point, budget)
+    }
+
+    /// Points whose convex hull holds all, if this is a skewed polytope that has few.
+    pub fn corners(&self, budget: &Budget) -> Result<Option<Vec<Point>>> {
+        if !self.equalities.is_empty() || !are_skewed(&self.inequalities) {
+            return Ok(None);
+        }
+        let walk = Walk::new(&self.inequalities, (0..self.n_columns()).collect(), budget)?;
+        walk.map_or(Ok(None), |walk| walk.corners(self.n_columns(), budget))
+    }
+
+    /// `is_empty`, for a caller that has guessed at a point in vain.
+    pub fn is_empty_past_guessing(&self, budget: &Budget) -> Result<bool> {
+        Ok(self.decide(&[], Goal::Existence, budget)?.is_none())
     }
 
     /// Whether there is a point with `row ≥ 0`, given that there is a point at all.
@@ -134,7 +154,8 @@ impl Conjunction {
             && strides().all(|row| witness::solve_pivot(row, point).is_some());
         if !is_found {
             // Elimination decides a small system in the time that a careful search takes to fail.
-            (self.inequalities.len() >= CAREFUL_ROWS).then_some(())?;
+            (self.inequalities.len() >= CAREFUL_ROWS && !are_skewed(&self.inequalities))
+                .then_some(())?;
             witness::careful(strides(), extra.iter().chain(&self.inequalities), point)?;
         }
         if goal != Goal::Point {
@@ -146,6 +167,12 @@ impl Conjunction {
 
     #[inline(never)]
     fn decide(&self, extra: &[Row], goal: Goal, budget: &Budget) -> Result<Option<Point>> {
+        if self.equalities.is_empty()
+            && extra.is_empty()
+            && let Some(answer) = walk_if_skewed(&self.inequalities, self.n_columns(), budget)?
+        {
+            return Ok(answer);
+        }
         let matters = |row: &&Row| goal == Goal::Point || !has_unit_pivot(row);
         let equalities = self.equalities.iter().filter(matters).cloned().collect();
         let mut inequalities = Vec::with_capacity(self.inequalities.len() + extra.len() + 4);

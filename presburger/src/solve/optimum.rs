@@ -57,6 +57,10 @@ impl Conjunction {
     /// The least value of `objective` at an integer point: a bisection between the rational optimum
     /// and the value at some point.
     pub fn into_minimum(mut self, mut objective: Row, budget: &Budget) -> Result<Optimum<Int>> {
+        if let Some(corners) = self.corners(budget)? {
+            let least = corners.iter().map(|corner| objective.evaluate(corner)).min();
+            return Ok(least.map_or(Optimum::Empty, Optimum::Bounded));
+        }
         let n_columns = self.n_columns();
         let mut system = System::new(n_columns, Vec::new(), self.inequalities, Goal::Point);
         if system.trail.solve(&mut self.equalities, &mut system.rows).is_none() {
@@ -97,6 +101,9 @@ impl Conjunction {
 
     /// The lexicographically least values of the visible columns.
     pub fn least_point(&self, budget: &Budget) -> Result<Option<Point>> {
+        if let Some(corners) = self.corners(budget)? {
+            return Ok(corners.into_iter().min().map(|least| least[..self.n_vars].to_vec()));
+        }
         if !self.inequalities.iter().any(is_steep)
             && let Some(point) = self.least_point_by_descent(budget)?
         {

@@ -130,3 +130,11 @@ fn a_closure_needs_one_tuple_and_enough_budget() -> Result<(), Error> {
     assert_eq!(points_of(&doubling.fixed_power(0, None)?), grid_where(|[x, y, _]| x == y));
     Ok(())
 }
+
+#[test]
+fn steps_that_stay_in_place_do_not_spoil_exactness() -> Result<(), Error> {
+    let steps: Map = "[n] -> { [i] -> [i:i + 2]; [i] -> [i + 3] : 0 <= i < n }".parse()?;
+    let closure = steps.transitive_closure(None)?;
+    assert!(closure.is_exact && closure.map.is_equal(&"{ [i] -> [i:] }".parse()?, None)?);
+    Ok(())
+}

@@ -153,3 +153,13 @@ fn enumeration_ends_in_an_error_where_no_point_is_next() -> Result<(), Error> {
     assert_eq!(items.last(), Some(&Err(Error::Unbounded)));
     Ok(())
 }
+
+#[test]
+fn a_hull_with_thousands_of_vertices_and_few_facets_is_cheap() -> Result<(), Error> {
+    let dims = (0..12).map(|k| format!("x{k}")).collect::<Vec<_>>().join(", ");
+    let set = |condition: &str| format!("{{ [t, {dims}] : {condition} }}").parse::<Set>();
+    let ends = set(&format!("t = 0 and 0 <= {dims} <= 3 or t = 5 and 5 <= {dims} <= 8"))?;
+    let hull = ends.convex_hull(&motzkin_presburger::Budget::steps(500_000))?;
+    assert!(hull.is_equal(&set(&format!("0 <= t <= 5 and t <= {dims} <= t + 3"))?, None)?);
+    Ok(())
+}

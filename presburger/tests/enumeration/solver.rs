@@ -40,6 +40,26 @@ proptest! {
     }
 
     #[test]
+    fn a_thin_polytope_has_the_points_that_enumeration_finds(
+        slabs in vec((small_linear(3), small_linear(3), 0..60_i128), 2..=4),
+        shears in vec((0..4_usize, prop_oneof![-9..9_i64, any::<i64>()]), 0..10),
+    ) {
+        let text: String = slabs.iter().map(|(f, g, width)| format!(" and 0 <= 7({f}) + {g} <= {width}")).collect();
+        let set: Set = format!("{{ [n, x, y, w] : -4 <= n, x, y <= 4 and 0 <= 5w - 3x <= 4{text} }}").parse()?;
+        let is_inside = |&[n, x, y]: &[i128; 3]| {
+            slabs.iter().all(|(f, g, width)| (0..=*width).contains(&(7 * f.value([n, x, y, 0]) + g.value([n, x, y, 0]))))
+        };
+        let points = grid().filter(is_inside).map(|[n, x, y]| format!("; [{n}, {x}, {y}, ceil({}/5)]", 3 * x));
+        let listed: Set = format!("{{ [n, x, y, w] : false{} }}", points.collect::<String>()).parse()?;
+        let [skewed, listed] = [set.preimage_multi_aff(&skew(&shears))?, listed.preimage_multi_aff(&skew(&shears))?];
+        prop_assert_eq!(skewed.is_empty(None)?, listed.is_obviously_empty());
+        prop_assert!(skewed.sample(None)?.is_subset(&listed, None)?);
+        prop_assert!(skewed.lexmax(None)?.is_equal(&listed.lexmax(None)?, None)?);
+        prop_assert_eq!(skewed.dim_min_val(1, None)?, listed.dim_min_val(1, None)?);
+        prop_assert!(skewed.affine_hull(None)?.is_equal(&*listed.affine_hull(None)?, None)?);
+    }
+
+    #[test]
     fn the_simplex_bounds_the_integer_points_and_rolls_back(rows in vec(small_linear(3), 1..6), objective in small_linear(3)) {
         let cube: BasicSet = "{ [a, b, c] : -4 <= a, b, c <= 4 }".parse()?;
         let mut simplex = Simplex::from_basic(&cube, None)?;

@@ -3,15 +3,16 @@
 //! It ends because a band lowers the greatest free rank, a carrying row replaces some piece by a
 //! proper face of it, and a split leaves fewer statements.
 
-use alloc::{boxed::Box, rc::Rc, vec, vec::Vec};
+use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
 
 use motzkin_presburger::{
     BasicMap, BasicSet, Budget, Dim, Int, Map, PwAff, Result, Set, Space, Tuple, UnionMap,
+    UnionSet, parallel,
 };
 use motzkin_scop::tree::{Band, Member, Node};
 
 use super::{
-    Algorithm, BandMember, DualCache, Fusion, OuterBand, Row, ScheduleConstraints, ScheduleError,
+    Algorithm, BandMember, DualCache, Fusion, OuterBand, ScheduleConstraints, ScheduleError,
     ScheduleOptions,
     band::{FoundBand, find_band, find_carrying_row},
     cluster::cluster,
@@ -24,15 +25,19 @@ use super::{
 /// How often a graph with no row is described more exactly before the scheduler gives up.
 const MAX_REFINEMENTS: usize = 2;
 
+/// The number of disjuncts of dependences from which a problem is solved on the thread pool.
+const MANY_PIECES: usize = 24;
+
+#[derive(Clone, Copy)]
 pub(super) struct Builder<'a> {
     options: &'a ScheduleOptions,
-    context: Set,
+    context: &'a Set,
     /// The instances of each statement, sorted by tuple.
-    domains: Vec<Set>,
-    /// The rows of each statement so far.
-    outer_rows: Vec<Vec<Row>>,
+    domains: &'a [Set],
     /// For each conditional validity piece, the conditions adjacent to it.
-    adjacent: Vec<Vec<usize>>,
+    adjacent: &'a [Vec<usize>],
+    /// Whether the problem is large enough for the thread pool.
+    is_large: bool,
     budget: &'a Budget,
 }
 
@@ -55,19 +60,22 @@ impl<'a> Builder<'a> {
             [domain.space(), context.space()].into_iter().chain(relations.map(UnionMap::space)),
         );
         let domains: Vec<Set> = domain.align_params(&space).iter().cloned().collect();
-        let outer_rows = vec![Vec::new(); domains.len()];
-        let context = context.align_params(&space);
-        let mut builder =
-            Self { options, context, domains, outer_rows, adjacent: Vec::new(), budget };
-        let graph =
-            builder.graph(&space, relations.map(|relation| relation.align_params(&space)))?;
-        builder.subtree(graph)
+        let context = &context.align_params(&space);
+        let is_large = domains.len() > 1 && validity.n_disjuncts() >= MANY_PIECES;
+        let builder =
+            Builder { options, context, domains: &domains, adjacent: &[], is_large, budget };
+        parallel::enter_if(is_large, || {
+            let (graph, adjacent) =
+                builder.graph(&space, relations.map(|relation| relation.align_params(&space)))?;
+            Builder { adjacent: &adjacent, ..builder }.subtree(graph)
+        })
     }
 
-    fn graph(&mut self, space: &Space, relations: [UnionMap; 5]) -> Result<Graph> {
+    /// The whole graph, and the conditions adjacent to each conditional validity piece.
+    fn graph(&self, space: &Space, relations: [UnionMap; 5]) -> Result<(Graph, Vec<Vec<usize>>)> {
         let [validity, coincidence, proximity, condition, conditional] = relations;
         let none = Roles::default();
-        let mut listed = Vec::new();
+        let (mut listed, mut adjacent) = (Vec::new(), Vec::new());
         for (relation, roles) in [
             (validity, Roles { validity: true, ..none }),
             (coincidence, Roles { coincidence: true, ..none }),
@@ -85,14 +93,14 @@ impl<'a> Builder<'a> {
             listed.extend(
                 self.untagged(&piece)?.map(|it| (it, Roles { conditional: Some(number), ..none })),
             );
-            self.adjacent.push(adjacent_conditions(&piece, &conditions, self.budget)?);
+            adjacent.push(adjacent_conditions(&piece, &conditions, self.budget)?);
         }
 
         let mut graph = Graph::new(space.n_params());
         graph
             .vertices
             .extend(self.domains.iter().enumerate().map(|(id, domain)| Vertex::new(id, domain)));
-        let context = plain_hull(&self.context);
+        let context = plain_hull(self.context);
         let hull = |domain| plain_hull(domain).intersect(&context);
         let hulls: Vec<BasicSet> = self.domains.iter().map(hull).collect::<Result<_>>()?;
         let mut cache = DualCache::default();
@@ -107,7 +115,7 @@ impl<'a> Builder<'a> {
                 graph.add_piece(source, sink, roles, cone, piece);
             }
         }
-        Ok(graph)
+        Ok((graph, adjacent))
     }
 
     fn statement(&self, tuple: &Tuple) -> Option<usize> {
@@ -123,7 +131,7 @@ impl<'a> Builder<'a> {
         Ok(Some(piece.clone()))
     }
 
-    fn subtree(&mut self, graph: Graph) -> Result<Node, ScheduleError> {
+    fn subtree(&self, graph: Graph) -> Result<Node, ScheduleError> {
         let n_vertices = graph.vertices.len();
         if n_vertices <= 1 {
             return self.fused(graph, None);
@@ -132,8 +140,7 @@ impl<'a> Builder<'a> {
             graph.arcs(|roles| roles.orders() || roles.proximity || roles.condition.is_some());
         let parts = weak_components(n_vertices, &links);
         if parts.len() > 1 {
-            let children = parts.iter().map(|part| self.child(&graph, part, Self::subtree));
-            return Ok(Node::Set(children.collect::<Result<_, _>>()?));
+            return self.children(&graph, &parts, |it, _, part| it.subtree(part)).map(Node::Set);
         }
         let components = strong_components(n_vertices, &graph.arcs(Roles::orders));
         if components.len() == 1 {
@@ -143,42 +150,42 @@ impl<'a> Builder<'a> {
             && self.options.algorithm != Algorithm::Feautrier
             && graph.max_free_rank() > 0;
         if !may_fuse {
-            let children = components.iter().map(|part| self.child(&graph, part, Self::subtree));
-            return Ok(Node::Sequence(children.collect::<Result<_, _>>()?));
+            let children = self.children(&graph, &components, |it, _, part| it.subtree(part));
+            return children.map(Node::Sequence);
         }
-        let mut clusters =
-            cluster(&graph, components, self.options.fusion, |part, min_coincident| {
-                self.band(part, min_coincident)
-            })?;
-        if clusters.len() == 1 {
-            return self.fused(graph, clusters.pop().map(|only| only.band));
-        }
-        let children = clusters.into_iter().map(|cluster| {
-            self.child(&graph, &cluster.vertices, |builder, part| {
-                builder.fused(part, Some(cluster.band))
+        let (parts, mut bands) = cluster(&graph, components, self.options.fusion, |requests| {
+            let is_large = self.is_large && graph.is_worth_threads(requests.iter().map(|it| &it.0));
+            parallel::map_if(is_large, requests, self.budget, |(part, min_coincident), budget| {
+                Builder { budget, ..*self }.band(graph.subgraph(part), *min_coincident)
             })
-        });
-        Ok(Node::Sequence(children.collect::<Result<_, _>>()?))
+        })?;
+        if parts.len() == 1 {
+            return self.fused(graph, bands.pop());
+        }
+        self.children(&graph, &parts, |it, index, part| it.fused(part, Some(bands[index].clone())))
+            .map(Node::Sequence)
     }
 
-    fn child(
-        &mut self,
+    /// A filter for each of `parts`, with the subtree that `build` makes of its number and graph.
+    fn children(
+        &self,
         graph: &Graph,
-        vertices: &[usize],
-        build: impl FnOnce(&mut Self, Graph) -> Result<Node, ScheduleError>,
-    ) -> Result<(motzkin_presburger::UnionSet, Node), ScheduleError> {
+        parts: &[Vec<usize>],
+        build: impl Fn(&Builder, usize, Graph) -> Result<Node, ScheduleError> + Sync,
+    ) -> Result<Vec<(UnionSet, Node)>, ScheduleError> {
         let universe = |&vertex: &usize| {
             Set::universe(self.domains[graph.vertices[vertex].id].space().clone())
         };
-        Ok((vertices.iter().map(universe).collect(), build(self, graph.subgraph(vertices))?))
+        let numbered: Vec<_> = parts.iter().enumerate().collect();
+        let is_large = self.is_large && graph.is_worth_threads(parts.iter());
+        parallel::map_if(is_large, &numbered, self.budget, |&(index, part), budget| {
+            let child = build(&Builder { budget, ..*self }, index, graph.subgraph(part))?;
+            Ok((part.iter().map(universe).collect(), child))
+        })
     }
 
     /// A subtree that starts with a band over all of the graph, which may have been found already.
-    fn fused(
-        &mut self,
-        mut graph: Graph,
-        mut known: Option<FoundBand>,
-    ) -> Result<Node, ScheduleError> {
+    fn fused(&self, mut graph: Graph, mut known: Option<FoundBand>) -> Result<Node, ScheduleError> {
         if graph.vertices.len() <= 1 && graph.max_free_rank() == 0 {
             return Ok(Node::Leaf);
         }
@@ -267,13 +274,14 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn band_node(&mut self, graph: &Graph, band: &OuterBand, permutable: bool) -> Band {
+    fn band_node(&self, graph: &Graph, band: &OuterBand, permutable: bool) -> Band {
         let mut members = Vec::with_capacity(band.members.len());
         for member in &band.members {
-            let values = graph.vertices.iter().zip(&member.rows).map(|(vertex, row)| {
-                self.outer_rows[vertex.id].push(row.clone());
-                PwAff::from(row.to_aff(self.domains[vertex.id].space()))
-            });
+            let values = graph
+                .vertices
+                .iter()
+                .zip(&member.rows)
+                .map(|(vertex, row)| PwAff::from(row.to_aff(self.domains[vertex.id].space())));
             members.push(Member { coincident: member.coincident, ..Member::new(values.collect()) });
         }
         Band { members, permutable, isolate: None }
@@ -285,7 +293,10 @@ impl<'a> Builder<'a> {
         for piece in core::mem::take(&mut graph.pieces) {
             let (source, sink) = (graph.vertices[piece.source].id, graph.vertices[piece.sink].id);
             let space = piece.relation.space();
-            let rows = self.outer_rows[source].iter().zip(&self.outer_rows[sink]);
+            let rows = graph.vertices[piece.source]
+                .outer_rows
+                .iter()
+                .zip(&*graph.vertices[piece.sink].outer_rows);
             let constant_last = |mut row: Vec<Int>| {
                 row.rotate_left(1);
                 row
@@ -299,7 +310,7 @@ impl<'a> Builder<'a> {
             ))?);
             let mut exact = (tied.intersect_domain(&self.domains[source])?)
                 .intersect_range(&self.domains[sink])?
-                .intersect_params(&self.context)?;
+                .intersect_params(self.context)?;
             if split {
                 exact = cut_by_coordinates(exact)?;
             }
@@ -307,7 +318,7 @@ impl<'a> Builder<'a> {
                 let cone = exact_cone(&part, self.budget)?;
                 // The parts of a condition do not stand for the whole of it.
                 let roles = Roles { condition: None, ..piece.roles };
-                graph.pieces.push(Piece { cone, roles, relation: Rc::new(part), ..piece });
+                graph.pieces.push(Piece { cone, roles, relation: Arc::new(part), ..piece });
             }
         }
         Ok(())

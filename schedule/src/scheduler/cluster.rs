@@ -2,7 +2,8 @@
 //!
 //! Each strongly connected component gets a band of its own. Two clusters that a proximity piece
 //! links are then merged, with all that lies between them, if one band serves them no worse. A
-//! cluster takes part in one merge per round, so a chain of `n` takes `log n` rounds.
+//! cluster takes part in one merge per round, so a chain of `n` takes `log n` rounds, and the
+//! bands of one round can be sought side by side.
 
 use alloc::{collections::BTreeSet, vec, vec::Vec};
 
@@ -19,84 +20,119 @@ use super::{
 /// Fused loops that are further apart than this reuse nothing.
 const MAX_SHIFT: i64 = 8;
 
-/// Vertices that share a band.
-pub(super) struct Cluster {
-    pub vertices: Vec<usize>,
-    pub band: FoundBand,
-}
+/// Vertices for which to find a band, and the fewest coincident members that it is worth having.
+pub(super) type Request = (Vec<usize>, usize);
 
-/// Merges the strongly connected `components`, and returns the clusters in a valid order.
+/// Merges the strongly connected `components`. Returns the clusters in a valid order, and their bands.
 pub(super) fn cluster(
     graph: &Graph,
     components: Vec<Vec<usize>>,
     fusion: Fusion,
-    mut find_band: impl FnMut(Graph, usize) -> Result<FoundBand>,
-) -> Result<Vec<Cluster>> {
+    find_bands: impl Fn(&[Request]) -> Result<Vec<FoundBand>>,
+) -> Result<(Vec<Vec<usize>>, Vec<FoundBand>)> {
     let n_vertices = graph.vertices.len();
-    // A cluster goes by its first vertex, under which its band is kept.
-    let mut leaders = vec![0; n_vertices];
-    let mut bands = vec![FoundBand::default(); n_vertices];
-    let mut gains = vec![(0, 0); n_vertices];
-    for component in &components {
-        let band = find_band(graph.subgraph(component), 0)?;
-        for (&vertex, &gain) in component.iter().zip(&band.gains) {
-            (leaders[vertex], gains[vertex]) = (component[0], gain);
-        }
-        bands[component[0]] = band;
+    let mut state = Clustering {
+        graph,
+        fusion,
+        leaders: vec![0; n_vertices],
+        bands: vec![FoundBand::default(); n_vertices],
+        gains: vec![(0, 0); n_vertices],
+        arcs: graph.arcs(|roles| roles.orders()),
+    };
+    let requests: Vec<Request> = components.into_iter().map(|part| (part, 0)).collect();
+    for ((component, _), band) in requests.iter().zip(find_bands(&requests)?) {
+        component.iter().zip(&band.gains).for_each(|(&vertex, &gain)| state.gains[vertex] = gain);
+        state.unite(component, band);
     }
-    let mut arcs = graph.arcs(|roles| roles.orders());
     let mut pending: Vec<&Piece> =
         graph.pieces.iter().filter(|piece| piece.roles.proximity).collect();
-    let mut order = components;
     while !pending.is_empty() {
-        let (mut is_merged, mut refused) = (vec![false; n_vertices], BTreeSet::new());
-        for piece in core::mem::take(&mut pending) {
-            let (from, to) = (leaders[piece.source], leaders[piece.sink]);
-            let has_loops = |leader: usize| !bands[leader].band.members.is_empty();
-            if from == to || refused.contains(&(from, to)) || !has_loops(from) || !has_loops(to) {
-                continue;
-            }
-            if is_merged[from] || is_merged[to] {
-                pending.push(piece);
-                continue;
-            }
-            arcs.extend([(from, to), (to, from)]);
-            let merged_order = strong_components(n_vertices, &arcs);
-            let merged =
-                merged_order.iter().find(|it| it.contains(&from)).expect("components cover all");
-            let subgraph = graph.subgraph(merged);
-            let kept =
-                merged.iter().filter(|_| fusion != Fusion::Maximal).map(|&vertex| gains[vertex].1);
-            let band = find_band(subgraph.clone(), kept.max().unwrap_or(0))?;
-            let loses = merged
-                .iter()
-                .zip(&band.gains)
-                .any(|(&v, new)| new.0 < gains[v].0 || new.1 < gains[v].1);
-            let links = |piece: &&Piece| {
-                piece.roles.proximity
-                    && (leaders[merged[piece.source]], leaders[merged[piece.sink]]) == (from, to)
-            };
-            let is_wanted = !band.band.members.is_empty()
-                && (fusion == Fusion::Maximal
-                    || !loses
-                        && subgraph
-                            .pieces
-                            .iter()
-                            .filter(links)
-                            .any(|piece| is_close(piece, &band)));
-            if is_wanted {
-                merged.iter().for_each(|&vertex| leaders[vertex] = merged[0]);
-                (bands[merged[0]], is_merged[merged[0]]) = (band, true);
-                order = merged_order;
-            } else {
-                arcs.truncate(arcs.len() - 2);
-                refused.insert((from, to));
+        let (links, requests) = state.propose(&mut pending);
+        for ((link, (merged, _)), band) in links.iter().zip(&requests).zip(find_bands(&requests)?) {
+            if state.is_wanted(*link, merged, &band) {
+                state.arcs.extend([*link, (link.1, link.0)]);
+                state.unite(merged, band);
             }
         }
     }
-    let with_band =
-        |vertices: Vec<usize>| Cluster { band: core::mem::take(&mut bands[vertices[0]]), vertices };
-    Ok(order.into_iter().map(with_band).collect())
+    let order = strong_components(n_vertices, &state.arcs);
+    let bands = order.iter().map(|part| core::mem::take(&mut state.bands[part[0]])).collect();
+    Ok((order, bands))
+}
+
+/// The leaders of the source and of the sink of a proximity piece.
+type Link = (usize, usize);
+
+struct Clustering<'a> {
+    graph: &'a Graph,
+    fusion: Fusion,
+    /// For each vertex, the first of its cluster, under which the band is kept.
+    leaders: Vec<usize>,
+    bands: Vec<FoundBand>,
+    /// For each vertex, what the band of its own component does for it.
+    gains: Vec<(usize, usize)>,
+    /// Their strongly connected components are the clusters.
+    arcs: Vec<(usize, usize)>,
+}
+
+impl Clustering<'_> {
+    fn unite(&mut self, vertices: &[usize], band: FoundBand) {
+        vertices.iter().for_each(|&vertex| self.leaders[vertex] = vertices[0]);
+        self.bands[vertices[0]] = band;
+    }
+
+    fn link(&self, piece: &Piece) -> Link {
+        (self.leaders[piece.source], self.leaders[piece.sink])
+    }
+
+    /// Merges of disjoint sets of clusters that leave no cycle if all are made, and so none if some
+    /// are. The pieces that have to wait for the outcome stay `pending`.
+    fn propose(&self, pending: &mut Vec<&Piece>) -> (Vec<Link>, Vec<Request>) {
+        let (mut links, mut requests) = (Vec::new(), Vec::new());
+        let (mut arcs, mut is_taken) = (self.arcs.clone(), vec![false; self.leaders.len()]);
+        let (mut proposed, mut postponed) = (BTreeSet::new(), BTreeSet::new());
+        pending.retain(|piece| {
+            let link @ (from, to) = self.link(piece);
+            let has_loops = |leader: usize| !self.bands[leader].band.members.is_empty();
+            if from == to || proposed.contains(&link) || !has_loops(from) || !has_loops(to) {
+                return false;
+            }
+            if is_taken[from] || is_taken[to] || postponed.contains(&link) {
+                return true;
+            }
+            arcs.extend([link, (to, from)]);
+            let mut components = strong_components(is_taken.len(), &arcs).into_iter();
+            let merged = components.find(|it| it.contains(&from)).expect("components cover all");
+            if merged.iter().any(|&vertex| is_taken[vertex]) {
+                arcs.truncate(arcs.len() - 2);
+                postponed.insert(link);
+                return true;
+            }
+            merged.iter().for_each(|&vertex| is_taken[vertex] = true);
+            let kept = merged.iter().filter(|_| self.fusion != Fusion::Maximal);
+            let min_coincident = kept.map(|&vertex| self.gains[vertex].1).max().unwrap_or(0);
+            requests.push((merged, min_coincident));
+            links.push(link);
+            proposed.insert(link);
+            false
+        });
+        (links, requests)
+    }
+
+    /// Whether the vertices `merged` for the sake of `link` are better off with `band`.
+    fn is_wanted(&self, link: Link, merged: &[usize], band: &FoundBand) -> bool {
+        let old = merged.iter().map(|&vertex| self.gains[vertex]);
+        let loses = old.zip(&band.gains).any(|(old, new)| new.0 < old.0 || new.1 < old.1);
+        let brings_close = || {
+            let links = |piece: &&Piece| {
+                let ends = (self.leaders[merged[piece.source]], self.leaders[merged[piece.sink]]);
+                piece.roles.proximity && ends == link
+            };
+            self.graph.subgraph(merged).pieces.iter().filter(links).any(|it| is_close(it, band))
+        };
+        !band.band.members.is_empty()
+            && (self.fusion == Fusion::Maximal || !loses && brings_close())
+    }
 }
 
 /// Whether the band keeps the piece's distances small.

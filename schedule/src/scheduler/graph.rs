@@ -1,10 +1,13 @@
 //! The dependence graph that remains below some outer loops.
 
-use alloc::{rc::Rc, sync::Arc, vec, vec::Vec};
+use alloc::{sync::Arc, vec, vec::Vec};
 
 use motzkin_presburger::{BasicMap, BasicSet, Budget, Dim, Int, Result, Set};
 
 use super::{OuterBand, Row, linear::Kernel, polyhedron::Polyhedron};
+
+/// The number of rows to find from which another thread pays.
+const MANY_ROWS: usize = 4;
 
 /// Statements, and the pairs of their instances that are not ordered yet.
 #[derive(Clone, Debug)]
@@ -20,11 +23,13 @@ pub(super) struct Vertex {
     /// Its index in the whole problem.
     pub id: usize,
     pub n_dims: usize,
+    /// Its rows in the bands above.
+    pub outer_rows: Arc<Vec<Row>>,
     /// The directions that neither its outer rows nor the equalities of its domain fix.
     pub kernel: Kernel,
     /// For each dimension, a limit that keeps a row from merging it with a short loop, as in
     /// `10i + j`, which would be legal and useless.
-    pub max_coefficients: Rc<[i64]>,
+    pub max_coefficients: Arc<[i64]>,
 }
 
 /// One disjunct of a dependence.
@@ -37,7 +42,7 @@ pub(super) struct Piece {
     /// Holds the pairs that no outer row orders.
     pub cone: Arc<Polyhedron>,
     /// The pairs, including those that outer rows order.
-    pub relation: Rc<BasicMap>,
+    pub relation: Arc<BasicMap>,
 }
 
 /// What a piece asks of a schedule.
@@ -80,7 +85,7 @@ impl Graph {
         relation: BasicMap,
     ) {
         if !cone.is_empty() && !self.add_roles(source, sink, roles, &relation) {
-            self.pieces.push(Piece { source, sink, roles, cone, relation: Rc::new(relation) });
+            self.pieces.push(Piece { source, sink, roles, cone, relation: Arc::new(relation) });
         }
     }
 
@@ -116,6 +121,13 @@ impl Graph {
         pieces.map(|piece| (piece.source, piece.sink)).collect()
     }
 
+    /// Whether scheduling these parts leaves enough work beside the largest for another thread.
+    pub fn is_worth_threads<'p>(&self, parts: impl Iterator<Item = &'p Vec<usize>>) -> bool {
+        let size = |part: &Vec<usize>| part.iter().map(|&it| self.vertices[it].kernel.rank()).sum();
+        let sizes: Vec<usize> = parts.map(size).collect();
+        sizes.iter().sum::<usize>() >= MANY_ROWS + sizes.iter().max().unwrap_or(&0)
+    }
+
     /// The given vertices and the pieces among them.
     pub fn subgraph(&self, vertices: &[usize]) -> Self {
         let mut renumbered = vec![None; self.vertices.len()];
@@ -138,6 +150,7 @@ impl Graph {
         for member in &band.members {
             for (vertex, row) in self.vertices.iter_mut().zip(&member.rows) {
                 vertex.kernel.add_row(&row.linear_part());
+                Arc::make_mut(&mut vertex.outer_rows).push(row.clone());
             }
         }
         if self.vertices.len() == 1 && self.max_free_rank() == 0 {
@@ -180,7 +193,8 @@ impl Vertex {
                 .min()
                 .unwrap_or(i64::MAX)
         };
-        Self { id, n_dims, kernel, max_coefficients: (0..n_dims).map(limit).collect() }
+        let max_coefficients = (0..n_dims).map(limit).collect();
+        Self { id, n_dims, outer_rows: Arc::default(), kernel, max_coefficients }
     }
 }
 
