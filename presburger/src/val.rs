@@ -8,10 +8,10 @@ use crate::{Component, Int, Optimum, Rational, Result};
 /// A rational number, an infinity, or no number at all.
 ///
 /// ```
-/// use motzkin_presburger::{Multi, Set, Val};
+/// use motzkin_presburger::{Dim, Multi, Set, Val};
 ///
 /// let ray: Set = "{ [x] : x >= 3 }".parse()?;
-/// assert_eq!(Val::of_maximum(ray.dim_max_val(0, None)?).to_string(), "infty");
+/// assert_eq!(Val::of_maximum(ray.dim_max_val(Dim::Out(0), None)?).to_string(), "infty");
 /// let bounds: Multi<Val> = "{ [1/2, -infty, NaN] }".parse()?;
 /// assert_eq!(bounds.scale(-2).to_string(), "{ [-1, infty, NaN] }");
 /// assert_eq!(&Val::Infinity + bounds.at(1), Val::NaN);

@@ -314,3 +314,14 @@ fn schedules_respect_random_dependences() {
     outcome.unwrap_or_else(|failure| panic!("{failure}"));
     assert!(n_pairs.get() > 4000, "{n_pairs:?}");
 }
+
+#[test]
+fn a_dependence_with_many_divisions_stays_cheap() {
+    let sum = (2..16).map(|d| format!("floor((i + {d}j)/{})", 2 * d + 1)).collect::<Vec<_>>();
+    let validity = format!("S[i, j] -> S[a, b] : a > i and b >= j and a <= {}", sum.join(" + "));
+    let problem = constraints("S[i, j] : 0 <= i, j < n", &validity);
+    let budget = motzkin_presburger::Budget::steps(2_000_000);
+    let schedule = problem.compute_schedule(&ScheduleOptions::default(), &budget).unwrap();
+    let timeline = Timeline::of_tree(&schedule, None).unwrap();
+    assert_eq!(check_schedule(&timeline, &problem.validity, None), Ok(()));
+}

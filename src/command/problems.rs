@@ -6,7 +6,7 @@ use motzkin::{
     codegen::{MapInput, ast::Node, generate},
     deps::{AccessInfo, jscop_dependences},
     presburger::{self, Set, Space, UnionMap},
-    schedule::scheduler::{ScheduleConstraints, ScheduleOptions},
+    schedule::scheduler::{ScheduleConstraints, ScheduleError, ScheduleOptions},
     scop::{
         Schedule,
         jscop::{self, Jscop},
@@ -46,7 +46,7 @@ pub fn show(stage: Stage, path: &Path, kind: (&str, &str), as_json: bool) -> Res
         (Stage::Deps, "jscop") => dependences(&read_jscop(path)?),
         (Stage::Schedule, "sc") => schedule(&read(path)?).map(|tree| of_schedule(&tree)),
         (Stage::Schedule, "st") => Ok(of_schedule(&read(path)?)),
-        (Stage::Schedule, "jscop") => reschedule(&read_jscop(path)?).map(|tree| of_schedule(&tree)),
+        (Stage::Schedule, "jscop") => reschedule(&read_jscop(path)?),
         (Stage::Ast, "sc") => {
             let problem = read(path)?;
             schedule(&problem).and_then(|tree| loops(&tree, &problem.context))
@@ -113,18 +113,27 @@ fn schedule(problem: &ScheduleConstraints) -> Result<Schedule, Failure> {
     Ok(problem.compute_schedule(&ScheduleOptions::default(), None)?)
 }
 
-fn reschedule(file: &Jscop) -> Result<Schedule, Failure> {
+/// A new schedule, or the file's own where its dependences need tiles, as those of packed arrays do.
+fn reschedule(file: &Jscop) -> Result<Answer, Failure> {
     let written = file.schedule(None)?;
     let validity = jscop_dependences(file, &written, None)?
         .iter()
         .try_fold(UnionMap::default(), |all, (_, pairs)| all.union(pairs))?;
-    schedule(&ScheduleConstraints {
+    let problem = ScheduleConstraints {
         context: file.context.clone(),
         coincidence: validity.clone(),
         proximity: validity.clone(),
         validity,
-        ..ScheduleConstraints::on(written.domain)
-    })
+        ..ScheduleConstraints::on(written.domain.clone())
+    };
+    match problem.compute_schedule(&ScheduleOptions::default(), None) {
+        Err(reason @ ScheduleError::Unschedulable(_)) => {
+            let (text, mut value) = of_schedule(&written);
+            value["unchanged"] = reason.to_string().into();
+            Ok((format!("# The file's own schedule: {reason}\n{text}"), value))
+        }
+        tree => Ok(of_schedule(&tree?)),
+    }
 }
 
 fn loops(tree: &Schedule, context: &Set) -> Result<Answer, Failure> {

@@ -30,7 +30,7 @@ pub type RationalMap = RationalRelation<Pairs>;
 ///
 /// let segment: RationalSet = "{ rat: [x] : 0 <= 2x <= 3 }".parse()?;
 /// let rest = segment.subtract(&"{ rat: [x] : x <= 1 }".parse()?, None)?;
-/// assert_eq!(rest.to_string(), "{ rat: [x] : 3 >= 2x and x > 1 }");
+/// assert_eq!(rest.to_string(), "{ rat: [x] : x >= 0 and 3 >= 2x and x > 1 }");
 /// assert!(rest.contains(&[Rational::new(5.into(), 4.into())], None)?);
 /// assert!(rest.integer_points().is_empty(None)?);
 /// # Ok::<(), motzkin_presburger::Error>(())

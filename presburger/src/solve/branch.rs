@@ -224,9 +224,9 @@ impl System {
     }
 }
 
-/// Whether the row has no unit coefficient, which is rare in a loop nest.
+/// Whether the row has coefficients but no unit among them, which is rare in a loop nest.
 pub(super) fn is_steep(row: &Row) -> bool {
-    !row.columns().any(|column| row.is_unit(column))
+    !row.is_constant() && !row.columns().any(|column| row.is_unit(column))
 }
 
 /// Whether at least half of the rows are steep.

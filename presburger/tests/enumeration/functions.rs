@@ -46,6 +46,10 @@ proptest! {
         check(&sum.ceil_div(divisor), |point| Some(-(-value(point)).div_euclid(divisor)))?;
         check(&sum.modulo(divisor), |point| Some(value(point).rem_euclid(divisor)))?;
         check(&sum.tdiv_q(-divisor), |point| Some(value(point) / -divisor))?;
+        let varying: PwAff = "[n] -> { [x, y] -> [x < 0 ? -3 : y > 0 ? 2 : 0] }".parse()?;
+        let divisor_at = |[_, x, y]: [i128; 3]| if x < 0 { Some(-3) } else { (y > 0).then_some(2) };
+        check(&sum.tdiv_q_by(&varying)?, |point| Some(value(point) / divisor_at(point)?))?;
+        check(&sum.tdiv_r_by(&varying)?, |point| Some(value(point) % divisor_at(point)?))?;
         check(&sum.tdiv_r(divisor), |point| Some(value(point) % divisor))?;
     }
 

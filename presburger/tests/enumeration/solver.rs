@@ -2,7 +2,7 @@
 //!
 //! A unimodular change of variables makes a small set huge and skewed, and keeps its points.
 
-use motzkin_presburger::{BasicSet, Budget, Error, Int, MultiAff, Optimum, Set, Simplex};
+use motzkin_presburger::{BasicSet, Budget, Dim, Error, Int, MultiAff, Optimum, Set, Simplex};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -55,7 +55,7 @@ proptest! {
         prop_assert_eq!(skewed.is_empty(None)?, listed.is_obviously_empty());
         prop_assert!(skewed.sample(None)?.is_subset(&listed, None)?);
         prop_assert!(skewed.lexmax(None)?.is_equal(&listed.lexmax(None)?, None)?);
-        prop_assert_eq!(skewed.dim_min_val(1, None)?, listed.dim_min_val(1, None)?);
+        prop_assert_eq!(skewed.dim_min_val(Dim::Out(1), None)?, listed.dim_min_val(Dim::Out(1), None)?);
         prop_assert!(skewed.affine_hull(None)?.is_equal(&*listed.affine_hull(None)?, None)?);
     }
 
