@@ -18,6 +18,10 @@ use crate::{Budget, Int, Result};
 /// One estimate reduces a basis whose entries are below this.
 const ESTIMABLE: f64 = (1 << 24) as f64;
 
+/// The scale of a row without a width in an estimate. It keeps the row's coefficients small where
+/// the slabs leave a choice.
+const FAINT: f64 = 1.0 / 1024.0;
+
 /// A change of some variables of a list of rows.
 pub(super) struct Basis {
     columns: Vec<usize>,
@@ -66,22 +70,22 @@ impl Basis {
     }
 
     /// Reduces the basis by estimates, some leading digits at a time as in Lehmer's greatest common
-    /// divisor. This is cheap and nearly always enough, but guarantees nothing. Some row must
-    /// have a width. Tells whether anything changed.
+    /// divisor. This is cheap and nearly always enough, but guarantees nothing. There must be
+    /// a row and a variable. Tells whether anything changed.
     pub fn reduce_roughly(&mut self, budget: &Budget) -> Result<bool> {
         let mut has_changed = false;
-        let n_slabs = self.scales.iter().filter(|scale| !scale.is_zero()).count();
         let (n, mut n_bits_before) = (self.len(), u64::MAX);
         let mut estimates: SmallVec<[f64; 32]> = SmallVec::new();
         loop {
             budget.charge_rows(n * n * n)?;
             estimates.clear();
             for k in 0..n {
-                let normed = self.vector(k).iter().zip(&self.scales).filter(|it| !it.1.is_zero());
-                estimates.extend(normed.map(|(entry, scale)| entry.estimate() * scale.estimate()));
+                let entries = self.vector(k).iter().zip(&self.scales);
+                estimates
+                    .extend(entries.map(|(a, scale)| a.estimate() * scale.estimate().max(FAINT)));
             }
             let exponent = |vector| height(vector).to_bits() >> (f64::MANTISSA_DIGITS - 1);
-            let n_bits = estimates.chunks_exact(n_slabs).map(exponent).sum();
+            let n_bits = estimates.chunks_exact(self.scales.len()).map(exponent).sum();
             let is_shrinking = n_bits < core::mem::replace(&mut n_bits_before, n_bits);
             let change = is_shrinking.then(|| reducing_change(&estimates, n)).flatten();
             // With only `n` entries, a change just reorders the vectors.
