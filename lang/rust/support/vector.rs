@@ -1,3 +1,21 @@
+/// A statement for each of up to 64 lanes. Hundreds of little loops would be slow to compile.
+macro_rules! unrolled {
+    ($lane:ident < $n:ident => $body:expr) => {
+        unrolled!($lane, $n, $body, [0 8 16 24 32 40 48 56])
+    };
+    ($lane:ident, $n:ident, $body:expr, [$($first:literal)*]) => {$(
+        if const { $first < $n } {
+            unrolled!($lane, $n, $body, $first + [0 1 2 3 4 5 6 7]);
+        }
+    )*};
+    ($lane:ident, $n:ident, $body:expr, $first:literal + [$($step:literal)*]) => {$(
+        if const { $first + $step < $n } {
+            let $lane: usize = $first + $step;
+            $body;
+        }
+    )*};
+}
+
 /// `N` lanes of type `T`, kept in an `R` of the same size: a register type where there is one,
 /// so that the compiler turns operations on all lanes into one instruction.
 #[derive(Clone, Copy)]
@@ -29,18 +47,15 @@ impl<T: Copy + Default, const N: usize, R: Copy> Vector<T, N, R> {
     fn range(first: i64, end: i64) -> [bool; N] {
         let (first, end) = (first.clamp(0, N as i64) as i32, end.clamp(0, N as i64) as i32);
         let mut active = [false; N];
-        for lane in 0..N {
-            active[lane] = (first <= lane as i32) & ((lane as i32) < end);
-        }
+        unrolled!(lane < N => active[lane] = (first <= lane as i32) & ((lane as i32) < end));
         active
     }
 
     #[inline(always)]
     fn blend(self, active: [bool; N], other: Self) -> Self {
         let (mut lanes, other) = (self.lanes(), other.lanes());
-        for lane in 0..N {
-            lanes[lane] = if active[lane] { lanes[lane] } else { other[lane] };
-        }
+        let pick = core::hint::select_unpredictable;
+        unrolled!(lane < N => lanes[lane] = pick(active[lane], lanes[lane], other[lane]));
         Self::of(lanes)
     }
 
@@ -48,6 +63,7 @@ impl<T: Copy + Default, const N: usize, R: Copy> Vector<T, N, R> {
     #[inline(always)]
     fn load_lanes(from: Pointer, first: i64, end: i64) -> Self {
         #[cold]
+        #[inline(never)]
         fn one_by_one<T: Copy + Default, const N: usize>(from: Pointer, first: i64, end: i64) -> [T; N] {
             let mut lanes = [T::default(); N];
             for lane in first.max(0)..end.min(N as i64) {
@@ -66,6 +82,7 @@ impl<T: Copy + Default, const N: usize, R: Copy> Vector<T, N, R> {
     #[inline(always)]
     fn store_lanes(self, to: Pointer, active: [bool; N]) {
         #[cold]
+        #[inline(never)]
         fn one_by_one<T: Copy, const N: usize>(lanes: [T; N], to: Pointer, active: [bool; N]) {
             for lane in (0..N).filter(|&lane| active[lane]) {
                 to.at(lane as i64 * size_of::<T>() as i64).store(lanes[lane]);
