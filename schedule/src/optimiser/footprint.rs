@@ -10,12 +10,15 @@ use motzkin_scop::{Access, Index};
 
 use super::{
     Planned, Stop,
-    plan::{Level, Piece},
+    plan::{Level, Order, Piece},
 };
 use crate::scheduler::Row;
 
 /// A subscript whose least value is not affine starts at a constant no further than this from zero.
 const NEAR_ZERO: i64 = 1024;
+
+/// From this size on, a buffer is only as long as the part of a tile that is used.
+const LONG_TILE: i64 = 256;
 
 /// The loops outside a subtree, reduced to those that determine the rest: for each row, its finest.
 pub(super) struct Prefix(Vec<Level>);
@@ -118,7 +121,15 @@ impl Prefix {
                 let Some(least) = bounded(points.min_val(&offset, budget)?) else { continue };
                 let Some(most) = bounded(points.max_val(&offset, budget)?) else { continue };
                 if most.saturating_sub(least) < 2 * level.tile {
-                    let extent = PwAff::constant(params.clone(), level.tile.max(most - least + 1));
+                    let mut extent =
+                        PwAff::constant(params.clone(), level.tile.max(most - least + 1));
+                    // A small problem should not pay for mapping a long panel.
+                    if level.tile >= LONG_TILE && level.order != Order::Free {
+                        let offsets =
+                            Map::from(offset.add_constant(-least)).intersect_domain(&points)?;
+                        extent =
+                            offsets.range().dim_max(0, budget)?.add_constant(1).coalesce(budget)?;
+                    }
                     return Ok(Subscript {
                         position,
                         moves_with: Some((*level, step)),

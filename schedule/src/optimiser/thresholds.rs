@@ -13,10 +13,10 @@ use super::{
 use crate::scheduler::Row;
 
 /// The instances that outweigh the run-time check and the set-up of buffers.
-const LEAST_WORK: i64 = 1 << 12;
+const LEAST_WORK: i64 = 1 << 13;
 /// The points of a grid, and of each of its rows, from which tiles in time outweigh their edges.
 const LEAST_GRID: i64 = 1 << 14;
-const LEAST_LINE: i64 = 1 << 9;
+
 const LEAST_STENCIL_ROW: i64 = 96;
 /// The length from which the blocks off the diagonal outweigh those on it.
 const LEAST_BLOCKED: i64 = 160;
@@ -75,10 +75,8 @@ fn for_transforming(view: &View<'_>, budget: &Budget) -> Result<Vec<Threshold>> 
     let time = view.axes.iter().find(is_time_tile).and_then(|axis| dim_of(&axis.direction));
 
     let mut transformed = vec![Threshold { factors: spans.clone(), least: LEAST_WORK }];
-    transformed.extend(time.map(|time| Threshold {
-        factors: all_but(&spans, &[time]),
-        least: if spans.len() > 2 { LEAST_GRID } else { LEAST_LINE },
-    }));
+    let grid = time.filter(|_| spans.len() > 2).map(|time| all_but(&spans, &[time]));
+    transformed.extend(grid.map(|factors| Threshold { factors, least: LEAST_GRID }));
     for (i, axis) in view.axes.iter().enumerate() {
         let along_rows =
             || i + 1 == view.axes.len() && touches().all(|it| axis.motion(it) != Motion::Strided);

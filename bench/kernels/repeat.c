@@ -1,0 +1,34 @@
+/* A main program that times a kernel at any size: the least of many warm calls, in seconds.
+   Usage: PROGRAM SIZE, or PROGRAM xFACTOR for a multiple of the large size. */
+#define main checking_main
+#define drv_start checking_start
+#define drv_stop checking_stop
+#define drv_keep checking_keep
+#include "driver.c"
+#undef main
+#undef drv_start
+#undef drv_stop
+#undef drv_keep
+
+static double started, spent;
+
+void drv_start(void) { started = now(CLOCK_MONOTONIC); }
+void drv_stop(void) { spent += now(CLOCK_MONOTONIC) - started; }
+void drv_keep(const void *data, size_t size) { (void)data, (void)size; }
+
+int main(int argc, char **argv) {
+  if (argc != 2)
+    die("expected a size, or x and a factor");
+  long size[3], given = atol(argv[1]);
+  for (int d = 0; d < 3; d++)
+    size[d] = argv[1][0] == 'x' ? (long)(atof(argv[1] + 1) * drv_large[d])
+              : given < drv_large[d] ? given
+                                     : drv_large[d];
+  double least = 1e9, first = now(CLOCK_MONOTONIC);
+  do {
+    spent = 0;
+    run_case(size);
+    least = spent < least ? spent : least;
+  } while (now(CLOCK_MONOTONIC) - first < 0.02);
+  printf("# least %.9f\n", least);
+}
