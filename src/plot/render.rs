@@ -236,19 +236,10 @@ impl<'a> Layout<'a> {
             writeln!(f, r#"<text x="{x}" y="{y}" text-anchor="middle">{tick}</text>"#)?;
         }
         writeln!(f, "</g>")?;
-        let middle = [0, 1].map(|it| (MARGIN[it] + self.corner()[it]) / 2);
-        let places = [
-            format!("translate(14 {}) rotate(90)", middle[1]),
-            format!("translate({} 46)", middle[0]),
-        ];
-        for (axis, place) in
-            [down, across].into_iter().zip(places).filter(|(it, _)| it.dim.is_some())
-        {
+        let names = [(down, 16, MARGIN[1] - 5, '↓'), (across, self.centre([0, 0])[0] - 4, 46, '→')];
+        for (axis, x, y, arrow) in names.into_iter().filter(|(axis, ..)| axis.dim.is_some()) {
             let name = Escaped(&axis.name);
-            writeln!(
-                f,
-                r#"<text transform="{place}" text-anchor="middle" font-size="13" font-style="italic">{name} →</text>"#
-            )?;
+            writeln!(f, r#"<text x="{x}" y="{y}" font-size="13">{name} {arrow}</text>"#)?;
         }
         Ok(())
     }
