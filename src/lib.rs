@@ -34,6 +34,7 @@ pub use motzkin_c as c;
 pub use motzkin_codegen as codegen;
 pub use motzkin_deps as deps;
 pub use motzkin_ir as ir;
+pub use motzkin_llvm as llvm;
 pub use motzkin_presburger as presburger;
 pub use motzkin_rust as rust;
 pub use motzkin_schedule as schedule;

@@ -1,6 +1,7 @@
 //! What the pipeline needs of a file in any language.
 
 mod c;
+mod llvm;
 
 use std::{
     borrow::Cow,

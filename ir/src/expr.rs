@@ -104,7 +104,7 @@ pub enum Unary {
 }
 
 /// Operations on two values, with C's meaning.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the undocumented names are those of `core::ops`")]
 pub enum Binary {
     Add,

@@ -2,17 +2,20 @@
 //! in terms of loop counters and of values that the run does not change.
 //!
 //! Three passes make it: `inline` removes calls, `propagate` substitutes integers and pointers and
-//! finds counted loops, and `sweep` drops the assignments that this leaves dead.
+//! finds counted loops, and `sweep` drops the assignments that this leaves dead. A compiler's output
+//! gets a fourth, `raise`, which undoes what it has done to scalars.
 //!
 //! The normal form means what the source does under three conditions, which its user must ensure:
 //! 1. each [`Counted::requires`] holds whenever its loop is reached;
 //! 2. nothing wraps round in a [`Counted::condition`], at any test up to the one that fails;
 //! 3. no store changes what an [invariant](Normal::is_invariant) load reads. No store has the same
 //!    [root](Expr::root) as such a load, so this holds if different roots do not overlap.
+//!    In a compiler's output, no store changes what any load with another root reads.
 
 mod induction;
 mod inline;
 mod propagate;
+mod raise;
 mod sweep;
 
 use alloc::{string::String, vec::Vec};
@@ -35,13 +38,15 @@ pub struct Normal {
     pub copies: Vec<(VarId, VarId)>,
     /// The statements.
     pub body: Vec<Node>,
+    /// Whether the program [is a compiler's output](Program::is_lowered).
+    pub is_lowered: bool,
     changes: Changes,
 }
 
 /// A statement in normal form.
 #[derive(Clone, Debug)]
 pub enum Node {
-    /// A `Declare` or an `Assign`.
+    /// A `Declare`, an `Assign` or an `Expect`.
     Simple(Stmt),
     /// A branch, and its place.
     If(Expr, Vec<Node>, Vec<Node>, Span),
@@ -129,6 +134,10 @@ impl Normal {
     ) -> Result<Self, (Obstacle, Span)> {
         let flat = inline::flatten(program, function, run)?;
         let mut normal = propagate::propagate(flat);
+        normal.is_lowered = program.is_lowered;
+        if program.is_lowered {
+            raise::raise(&mut normal, live_out);
+        }
         sweep::sweep(&mut normal, live_out);
         Ok(normal)
     }

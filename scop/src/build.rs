@@ -1,7 +1,7 @@
 //! From a run of statements in normal form to its model.
 //!
 //! 1. `control` and `body` walk the run. They `translate` bounds, addresses and each `condition` into
-//!    polynomials over `symbols`, and note what must not wrap round.
+//!    polynomials over `symbols`, and note what must not wrap round and what they `expect`.
 //! 2. `shape` splits each array into `rows`, and `alias` keeps arrays apart. Both ask `bounds`
 //!    for the extremes of subscripts, which it finds with the integer `sets`.
 //! 3. `epilogue` takes out the assignments that only leave final values behind.
@@ -15,6 +15,7 @@ mod check;
 mod condition;
 mod control;
 mod epilogue;
+mod expect;
 mod inputs;
 pub(crate) mod interval;
 mod polynomial;

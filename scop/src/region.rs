@@ -82,6 +82,9 @@ pub enum Reason {
     /// A bound, condition or subscript wraps round whenever it is evaluated.
     #[error("this integer wraps round")]
     Wraps,
+    /// The source may panic or abort in the nest, and the check cannot rule that out.
+    #[error("this check, which panics or aborts if it fails, cannot be made ahead of the nest")]
+    SideExit,
     /// The assumptions contradict each other.
     #[error("the run-time check could never pass")]
     NeverHolds,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use motzkin::{Source, c};
+use motzkin::{Source, c, llvm};
 
 use crate::{
     Failure,
@@ -29,5 +29,9 @@ pub fn read<T: Task>(
         return Err(problems::wrong_subcommand(path, kind));
     }
     let bytes = files::read(path)?;
+    let extension = path.extension().unwrap_or_default();
+    if extension.eq_ignore_ascii_case("ll") || extension.eq_ignore_ascii_case("bc") {
+        return task.run(&places.apply(llvm::read(path, &bytes)?, reach)?);
+    }
     task.run(&places.apply(c::read(path, &bytes, &preprocessing.options())?, reach)?)
 }

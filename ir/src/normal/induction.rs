@@ -129,10 +129,10 @@ impl Recurrence {
             Test::BeforeBody(condition) => condition,
             // A `do` loop is a `while` loop that repeats the last test and passes it on entry.
             Test::AfterBody(condition) => {
-                let condition = this.replace(&condition, |induction| {
-                    let now = Expr::var(induction.placeholder, induction.first.ty);
-                    induction.advance(&now, &Expr::int(-1))
-                });
+                let mut conjuncts = Vec::new();
+                split(&condition, true, &mut conjuncts);
+                let earlier = conjuncts.iter().map(|it| this.one_earlier(it, placeholders));
+                let condition = earlier.reduce(Expr::and).ok_or(Irregularity::Test)?;
                 this.requires.push(this.on_entry(&condition));
                 condition
             }
@@ -199,6 +199,33 @@ impl Recurrence {
             .cloned()
             .map(|(var, [own, other])| (var, is_even.clone().select(own, other)));
         safe.map(|it| (it.var, it.advance(&it.first, &trips))).chain(swapped).collect()
+    }
+
+    /// A test as it was in the iteration before. An unsigned `i < n` was `i <= n`, since `i - 1` may
+    /// wrap round in the first.
+    fn one_earlier(&self, test: &Expr, placeholders: &[VarId]) -> Expr {
+        fn is_bare(expr: &Expr) -> bool {
+            if let ExprKind::Cast(operand) = &expr.kind {
+                is_bare(operand)
+            } else {
+                expr.as_var().is_some()
+            }
+        }
+        if let ExprKind::Compare(Compare::Lt, left, right) = &test.kind
+            && is_bare(left)
+            && matches!(left.ty.scalar.range(), Some((0, _)))
+            && self.slope(left, placeholders) == Some(1)
+            && !mentions_any(right, placeholders)
+        {
+            return Expr {
+                kind: ExprKind::Compare(Compare::Le, left.clone(), right.clone()),
+                ..*test
+            };
+        }
+        self.replace(test, |induction| {
+            let now = Expr::var(induction.placeholder, induction.first.ty);
+            induction.advance(&now, &Expr::int(-1))
+        })
     }
 
     /// Whether a part of the test may be safe only because those before it hold.

@@ -1,5 +1,5 @@
 //! Flattening: fragments are opened, calls are inlined, and `return` and `continue` become
-//! branches. What remains is `Declare`, `Assign`, `If`, `Loop` and exits from loops of the run.
+//! branches. What remains is `Declare`, `Assign`, `Expect`, `If`, `Loop` and exits from loops of the run.
 
 use alloc::{vec, vec::Vec};
 
@@ -107,6 +107,7 @@ impl Inliner<'_> {
                 self.block(then, frame)?,
                 self.block(otherwise, frame)?,
             ),
+            StmtKind::Expect(condition) => StmtKind::Expect(frame.expr(condition)),
             StmtKind::Loop(source) => StmtKind::Loop(self.repeat(source, frame)?),
             StmtKind::Break | StmtKind::Continue if frame.in_loop => stmt.kind.clone(),
             StmtKind::Return(value) if frame.renaming.is_some() && !frame.in_loop => {

@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// The largest expression that is substituted. Without a limit, sizes could double at each step.
-const MAX_SIZE: usize = 160;
+const MAX_SIZE: usize = 320;
 
 /// The registers whose values are known.
 type Values = BTreeMap<VarId, Rc<Expr>>;
@@ -75,6 +75,7 @@ pub(super) fn propagate(flat: Flat) -> Normal {
                 inlined,
                 copies,
                 body,
+                is_lowered: false,
                 changes: pass.changes,
             };
         }
@@ -266,8 +267,7 @@ impl Pass {
         };
         let swapped = starts.iter().filter_map(|&(var, _, first)| {
             let &(other, _, second) = origin(var)?;
-            let is_swap =
-                other != var && origin(other)?.0 == var && first.ty.scalar == Scalar::Pointer;
+            let is_swap = other != var && origin(other)?.0 == var;
             is_swap.then(|| (var, [Expr::clone(first), Expr::clone(second)]))
         });
         let inductions = starts.iter().filter_map(|&(var, placeholder, first)| {
@@ -275,8 +275,11 @@ impl Pass {
         });
         let mut recurrence =
             Recurrence::new(inductions.collect(), &placeholders, test, &self.variables)?;
-        if source.head.is_empty() && !self.is_unrolling {
-            recurrence.swapped = swapped.collect();
+        // The lengths of two arrays may trade places with them.
+        let swapped: Vec<_> = swapped.collect();
+        let has_pointers = swapped.iter().any(|(_, [own, _])| own.ty.scalar == Scalar::Pointer);
+        if has_pointers && source.head.is_empty() && !self.is_unrolling {
+            recurrence.swapped = swapped;
         }
         Ok(recurrence)
     }

@@ -41,7 +41,14 @@ fn block(nodes: Vec<Node>, live: &mut Live) -> Vec<Node> {
                 }
                 next = Some((kept.len(), dying));
             }
-            Node::Simple(declaration) => step_back(declaration, live),
+            Node::Simple(other) => {
+                step_back(other, live);
+                if let (StmtKind::Expect(condition), Some((_, last_reads))) =
+                    (&other.kind, &mut next)
+                {
+                    condition.visit_vars(&mut |var| _ = last_reads.remove(&var));
+                }
+            }
             Node::If(condition, then, otherwise, _) => {
                 let mut other = live.clone();
                 *then = block(core::mem::take(then), live);
@@ -76,13 +83,13 @@ fn note_reads(expr: &Expr, live: &mut Live) {
 }
 
 /// The variables that `nodes` may read before they set them.
-fn exposed(nodes: &[Node]) -> Live {
+pub(super) fn exposed(nodes: &[Node]) -> Live {
     let mut live = Live::new();
     step_back_over(nodes, &mut live);
     live
 }
 
-fn step_back_over(nodes: &[Node], live: &mut Live) {
+pub(super) fn step_back_over(nodes: &[Node], live: &mut Live) {
     for node in nodes.iter().rev() {
         match node {
             Node::Simple(stmt) | Node::Irregular(stmt, _) => step_back(stmt, live),
@@ -118,7 +125,7 @@ fn fold(var: VarId, value: &Expr, user: &mut Stmt) -> bool {
     folds
 }
 
-fn surely_reads(expr: &Expr, var: VarId) -> bool {
+pub(super) fn surely_reads(expr: &Expr, var: VarId) -> bool {
     match &expr.kind {
         ExprKind::Var(read) => *read == var,
         ExprKind::Select(condition, ..) => surely_reads(condition, var),

@@ -285,7 +285,7 @@ impl Builder<'_> {
     }
 
     /// Where the two arms of a branch are evaluated, as far as affine parts of its condition tell.
-    fn branch(&mut self, condition: &Expr, site: Site) -> (Site, Site) {
+    pub(super) fn branch(&mut self, condition: &Expr, site: Site) -> (Site, Site) {
         if let Some(holds) = self.formula(condition, site) {
             let fails = holds.negated();
             return (self.narrow(site, holds), self.narrow(site, fails));

@@ -44,6 +44,8 @@ pub(super) struct Check {
     pub preloads: Vec<(Atom, Reference)>,
     /// What the check evaluates that can fault.
     pub risks: Vec<Risk>,
+    /// Whether a side exit has been passed.
+    may_have_left: bool,
 }
 
 impl Builder<'_> {
@@ -54,8 +56,22 @@ impl Builder<'_> {
                 Event::Evaluate(atom, scope) => self.evaluate(atom, scope)?,
                 Event::Preload(atom, reference) => self.check.preloads.push((atom, reference)),
                 Event::Risk(expr, scope, n_statements) => {
-                    let n_loads = self.check.preloads.len();
-                    self.check.risks.push(Risk { expr, scope, n_statements, n_loads });
+                    let (n_loads, follows_exit) =
+                        (self.check.preloads.len(), self.check.may_have_left);
+                    self.check.risks.push(Risk {
+                        expr,
+                        scope,
+                        n_statements,
+                        n_loads,
+                        follows_exit,
+                    });
+                }
+                Event::Bound(slack, scope, span) => self.bound_below(&slack, scope, span)?,
+                Event::SideExit(scope, span) => {
+                    if self.check.risks.iter().any(|it| self.scopes.may_overtake(scope, it.scope)) {
+                        return Err(Reason::SideExit.at(span));
+                    }
+                    self.check.may_have_left = true;
                 }
                 Event::Confine(value, interval, scope, span) => {
                     self.confine_to(&value, interval, scope, span)?;
@@ -219,11 +235,17 @@ impl Builder<'_> {
             Source::Program(value) => {
                 let range = Interval::of(value.ty.scalar);
                 let value = value.cast(self.symbols.variables[register].ty.scalar);
+                let follows_exit =
+                    self.check.may_have_left && value.may_trap(&self.symbols.variables);
+                let is_conditional = is_conditional || follows_exit;
                 let when = is_conditional.then(|| self.reached(scope)).transpose()?;
                 if is_conditional {
                     // That the scope is reached, even always, follows only if nothing wraps round.
                     let tests = self.tests()?;
                     self.check.inputs.extend(tests);
+                    self.check
+                        .inputs
+                        .extend(self.check.later.iter().filter(|_| follows_exit).cloned());
                 }
                 (Step::Read { register, value, when }, range)
             }

@@ -50,6 +50,9 @@ impl Builder<'_> {
     fn node(&mut self, node: &Node, scope: ScopeId) -> Result<()> {
         match node {
             Node::Simple(Stmt { kind: StmtKind::Declare(_), .. }) => Ok(()),
+            Node::Simple(Stmt { kind: StmtKind::Expect(condition), span }) => {
+                self.expect(condition, Site::sure(scope), *span)
+            }
             Node::Simple(stmt) => self.statement(stmt.clone(), scope),
             Node::Counted(counted) => self.counted(counted, scope),
             Node::If(condition, then, otherwise, _) => {
@@ -57,6 +60,11 @@ impl Builder<'_> {
                     Some(holds) => {
                         let fails = self.scopes.guard(scope, holds.negated());
                         let holds = self.scopes.guard(scope, holds);
+                        // A compiler puts a loop's first test in front of it.
+                        let has_loop = |arm: &[Node]| arm.iter().any(|it| it.to_stmt().is_err());
+                        if self.normal.is_lowered && has_loop(then) && !has_loop(otherwise) {
+                            self.scopes.make_usual(holds);
+                        }
                         self.nodes(then, holds)?;
                         self.nodes(otherwise, fails)
                     }
@@ -70,7 +78,7 @@ impl Builder<'_> {
     /// Makes one statement of control that is not affine. Loops that are counted or nested are
     /// better modelled on their own, and so is whatever an outermost loop holds.
     fn swallow(&mut self, node: &Node, scope: ScopeId) -> Result<()> {
-        let stmt = node.to_stmt().map_err(|span| Reason::GuardedLoop.at(span))?;
+        let mut stmt = node.to_stmt().map_err(|span| Reason::GuardedLoop.at(span))?;
         let is_outermost = self.scopes[scope].loops.is_empty();
         let is_loop = &mut |stmt: &Stmt| matches!(stmt.kind, StmtKind::Loop(_));
         let mut refusal = None;
@@ -81,7 +89,8 @@ impl Builder<'_> {
                 refusal.get_or_insert(Reason::from(*irregularity).at(stmt.span));
             }
         });
-        refusal.map_or_else(|| self.statement(as_selection(stmt), scope), Err)
+        refusal.map_or_else(|| self.take_expectations(&mut stmt, Site::sure(scope)), Err)?;
+        self.statement(as_selection(stmt), scope)
     }
 
     /// The dimension is the source's counter if that takes unit steps, and else the count.

@@ -31,6 +31,10 @@ pub(super) enum Event {
     Confine(Polynomial, Interval, ScopeId, Span),
     /// Test that a scope has no instance.
     Forbid(ScopeId, Span),
+    /// Test that a value is not negative at any instance of a scope.
+    Bound(Polynomial, ScopeId, Span),
+    /// Allow for the source leaving from a scope, unless the tests so far pass.
+    SideExit(ScopeId, Span),
 }
 
 impl Builder<'_> {

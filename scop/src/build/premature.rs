@@ -6,7 +6,7 @@
 //! before the source first evaluates the risky expression. Otherwise the region has no model.
 //!
 //! Here alone the model leans on C's rule that a store changes only objects of its own type, unless
-//! one of the two types is a character.
+//! one of the two types is a character. In a compiler's output it does not.
 
 use motzkin_ir::{Expr, ExprKind, Scalar};
 
@@ -25,6 +25,8 @@ pub(super) struct Risk {
     pub n_statements: usize,
     /// The check's loads up to this expression's last.
     pub n_loads: usize,
+    /// Whether a side exit stands before it.
+    pub follows_exit: bool,
 }
 
 impl Builder<'_> {
@@ -38,7 +40,7 @@ impl Builder<'_> {
         for risk in &self.check.risks {
             for load in grounds(risk, &loads[..risk.n_loads]) {
                 let mut stores = arrays.iter().filter(|array| {
-                    may_alias(array.key.element, load.key.element)
+                    (self.normal.is_lowered || may_alias(array.key.element, load.key.element))
                         && self.may_be_written_before(array, risk)
                         && !self.are_apart(array, load)
                 });
@@ -74,7 +76,11 @@ fn grounds<'a>(risk: &Risk, loads: &'a [Shaped]) -> &'a [Shaped] {
     let is_direct = !address.any(&mut |part| matches!(part.kind, ExprKind::Load(_)));
     // A structure is there if one of its members is.
     let is_there = earlier.iter().any(|it| it.key.base == own.key.base && it.offset == own.offset);
-    if is_direct && (is_there || risk.scope == Scopes::ROOT) { &[] } else { earlier }
+    if is_direct && (is_there || (risk.scope == Scopes::ROOT && !risk.follows_exit)) {
+        &[]
+    } else {
+        earlier
+    }
 }
 
 fn may_alias(a: Scalar, b: Scalar) -> bool {

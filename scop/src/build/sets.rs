@@ -70,6 +70,24 @@ impl Scopes {
         body
     }
 
+    /// Takes a branch's scope to be empty only in degenerate calls, if its parent is.
+    pub fn make_usual(&mut self, scope: ScopeId) {
+        self.0[scope.0].is_optional = self[scope].parent.is_some_and(|it| self[it].is_optional);
+    }
+
+    /// Whether `other` may be reached in an iteration of their common loops that comes before the
+    /// first to reach `scope`.
+    pub fn may_overtake(&self, other: ScopeId, scope: ScopeId) -> bool {
+        let is_shared = |atom| match atom {
+            Atom::Counter(index) => self[other].loops.contains(&index),
+            _ => atom.varies() && self[scope].loops.first() == self[other].loops.first(),
+        };
+        let around = core::iter::successors(Some(scope), |scope| self[*scope].parent);
+        let own = around.take_while(|scope| !self.encloses(*scope, other));
+        own.flat_map(|scope| self[scope].condition.tested(false))
+            .any(|it| it.atoms().any(is_shared))
+    }
+
     pub fn bound(&mut self, body: ScopeId, bounds: Formula) {
         self.0[body.0].condition = bounds;
     }

@@ -107,7 +107,7 @@ impl Builder<'_> {
     }
 
     /// Makes `value` equal to `expr`, by an assumption if need be.
-    fn confine(&mut self, value: Value, expr: &Expr, site: Site) -> Option<Polynomial> {
+    pub(super) fn confine(&mut self, value: Value, expr: &Expr, site: Site) -> Option<Polynomial> {
         let Value { polynomial, is_exact } = value;
         let range = Interval::of(expr.ty.scalar);
         if let Some(constant) = expr.fold() {
@@ -189,15 +189,21 @@ impl Builder<'_> {
             Binary::Shl => Value::congruent(&self.value(a, site).polynomial * power()?),
             Binary::Shr | Binary::FloorDiv => {
                 let divisor = if op == Binary::Shr { power()? } else { divisor()? };
-                let floor = Derived::Floor(self.affine(a, site)?, divisor);
-                self.operation(floor, site)
+                let dividend = self.affine(a, site)?;
+                match dividend.divide_exactly(&divisor.into()) {
+                    Some(quotient) => Value::exact(quotient),
+                    None => self.operation(Derived::Floor(dividend, divisor), site),
+                }
             }
             Binary::Rem if b.fold().is_none() => self.ring_position(a, b, site)?,
             Binary::Div | Binary::Rem => {
                 let (dividend, divisor) = (self.affine(a, site)?, divisor()?);
                 let is_floor = !ty.is_signed() || self.symbols.interval(&dividend).low >= 0;
                 let rounding = if is_floor { Derived::Floor } else { Derived::Quotient };
-                let quotient = self.operation(rounding(dividend.clone(), divisor), site);
+                let quotient = match dividend.divide_exactly(&divisor.into()) {
+                    Some(quotient) => Value::exact(quotient),
+                    None => self.operation(rounding(dividend.clone(), divisor), site),
+                };
                 let remainder = &dividend - &(&quotient.polynomial * divisor);
                 if op == Binary::Div { quotient } else { Value::exact(remainder) }
             }
@@ -208,6 +214,9 @@ impl Builder<'_> {
                 let value = self.as_affine(&value, site)?;
                 let floor = self.derive(Derived::Floor(value.clone(), modulus), site.scope);
                 Value::exact(&value - &(&floor * modulus))
+            }
+            Binary::Min if let Some(length) = self.try_or_undo(|it| it.whole_chunk(a, b, site)) => {
+                Value::exact(length)
             }
             Binary::Min | Binary::Max => {
                 let (a, b) = (self.affine(a, site)?, self.affine(b, site)?);

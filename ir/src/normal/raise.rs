@@ -1,0 +1,83 @@
+//! Undoes what a compiler does to scalars, since each scalar that crosses statements ties them
+//! together.
+//!
+//! `forward` rebuilds expressions from temporaries, and sinks what was hoisted. `coalesce` gives the
+//! copies that stand for phis one register. `mirror` reads from memory what a register only repeats,
+//! such as a promoted accumulator or a forwarded store. They ask `distance` which accesses meet.
+//!
+//! All rely on the third condition of the normal form, that different roots do not overlap.
+
+mod coalesce;
+mod distance;
+mod forward;
+mod mirror;
+
+use alloc::{vec, vec::Vec};
+
+use super::{Changes, Node, Normal, sweep};
+use crate::{Expr, ExprKind, Live, Place, Stmt, StmtKind};
+
+pub(super) fn raise(normal: &mut Normal, live_out: &Live) {
+    for pass in [forward::forward, coalesce::coalesce, mirror::mirror, forward::forward] {
+        sweep::sweep(normal, live_out);
+        pass(normal, live_out);
+    }
+}
+
+impl Node {
+    fn blocks_mut(&mut self) -> Vec<&mut Vec<Node>> {
+        match self {
+            Self::If(_, then, otherwise, _) => vec![then, otherwise],
+            Self::Counted(counted) => vec![&mut counted.body],
+            Self::Simple(_) | Self::Irregular(..) => Vec::new(),
+        }
+    }
+
+    /// Calls `visit` on each part of each expression, but for those that control counted loops.
+    fn visit_exprs<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        self.visit(&mut |node| match node {
+            Self::If(condition, ..) => condition.visit(visit),
+            Self::Simple(stmt) | Self::Irregular(stmt, _) => {
+                stmt.visit(&mut |stmt| stmt.exprs().into_iter().for_each(|it| it.visit(visit)));
+            }
+            Self::Counted(_) => {}
+        });
+    }
+
+    /// Applies [`Expr::rewrite`] to those expressions.
+    fn rewrite(&mut self, replace: &mut impl FnMut(&Expr) -> Option<Expr>) {
+        match self {
+            Self::If(condition, ..) => condition.rewrite(replace),
+            Self::Simple(stmt) | Self::Irregular(stmt, _) => stmt.rewrite(replace),
+            Self::Counted(_) => {}
+        }
+        self.blocks_mut().into_iter().flatten().for_each(|inner| inner.rewrite(replace));
+    }
+
+    fn any_stmt(&self, mut test: impl FnMut(&Stmt) -> bool) -> bool {
+        let mut found = false;
+        self.visit_stmts(&mut |stmt| found = found || test(stmt));
+        found
+    }
+
+    /// The place and the value, if the node is an assignment.
+    fn assignment(&self) -> Option<(&Place, &Expr)> {
+        let Self::Simple(Stmt { kind: StmtKind::Assign(place, value), .. }) = self else {
+            return None;
+        };
+        Some((place, value))
+    }
+}
+
+impl Changes {
+    /// Whether running `node` may change the value of `expr`.
+    fn disturbs(&self, node: &Node, expr: &Expr) -> bool {
+        node.any_stmt(|stmt| match &stmt.kind {
+            StmtKind::Declare(var) | StmtKind::Assign(Place::Var(var), _) => expr.mentions(*var),
+            StmtKind::Assign(Place::Memory(stored), value) => expr.any(&mut |part| {
+                matches!(&part.kind, ExprKind::Load(loaded) if self.may_overlap((stored, value.ty), (loaded, part.ty)))
+            }),
+            _ => false,
+        })
+    }
+}

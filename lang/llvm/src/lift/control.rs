@@ -1,0 +1,481 @@
+//! Chains of nodes as statements: branches, side exits, and the phis at merges.
+
+use motzkin_ir::{Block, Expr, Place, Scalar, Stmt, StmtKind, VarId};
+
+use super::{
+    function::{Lifter, MAX_TERM, opaque},
+    site::Point,
+    term::{Node, Sign, Term},
+};
+use crate::{
+    flow::{Edge, NodeId, Position},
+    text::{BlockId, Class, InstructionId, LocalId, Operation, Typed},
+};
+
+/// A `switch` with more cases than this is opaque.
+const MAX_CASES: usize = 16;
+
+/// The most edges whose values a phi's term chooses among.
+const MAX_GATED: usize = 4;
+
+/// A part of a chain.
+pub(super) enum Piece {
+    /// A statement that holds no loop or call.
+    Plain(Stmt),
+    /// A fragment that does.
+    Nest(Stmt),
+    /// A statement that holds a loop or call and is no fragment, so that regions end at it.
+    Barrier(Stmt),
+    /// Another statement at which they end.
+    Fence(Stmt),
+    /// The place where a loop with one exit is left, unless the condition holds.
+    Test(Term),
+}
+
+/// The edges into a block that have been passed.
+#[derive(Default)]
+pub(super) struct Arrivals {
+    /// For each phi, the register that the edges set, unless there is only one edge.
+    pub registers: Option<Vec<Term>>,
+    edges: Vec<Arrival>,
+}
+
+struct Arrival {
+    /// The conditions under which control takes the edge, where those are known.
+    path: Option<Vec<Term>>,
+    /// For each phi.
+    values: Vec<Term>,
+}
+
+impl Arrivals {
+    /// The value of each phi.
+    pub fn values(mut self) -> Vec<Term> {
+        self.registers.or_else(|| Some(self.edges.pop()?.values)).unwrap_or_default()
+    }
+}
+
+impl Piece {
+    pub fn into_stmt(self) -> Option<Stmt> {
+        match self {
+            Self::Plain(stmt) | Self::Nest(stmt) | Self::Barrier(stmt) | Self::Fence(stmt) => {
+                Some(stmt)
+            }
+            Self::Test(_) => None,
+        }
+    }
+
+    pub fn is_plain(&self) -> bool {
+        matches!(self, Self::Plain(_) | Self::Fence(_) | Self::Test(_))
+    }
+}
+
+impl Lifter<'_> {
+    /// What is learnt in a chain is forgotten after it.
+    pub(super) fn chain(&mut self, first: NodeId) -> Vec<Piece> {
+        let (flow, mark, n_defined, mut out) =
+            (self.flow, self.facts.mark(), self.defined.len(), Vec::new());
+        flow.tree.chain(first).for_each(|node| self.step(node, n_defined, &mut out));
+        self.facts.forget(mark);
+        out
+    }
+
+    /// The phis of a block that are understood, each with its type.
+    pub(super) fn phis(&self, block: BlockId) -> Vec<(LocalId, Scalar)> {
+        let typed = |id: InstructionId| match self.operations[id] {
+            Some(Operation::Phi(ty, _)) => Some((self.body.instructions[id].result?, ty)),
+            _ => None,
+        };
+        self.body.phis(block).filter_map(typed).collect()
+    }
+
+    /// Passes an edge into a warm block. `is_break` if it leaves a loop that has other exits.
+    pub(super) fn pass(
+        &mut self,
+        from: BlockId,
+        to: BlockId,
+        is_break: bool,
+        out: &mut Vec<Piece>,
+    ) {
+        let (body, operations) = (self.body, self.operations);
+        let edge = self.flow.graph.edge(from, to).expect("both blocks are warm");
+        let mut values = Vec::new();
+        for id in body.phis(to) {
+            let mut is_understood = false;
+            if let (Some(Operation::Phi(ty, incoming)), Some(_)) =
+                (&operations[id], body.instructions[id].result)
+            {
+                let operand = incoming.iter().find(|it| it.1 == from).map(|it| it.0);
+                is_understood = operand.is_some();
+                values.push(match operand {
+                    Some(operand) => self.value(Typed { ty: *ty, operand }),
+                    None => self.terms.constant(0, *ty),
+                });
+            }
+            if !is_understood {
+                out.push(Piece::Plain(self.not_understood(id)));
+            }
+        }
+        let mut arrivals = self.arrivals.remove(&(to, edge.is_back)).unwrap_or_default();
+        if is_break || !self.flow.graph.is_sole(to, edge) {
+            let registers = arrivals.registers.get_or_insert_with(|| self.merge_registers(to));
+            for (register, value) in registers.iter().zip(&values) {
+                out.extend(
+                    self.terms
+                        .as_register(*register)
+                        .map(|var| Piece::Plain(self.assign(var, *value))),
+                );
+            }
+        }
+        let is_gated = !is_break && !values.is_empty() && arrivals.edges.len() < MAX_GATED;
+        arrivals.edges.push(Arrival { path: is_gated.then(|| self.path.clone()), values });
+        self.arrivals.insert((to, edge.is_back), arrivals);
+        if let Some(&flag) = self.flags.get(&to).filter(|_| !edge.is_back) {
+            out.push(Piece::Plain(self.set(flag, Expr::truth(true))));
+        }
+    }
+
+    /// A node with its arms and merges. Values from `n_defined` on are those of its chain.
+    fn step(&mut self, id: NodeId, n_defined: usize, out: &mut Vec<Piece>) {
+        let (flow, body) = (self.flow, self.body);
+        let (node, terminator) =
+            (&flow.tree.nodes[id], body.blocks[flow.tree.nodes[id].block].terminator);
+        let entry = if node.repeats.is_some() {
+            self.visit(body.blocks[node.block].first);
+            let [from] = flow.graph.blocks[node.block].entries[..] else {
+                return self.branching(id, None, n_defined, out);
+            };
+            Point::Edge(from, node.block)
+        } else {
+            self.block(node.block, n_defined, out);
+            self.visit(terminator);
+            Point::Before(terminator)
+        };
+        self.branching(id, Some(entry), n_defined, out);
+    }
+
+    /// The instructions of a block, but for its terminator.
+    fn block(&mut self, block: BlockId, n_defined: usize, out: &mut Vec<Piece>) {
+        let body = self.body;
+        if self.flow.graph.headed_by(block).is_none() {
+            let values = self.arrivals.remove(&(block, false)).unwrap_or_default().values();
+            for ((local, _), value) in self.phis(block).into_iter().zip(values) {
+                self.values[local] = Some(value);
+            }
+        }
+        for id in body.instructions_of(block).filter(|id| *id != body.blocks[block].terminator) {
+            self.visit(id);
+            self.defined.extend(body.instructions[id].result);
+            if body.instructions[id].class != Class::Phi {
+                let mut own = Vec::new();
+                self.instruction(id, &mut own);
+                if own.iter().all(Piece::is_plain) {
+                    out.extend(own);
+                } else {
+                    out.push(self.lone_nest(id, own, n_defined));
+                }
+            }
+        }
+    }
+
+    /// A loop or terminator with the arms and merges that hang below it.
+    fn branching(
+        &mut self,
+        id: NodeId,
+        entry: Option<Point>,
+        n_defined: usize,
+        out: &mut Vec<Piece>,
+    ) {
+        let (flow, start, mut own) = (self.flow, self.position, Vec::new());
+        let node = &flow.tree.nodes[id];
+        for merge in &node.merges {
+            let flag = self.register("reached", Scalar::Bool, true).0;
+            self.flags.insert(flow.tree.nodes[*merge].block, flag);
+            own.push(Piece::Plain(self.set(flag, Expr::truth(false))));
+        }
+        match node.repeats {
+            Some(repeated) => self.repeat(repeated, &mut own),
+            None => self.terminator(id, &mut own),
+        }
+        for &merge in &node.merges {
+            let flag = self.flags[&flow.tree.nodes[merge].block];
+            self.position = flow.positions.starts[flow.tree.nodes[merge].block];
+            let reached = self.terms.register(flag, Scalar::Bool, self.position, true);
+            let then = self.arm(reached, |this, out| out.extend(this.chain(merge)));
+            own.extend(self.branch(reached, then, Vec::new()));
+        }
+        let is_plain = own.iter().all(Piece::is_plain);
+        let site = entry.filter(|_| !is_plain).map(|entry| self.site(id, entry, start, n_defined));
+        if let Some(next) = node.next {
+            self.gate(flow.tree.nodes[next].block, start, own.iter_mut().filter(|_| is_plain));
+        }
+        match site {
+            _ if is_plain => out.extend(
+                own.into_iter().filter(|it| !matches!(it, Piece::Plain(stmt) if is_idle(stmt))),
+            ),
+            Some(site) if site.exit.is_some() || node.repeats.is_some() => {
+                out.push(self.nest(own, site))
+            }
+            _ => out.extend(own.into_iter().filter_map(Piece::into_stmt).map(Piece::Barrier)),
+        }
+    }
+
+    fn terminator(&mut self, id: NodeId, out: &mut Vec<Piece>) {
+        let (flow, block) = (self.flow, self.flow.tree.nodes[id].block);
+        let test = flow.graph.blocks[block].inside.and_then(|it| flow.tree.tests[it]);
+        let (mut staying, mut has_break) = (Vec::new(), false);
+        for (condition, to) in self.ways(block, out) {
+            let stays = self.terms.not(condition);
+            match flow.graph.edge(block, to) {
+                Some(Edge { n_left: 0, .. }) => {
+                    staying.push((condition, to));
+                    continue;
+                }
+                Some(_) if test == Some((block, to)) => out.push(Piece::Test(stays)),
+                Some(edge) => {
+                    let then = self.arm(condition, |this, out| this.leave(block, to, edge, out));
+                    out.extend(self.branch(condition, then, Vec::new()));
+                    has_break = true;
+                }
+                // A jump straight to `unreachable` has no meaning, so it needs no check.
+                None if self.body.instructions[self.body.blocks[to].first]
+                    .opcode
+                    .of(self.decoder.text)
+                    == b"unreachable" => {}
+                None if self.terms.as_constant(stays) == Some(1) => {}
+                None => {
+                    out.push(Piece::Plain(self.stmt(StmtKind::Expect(self.expectation(stays)))))
+                }
+            }
+            self.learn(stays);
+        }
+        let (span, node) = (self.span, &flow.tree.nodes[id]);
+        let take = |this: &mut Self, to: BlockId, out: &mut Vec<Piece>| {
+            this.span = span;
+            this.pass(block, to, false, out);
+            let arm = node.arms.iter().find(|arm| flow.tree.nodes[**arm].block == to);
+            out.extend(arm.into_iter().flat_map(|arm| this.chain(*arm)));
+            this.span = span;
+        };
+        match staying[..] {
+            [] if has_break => {}
+            [] => self.finish(block, out),
+            [(_, to)] => take(self, to, out),
+            [(condition, first), (_, second)] => {
+                let then = self.arm(condition, |this, out| take(this, first, out));
+                let opposite = self.terms.not(condition);
+                let otherwise = self.arm(opposite, |this, out| take(this, second, out));
+                out.extend(self.branch(condition, then, otherwise));
+            }
+            _ => {
+                for (condition, to) in staying {
+                    let then = self.arm(condition, |this, out| take(this, to, out));
+                    out.extend(self.branch(condition, then, Vec::new()));
+                }
+            }
+        }
+    }
+
+    /// The successors of a block, each once, with the condition under which control goes there.
+    fn ways(&mut self, block: BlockId, out: &mut Vec<Piece>) -> Vec<(Term, BlockId)> {
+        let (body, operations) = (self.body, self.operations);
+        let (id, successors) = (body.blocks[block].terminator, &body.blocks[block].successors);
+        let (selector, cases) = match (&operations[id], &successors[..]) {
+            (_, []) => return Vec::new(),
+            (_, &[only]) => return vec![(self.terms.truth(true), only)],
+            // If the call is understood, it unwinds only where it is expected not to.
+            (_, &[normal, unwind])
+                if body.instructions[id].class == Class::Invoke
+                    && !self.flow.graph.is_warm(unwind) =>
+            {
+                self.defined.extend(body.instructions[id].result);
+                self.instruction(id, out);
+                return vec![(self.terms.truth(true), normal)];
+            }
+            (Some(Operation::Branch(condition, None)), [_, _]) if condition.ty == Scalar::Bool => {
+                (self.value(*condition), vec![0])
+            }
+            (Some(Operation::Branch(value, Some(cases))), _)
+                if cases.len() <= MAX_CASES
+                    && cases.len() + 1 == successors.len()
+                    && !value.ty.is_float() =>
+            {
+                (self.value(*value), cases.clone())
+            }
+            _ => {
+                out.push(Piece::Plain(self.not_understood(id)));
+                let mut targets = successors.clone();
+                targets.sort();
+                targets.dedup();
+                let selector = self.register("way", Scalar::U32, true).1;
+                let way = |(number, to)| {
+                    let number = self.terms.constant(number, Scalar::U32);
+                    (self.terms.equal(selector, number), to)
+                };
+                return (0..).zip(targets).map(way).collect();
+            }
+        };
+        let (mut ways, mut is_default) = (Vec::<(Term, BlockId)>::new(), self.terms.truth(true));
+        for (case, &to) in
+            cases.into_iter().zip(&successors[1..]).filter(|it| *it.1 != successors[0])
+        {
+            let case = self.terms.constant(case, self.terms[selector].ty);
+            let matches = self.terms.equal(selector, case);
+            let differs = self.terms.not(matches);
+            is_default = self.terms.and(is_default, differs);
+            match ways.iter_mut().find(|way| way.1 == to) {
+                Some(way) => way.0 = self.terms.or(way.0, matches),
+                None => ways.push((matches, to)),
+            }
+        }
+        ways.insert(0, (is_default, successors[0]));
+        ways
+    }
+
+    /// The end of a block from which control goes to no warm one.
+    fn finish(&mut self, block: BlockId, out: &mut Vec<Piece>) {
+        let id = self.body.blocks[block].terminator;
+        let value = match self.operations[id] {
+            Some(Operation::Return(value)) => {
+                value.map(|it| self.value(it)).map(|it| self.plain(it))
+            }
+            _ if self.body.instructions[id].class == Class::Return => None,
+            _ => {
+                out.push(Piece::Plain(opaque("the end of the program".into(), self.span)));
+                None
+            }
+        };
+        out.push(Piece::Plain(self.stmt(StmtKind::Return(value))));
+    }
+
+    /// Passes one of several exits of the innermost loop.
+    fn leave(&mut self, from: BlockId, to: BlockId, edge: Edge, out: &mut Vec<Piece>) {
+        self.pass(from, to, true, out);
+        for depth in self.loops.len() + 1 - edge.n_left..self.loops.len() {
+            let flag = self.loops[depth]
+                .leaves_outer
+                .unwrap_or_else(|| self.register("leaves", Scalar::Bool, true).0);
+            self.loops[depth].leaves_outer = Some(flag);
+            out.push(Piece::Plain(self.set(flag, Expr::truth(true))));
+        }
+        out.push(Piece::Plain(self.stmt(StmtKind::Break)));
+    }
+
+    /// The pieces that `fill` makes where a condition holds.
+    fn arm(
+        &mut self,
+        condition: Term,
+        fill: impl FnOnce(&mut Self, &mut Vec<Piece>),
+    ) -> Vec<Piece> {
+        let (mark, mut out) = (self.facts.mark(), Vec::new());
+        self.learn(condition);
+        self.path.push(condition);
+        fill(self, &mut out);
+        self.path.pop();
+        self.facts.forget(mark);
+        out
+    }
+
+    /// A branch whose first arm has the loops or, if neither has any, is not empty.
+    pub(super) fn branch(
+        &mut self,
+        mut condition: Term,
+        mut then: Vec<Piece>,
+        mut otherwise: Vec<Piece>,
+    ) -> Option<Piece> {
+        let weight = |arm: &[Piece]| (!arm.iter().all(Piece::is_plain), !arm.is_empty());
+        if weight(&then) < weight(&otherwise) {
+            (condition, then, otherwise) = (self.terms.not(condition), otherwise, then);
+        }
+        let (has_nest, has_any) = weight(&then);
+        // The size in a loop's guard `n != 0` is unsigned. Said so, it is one inequality.
+        if let Node::Not(opposite) = self.terms[condition].node
+            && let Node::Equal(size, zero) = self.terms[opposite].node
+            && has_nest
+            && self.terms.as_constant(zero) == Some(0)
+            && self.terms[size].ty.is_integer()
+        {
+            condition = self.terms.less(Sign::Unsigned, zero, size);
+        }
+        let kind =
+            StmtKind::If(self.plain(condition), self.assemble(then), self.assemble(otherwise));
+        has_any.then(|| (if has_nest { Piece::Barrier } else { Piece::Plain })(self.stmt(kind)))
+    }
+
+    /// The registers that several edges set for the phis of a block.
+    fn merge_registers(&mut self, block: BlockId) -> Vec<Term> {
+        let is_header = self.flow.graph.headed_by(block).is_some();
+        let phis = self.phis(block);
+        let register = |(local, ty)| {
+            if is_header {
+                self.register(&self.name(local), ty, true).1
+            } else {
+                self.register_for(local, ty, true).1
+            }
+        };
+        phis.into_iter().map(register).collect()
+    }
+
+    /// Gives each phi of a merge that all paths from `start` get to a term that chooses among its
+    /// operands, if that needs no register from after `start`. Drops its copies from `pieces`.
+    fn gate<'p>(
+        &mut self,
+        block: BlockId,
+        start: Position,
+        pieces: impl Iterator<Item = &'p mut Piece>,
+    ) {
+        let Some(Arrivals { registers: Some(registers), edges }) =
+            self.arrivals.get_mut(&(block, false))
+        else {
+            return;
+        };
+        let (terms, n_outer) = (&mut self.terms, self.path.len());
+        let taken = |edge: &Arrival| {
+            let always = terms.truth(true);
+            Some(
+                edge.path.as_ref()?[n_outer..]
+                    .iter()
+                    .fold(always, |all, part| terms.and(all, *part)),
+            )
+        };
+        let Some(conditions) = edges.iter().map(taken).collect::<Option<Vec<_>>>() else { return };
+        let (loop_start, mut dropped) =
+            (self.loops.last().map_or(Position::MAX, |it| it.start), Vec::new());
+        for (position, register) in registers.iter_mut().enumerate() {
+            let mut choices =
+                conditions.iter().zip(edges.iter().map(|edge| edge.values[position])).rev();
+            let Some((_, last)) = choices.next() else { continue };
+            let term = choices
+                .fold(last, |rest, (condition, value)| terms.choice(*condition, value, rest));
+            let entry = &terms[term];
+            if entry.birth < start
+                && (entry.size == 1
+                    || entry.size <= MAX_TERM
+                        && entry.data_birth < loop_start
+                        && !entry.ty.is_float())
+            {
+                dropped.extend(terms.as_register(std::mem::replace(register, term)));
+            }
+        }
+        for piece in pieces.filter(|_| !dropped.is_empty()) {
+            if let Piece::Plain(stmt) = piece {
+                drop_copies(stmt, &dropped);
+            }
+        }
+    }
+}
+
+/// Removes the assignments to some registers from the arms of a branch.
+fn drop_copies(stmt: &mut Stmt, registers: &[VarId]) {
+    let clean = |block: &mut Block| {
+        block.iter_mut().for_each(|inner| drop_copies(inner, registers));
+        block.retain(|inner| match &inner.kind {
+            StmtKind::Assign(Place::Var(var), _) => !registers.contains(var),
+            _ => !is_idle(inner),
+        });
+    };
+    stmt.blocks_mut().into_iter().for_each(clean);
+}
+
+fn is_idle(stmt: &Stmt) -> bool {
+    matches!(&stmt.kind, StmtKind::If(_, then, otherwise) if then.is_empty() && otherwise.is_empty())
+}

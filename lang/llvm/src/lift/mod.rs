@@ -1,0 +1,158 @@
+//! From SSA form to the loop program.
+//!
+//! `control` and `loops` walk the tree of a function's blocks. Each integer or pointer that
+//! `operation` meets becomes a `term`, which is simplified by the `facts` on the way and written
+//! out by `express` wherever it is used. Only loads, calls, floating-point values, what is computed
+//! from those, and phis have registers. `recurrence` finds the phis that merely trail a counter.
+//! `site` notes where each nest can be left and entered, for the writer.
+
+mod call;
+mod control;
+mod declare;
+mod express;
+mod facts;
+mod function;
+mod loops;
+mod memory;
+mod operation;
+mod recurrence;
+mod site;
+mod term;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hashbrown::HashMap;
+use index_vec::IndexVec;
+use motzkin_ir::{FragmentId, FunctionId, Program, Scalar, Span, VarId};
+
+use self::function::{Lifter, parameter_type};
+pub(crate) use self::site::{Exit, Point, Site};
+use crate::{
+    Unread,
+    flow::Flow,
+    text::{Body, Decoder, GlobalId, LocalId, Module, Role},
+};
+
+/// The most instructions in a function that is inlined.
+const MAX_INLINED: usize = 2000;
+
+/// The most calls between a nest and a function that is inlined into it.
+const MAX_CALLS: usize = 6;
+
+/// The loop program of a module, and what the writer needs to know about it.
+#[derive(Default)]
+pub(crate) struct Lifted {
+    pub program: Program,
+    /// `None` for a function that was passed over.
+    pub records: IndexVec<FunctionId, Option<Record>>,
+    /// `None` for a fragment that cannot begin or end a region.
+    pub sites: IndexVec<FragmentId, Option<Site>>,
+    /// By the start of its text, each floating-point instruction that is not plain.
+    pub manners: HashMap<u32, Manner>,
+    pub unread: Vec<(Span, Unread)>,
+}
+
+/// How a function's loop program lies in its text.
+pub(crate) struct Record {
+    pub global: GlobalId,
+    pub body: Body,
+    pub flow: Flow,
+    pub origins: BTreeMap<VarId, Origin>,
+    /// Whether all loads and stores have the natural alignment of their types.
+    pub is_aligned: bool,
+}
+
+/// What a variable stands for, wherever a fragment that reads it begins.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin {
+    Value(LocalId),
+    /// The content of a stack slot.
+    Slot(LocalId),
+}
+
+/// What a floating-point instruction allows.
+pub(crate) struct Manner {
+    /// Its fast-math flags, each after a space.
+    pub flags: String,
+    /// Whether it is `llvm.fmuladd`, which is lifted as a product and a sum with one span.
+    pub is_fused: bool,
+}
+
+/// What the functions of a module share.
+struct Context<'a> {
+    decoder: Decoder<'a>,
+    /// The functions that a nest may inline, each with the types of its parameters.
+    callees: HashMap<GlobalId, (FunctionId, Vec<Scalar>)>,
+}
+
+pub(crate) fn lift(text: &[u8], module: &mut Module) -> Lifted {
+    let mut bodies = BTreeMap::new();
+    for (id, global) in module.globals.iter_mut_enumerated() {
+        if let Role::Definition(summary) = &mut global.role {
+            bodies.extend(summary.cyclic.take().map(|body| (id, *body)));
+        }
+    }
+    let mut inlining = Inlining { text, module, verdicts: HashMap::new() };
+    let callees: Vec<GlobalId> =
+        bodies.keys().flat_map(|id| inlining.callees_of(*id)).flatten().collect();
+    callees.into_iter().for_each(|callee| _ = inlining.is_possible(callee, 0));
+    let inlined: BTreeSet<GlobalId> =
+        inlining.verdicts.into_iter().filter(|it| it.1).map(|it| it.0).collect();
+    for &id in &inlined {
+        bodies.entry(id).or_insert_with(|| Body::reread(text, module.globals[id].text));
+    }
+    let decoder = Decoder::new(text, module);
+    let callees = bodies.iter().enumerate().filter(|(_, (id, _))| inlined.contains(*id));
+    let callees = callees.filter_map(|(position, (id, body))| {
+        let types = body.parameters.iter().map(|it| parameter_type(&decoder, it.1));
+        Some((*id, (FunctionId::new(position), types.collect::<Option<_>>()?)))
+    });
+    let context = Context { callees: callees.collect(), decoder };
+    let mut lifted = Lifted::default();
+    lifted.program.is_lowered = true;
+    bodies.into_iter().for_each(|(id, body)| Lifter::lift(&context, id, body, &mut lifted));
+    lifted
+}
+
+/// Finds the functions that are small, cannot be replaced by the linker, and call only their like.
+struct Inlining<'a> {
+    text: &'a [u8],
+    module: &'a Module,
+    verdicts: HashMap<GlobalId, bool>,
+}
+
+impl<'a> Inlining<'a> {
+    /// The callees of a function; `None` for each indirect call.
+    fn callees_of(&self, id: GlobalId) -> impl Iterator<Item = Option<GlobalId>> + use<'a> {
+        let Self { text, module, .. } = *self;
+        let names = match &module.globals[id].role {
+            Role::Definition(summary) => &summary.callees[..],
+            _ => &[],
+        };
+        names.iter().map(|name| module.named(text, *name))
+    }
+
+    fn is_possible(&mut self, id: GlobalId, depth: usize) -> bool {
+        let (text, module, global) = (self.text, self.module, &self.module.globals[id]);
+        let Role::Definition(summary) = &global.role else {
+            return call::is_math(&global.name.of(text)[1..]);
+        };
+        if let Some(verdict) = self.verdicts.get(&id) {
+            return *verdict;
+        }
+        self.verdicts.insert(id, false);
+        let is_final = || {
+            !module.has_any(text, global.text, &[b"weak", b"linkonce", b"naked"])
+                && (!module.has_interposition
+                    || module.has_any(text, global.text, &[b"dso_local", b"internal", b"private"]))
+        };
+        let verdict = depth < MAX_CALLS
+            && summary.n_instructions <= MAX_INLINED
+            && self
+                .callees_of(id)
+                .all(|callee| callee.is_some_and(|it| self.is_possible(it, depth + 1)))
+            && is_final();
+        self.verdicts.insert(id, verdict);
+        verdict
+    }
+}

@@ -1,0 +1,178 @@
+//! The phis of a loop's header, reduced to those that count.
+//!
+//! Rotating an iterator's loop leaves phis that run one step ahead of the element or behind it. Each
+//! rule here guesses that a phi is always a function of another, and proves it by induction: it is
+//! so on entry, and it is so after the back edge.
+
+use motzkin_ir::{Scalar, VarId};
+
+use super::{
+    function::{Lifter, MAX_TERM},
+    term::Term,
+};
+use crate::flow::Position;
+
+/// A loop with more phis than this keeps them all.
+const MAX_PHIS: usize = 48;
+
+#[derive(Clone, Copy)]
+pub(super) struct Phi {
+    pub var: VarId,
+    pub term: Term,
+    pub first: Term,
+    /// Its value after the back edge, which need be right only if the loop goes on.
+    pub next: Term,
+}
+
+#[derive(Clone)]
+pub(super) struct Recurrence {
+    /// Where the loop begins: a register from before is invariant.
+    pub start: Position,
+    pub phis: Vec<Phi>,
+    /// The condition under which the loop goes on.
+    pub stays: Term,
+    /// The other phis, each as a function of those in `phis`.
+    pub derived: Vec<(Phi, Term)>,
+}
+
+impl Lifter<'_> {
+    pub(super) fn reduce(&mut self, recurrence: &mut Recurrence) {
+        while recurrence.phis.len() <= MAX_PHIS {
+            let rules = [Self::constants, Self::leaders, Self::followers];
+            let Some(pairs) =
+                rules.iter().map(|rule| rule(self, recurrence)).find(|it| !it.is_empty())
+            else {
+                return;
+            };
+            let mut reduced = recurrence.clone();
+            for (term, value) in &pairs {
+                let position = reduced.phis.iter().position(|phi| phi.term == *term);
+                reduced
+                    .derived
+                    .extend(position.map(|position| (reduced.phis.remove(position), *value)));
+            }
+            let stays = self.terms.substitute(reduced.stays, &pairs);
+            reduced.stays = self.simplify(stays);
+            for phi in &mut reduced.phis {
+                let next = self.terms.substitute(phi.next, &pairs);
+                phi.next = self.facts.supposing(&mut self.terms, reduced.stays, true, next);
+            }
+            reduced.derived.iter_mut().for_each(|it| it.1 = self.terms.substitute(it.1, &pairs));
+            if !self.is_small(&reduced) {
+                return;
+            }
+            *recurrence = reduced;
+        }
+    }
+
+    /// The loop with its test moved to the end of the iteration before, if the test reads a phi
+    /// that does not step evenly, such as the flag of an inclusive range.
+    pub(super) fn rotate(&mut self, recurrence: &Recurrence) -> Option<Recurrence> {
+        let tested = self.terms.registers_since(recurrence.stays, recurrence.start);
+        let mut phis = recurrence.phis.iter().filter(|phi| tested.contains(&phi.term));
+        if phis.all(|phi| self.step_of(phi, recurrence.start).is_some()) {
+            return None;
+        }
+        let mut rotated = Recurrence {
+            stays: self.one_later(recurrence, recurrence.stays),
+            ..recurrence.clone()
+        };
+        for phi in &mut rotated.phis {
+            phi.next = self.facts.supposing(&mut self.terms, rotated.stays, true, phi.next);
+        }
+        self.reduce(&mut rotated);
+        self.is_small(&rotated).then_some(rotated)
+    }
+
+    /// A function of the phis, at the first test.
+    pub(super) fn on_entry(&mut self, recurrence: &Recurrence, term: Term) -> Term {
+        let term = self.at(recurrence, term, |phi| phi.first);
+        self.simplify(term)
+    }
+
+    /// A function of the phis, at the next test.
+    pub(super) fn one_later(&mut self, recurrence: &Recurrence, term: Term) -> Term {
+        let term = self.at(recurrence, term, |phi| phi.next);
+        self.facts.supposing(&mut self.terms, recurrence.stays, true, term)
+    }
+
+    fn at(&mut self, recurrence: &Recurrence, term: Term, value: fn(&Phi) -> Term) -> Term {
+        let derived: Vec<_> =
+            recurrence.derived.iter().map(|(phi, value)| (phi.term, *value)).collect();
+        let own: Vec<_> = recurrence.phis.iter().map(|phi| (phi.term, value(phi))).collect();
+        let term = self.terms.substitute(term, &derived);
+        self.terms.substitute(term, &own)
+    }
+
+    fn is_small(&self, recurrence: &Recurrence) -> bool {
+        let terms = recurrence
+            .phis
+            .iter()
+            .map(|phi| phi.next)
+            .chain(recurrence.derived.iter().map(|it| it.1));
+        terms.chain([recurrence.stays]).all(|term| self.terms[term].size <= 2 * MAX_TERM)
+    }
+
+    /// The invariant amount that each iteration adds to a phi.
+    fn step_of(&mut self, phi: &Phi, start: Position) -> Option<Term> {
+        self.terms.difference(phi.next, phi.term).filter(|step| self.terms[*step].birth < start)
+    }
+
+    /// The phis that never change.
+    fn constants(&mut self, recurrence: &Recurrence) -> Vec<(Term, Term)> {
+        let phis =
+            recurrence.phis.iter().filter(|phi| phi.next == phi.term || phi.next == phi.first);
+        phis.map(|phi| (phi.term, phi.first)).collect()
+    }
+
+    /// If `x' = y`, then a phi with `z' = f(y)` is `f(x)`, provided that it starts so. `y` itself
+    /// must be such a phi.
+    fn leaders(&mut self, recurrence: &Recurrence) -> Vec<(Term, Term)> {
+        for x in recurrence.phis.iter().filter(|x| x.next != x.term) {
+            let mut pairs = Vec::new();
+            for z in recurrence.phis.iter().filter(|z| z.term != x.term) {
+                pairs.extend(
+                    self.function_of(recurrence, z, x.next, x.term).map(|value| (z.term, value)),
+                );
+            }
+            if pairs.iter().any(|pair| pair.0 == x.next) {
+                return pairs;
+            }
+        }
+        Vec::new()
+    }
+
+    /// If `y' = y + step`, then a phi with `z' = f(y)` is `f(y − step)`, provided that it starts so.
+    fn followers(&mut self, recurrence: &Recurrence) -> Vec<(Term, Term)> {
+        let mut pairs = Vec::new();
+        for y in &recurrence.phis {
+            let Some(step) = self.step_of(y, recurrence.start) else { continue };
+            let before = self.terms.advance(y.term, step, u64::MAX);
+            for z in recurrence.phis.iter().filter(|z| z.term != y.term) {
+                pairs.extend(
+                    self.function_of(recurrence, z, y.term, before).map(|value| (z.term, value)),
+                );
+            }
+        }
+        pairs
+    }
+
+    /// `f(before)`, if `z' = f(y)` and `z` starts as that. `before` is the last value of `y`.
+    fn function_of(
+        &mut self,
+        recurrence: &Recurrence,
+        z: &Phi,
+        y: Term,
+        before: Term,
+    ) -> Option<Term> {
+        let is_float = matches!(self.terms[z.term].ty, Scalar::F32 | Scalar::F64);
+        if is_float
+            || self.terms[z.next].divides
+            || self.terms.registers_since(z.next, recurrence.start) != [y]
+        {
+            return None;
+        }
+        let value = self.terms.substitute(z.next, &[(y, before)]);
+        (self.on_entry(recurrence, value) == self.simplify(z.first)).then_some(value)
+    }
+}

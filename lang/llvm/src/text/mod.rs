@@ -1,0 +1,17 @@
+//! The text of a module.
+//!
+//! One pass splits all of it into entities, blocks and instructions, and resolves local names. Only
+//! the instructions of functions that matter are then decoded, from their text.
+
+mod body;
+mod decode;
+mod layout;
+mod lexer;
+mod module;
+
+pub(crate) use self::{
+    body::{BlockId, Body, Class, Definition, InstructionId, LocalId, Mention},
+    decode::{Call, Decoder, Operand, Operation, Typed},
+    lexer::{BOM, Kind, Lexer, Range},
+    module::{GlobalId, Module, Role},
+};

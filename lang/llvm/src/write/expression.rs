@@ -1,0 +1,450 @@
+//! Expressions, loads and stores.
+//!
+//! A floating-point operation keeps the span of the instruction that it was read from, and so gets
+//! its fast-math flags back. A product and a sum with one span are one `llvm.fmuladd` again.
+
+use motzkin_ir::{Address, Binary, Compare, Expr, ExprKind, Lanes, MathCall, Scalar, Type, Unary};
+
+use super::{
+    Refusal,
+    emitter::{Emitter, Root, Value, type_name},
+};
+use crate::lift::Manner;
+
+/// The library functions whose intrinsics give the same results, and have instructions.
+const EXACT: [&str; 12] = [
+    "sqrt",
+    "fabs",
+    "fmin",
+    "fmax",
+    "floor",
+    "ceil",
+    "trunc",
+    "rint",
+    "nearbyint",
+    "round",
+    "copysign",
+    "fma",
+];
+
+impl<'a> Emitter<'a> {
+    pub(super) fn expr(&mut self, expr: &Expr) -> Value {
+        let ty = expr.ty;
+        match &expr.kind {
+            ExprKind::Int(value) => integer(*value, ty),
+            ExprKind::Float(bits) => constant(format!("0x{bits:016X}"), ty),
+            ExprKind::Var(var) => self.variable(*var),
+            ExprKind::Address(address) => self.address(address),
+            ExprKind::Load(address) => {
+                let address = self.expr(address);
+                let (align, metadata) = (self.alignment(ty.scalar), self.access_metadata(&address));
+                let value = self.emit(
+                    stored(ty),
+                    format_args!(
+                        "load {}, {address}, align {align}{metadata}",
+                        type_name(stored(ty))
+                    ),
+                );
+                self.convert(value, ty)
+            }
+            ExprKind::LoadLanes(address, lanes) => {
+                let (address, mask) = (self.expr(address), self.lane_mask(lanes, ty));
+                let zero = Value::blank("zeroinitializer", stored(ty));
+                let call = self.masked(
+                    "load",
+                    &type_name(zero.ty),
+                    zero.ty,
+                    [vec![address], vec![mask, zero]],
+                );
+                let value = self.emit(stored(ty), call);
+                self.convert(value, ty)
+            }
+            ExprKind::Unary(op, a) => {
+                let a = self.expr(a);
+                match op {
+                    Unary::Neg if ty.scalar.is_float() => self.emit(ty, format_args!("fneg {a}")),
+                    Unary::Neg => self.emit(ty, format_args!("sub {}, {}", integer(0, ty), a.name)),
+                    Unary::Not => self.emit(ty, format_args!("xor {a}, {}", integer(-1, ty).name)),
+                }
+            }
+            ExprKind::Binary(op, a, b) if ty.scalar.is_float() => self.floating(expr, *op, a, b),
+            ExprKind::Binary(op, a, b) => self.integral(*op, a, b),
+            ExprKind::Compare(op, a, b) => {
+                let (predicate, a, b) = (predicate(*op, a.ty.scalar), self.expr(a), self.expr(b));
+                self.emit(ty, format_args!("{predicate} {a}, {}", b.name))
+            }
+            ExprKind::Overflows(op, a, b) => {
+                let name = format!("llvm.s{}.with.overflow.i64", arithmetic(*op).unwrap_or("add"));
+                let arguments = [self.expr(a), self.expr(b)];
+                let (call, pair) =
+                    (self.call("{ i64, i1 }", &name, &arguments), self.fresh("pair"));
+                self.line(format_args!("{pair} = call {call}"));
+                self.emit(ty, format_args!("extractvalue {{ i64, i1 }} {pair}, 1"))
+            }
+            ExprKind::Select(condition, then, otherwise) => {
+                self.select(condition, [then, otherwise])
+            }
+            ExprKind::Cast(a) => {
+                let a = self.expr(a);
+                self.convert(a, ty)
+            }
+            ExprKind::Math(call) => self.math(expr, call),
+            ExprKind::Splat(lane) => {
+                let lane = self.expr(lane);
+                self.splat(lane, ty.lanes)
+            }
+            ExprKind::Gather(lanes) => {
+                let lanes = lanes.iter().map(|lane| self.expr(lane)).collect();
+                self.gather(lanes, ty)
+            }
+            ExprKind::Extract(vector, lane) => {
+                let vector = self.expr(vector);
+                self.extract(&vector, *lane)
+            }
+            ExprKind::Shuffle(a, b, picks) => {
+                let (a, b) = (self.expr(a), self.expr(b));
+                self.emit(
+                    ty,
+                    format_args!(
+                        "shufflevector {a}, {b}, {}",
+                        sequence(picks.iter().copied(), Scalar::I32)
+                    ),
+                )
+            }
+        }
+    }
+
+    /// Stores a value, or those of its lanes for which a mask holds.
+    pub(super) fn store(&mut self, address: &Value, value: Value, mask: Option<Value>) {
+        let ty = stored(value.ty);
+        let value = self.convert(value, ty);
+        let instruction = match mask {
+            Some(mask) if ty.is_vector() => {
+                self.masked("store", "void", ty, [vec![value, address.clone()], vec![mask]])
+            }
+            Some(_) => return self.refusal = Some(Refusal::Inexpressible("a masked scalar")),
+            None => format!(
+                "store {value}, {address}, align {}{}",
+                self.alignment(ty.scalar),
+                self.access_metadata(address)
+            ),
+        };
+        self.line(instruction);
+    }
+
+    /// Which lanes of a vector of type `ty` are active.
+    pub(super) fn lane_mask(&mut self, Lanes { first, end }: &Lanes, ty: Type) -> Value {
+        if !ty.is_vector() {
+            self.refusal = Some(Refusal::Inexpressible("a masked scalar"));
+        }
+        // Numbers as wide as the elements give a mask that needs no conversion.
+        let is_narrow = ty.scalar.bytes() == 1 && ty.lanes < 128;
+        let number = if is_narrow {
+            Scalar::I8
+        } else {
+            [Scalar::I16, Scalar::I32, Scalar::I64][ty.scalar.bytes().max(2).ilog2() as usize - 1]
+        };
+        let (numbers, mask) = (sequence(0..ty.lanes, number), Type { scalar: Scalar::Bool, ..ty });
+        let mut test = |bound: &Expr, predicate: &str| {
+            let clamped = bound
+                .clone()
+                .folded(Binary::Max, Expr::int(0))
+                .folded(Binary::Min, Expr::int(ty.lanes.into()));
+            let bound = self.expr(&clamped.cast(number));
+            let bound = self.splat(bound, ty.lanes);
+            self.emit(mask, format_args!("icmp {predicate} {numbers}, {}", bound.name))
+        };
+        let (from_first, before_end) = (test(first, "sge"), test(end, "slt"));
+        self.emit(mask, format_args!("and {from_first}, {}", before_end.name))
+    }
+
+    /// A masked access. Its alignment stands after the address, the last of the first `arguments`,
+    /// unless the module declares the form that LLVM 22 has brought. That version reads both.
+    fn masked(
+        &mut self,
+        access: &str,
+        result: &str,
+        ty: Type,
+        [mut arguments, rest]: [Vec<Value>; 2],
+    ) -> String {
+        let name = format!("llvm.masked.{access}.{}.p0", suffix(ty));
+        let metadata = self.access_metadata(&arguments[arguments.len() - 1]);
+        let (module, text) = (&self.unit.module, &self.unit.text);
+        let declared = module.find(name.as_bytes()).map(|id| module.globals[id].text.shown(text));
+        if declared.is_none_or(|it| it.contains(", i32")) {
+            arguments.push(Value::new(self.alignment(ty.scalar), Scalar::I32));
+        }
+        format!("call {}{metadata}", self.call(result, &name, &[arguments, rest].concat()))
+    }
+
+    fn address(&mut self, Address { base, subscripts, offset }: &Address) -> Value {
+        let mut pointer = self.expr(base);
+        let steps = subscripts.iter().map(|it| {
+            it.index
+                .clone()
+                .cast(Scalar::U64)
+                .binary(Binary::Mul, it.stride.clone().cast(Scalar::U64))
+        });
+        for bytes in steps.chain((*offset != 0).then(|| Expr::int(*offset))) {
+            let bytes = self.expr(&bytes);
+            pointer = Value {
+                root: pointer.root,
+                ..self.emit(Scalar::Pointer, format_args!("getelementptr i8, {pointer}, {bytes}"))
+            };
+        }
+        pointer
+    }
+
+    fn manner(&self, expr: &Expr) -> Option<&'a Manner> {
+        self.unit.lifted.manners.get(&expr.span.start).filter(|_| expr.span.end > 0)
+    }
+
+    fn floating(&mut self, expr: &Expr, op: Binary, a: &Expr, b: &Expr) -> Value {
+        let manner = self.manner(expr);
+        let flags = manner.map_or("", |it| &it.flags);
+        for (addend, product) in [(a, b), (b, a)] {
+            if let (Binary::Add, ExprKind::Binary(Binary::Mul, x, y)) = (op, &product.kind)
+                && manner.is_some_and(|it| it.is_fused && product.span == expr.span)
+            {
+                let arguments = [self.expr(x), self.expr(y), self.expr(addend)];
+                return self.intrinsic("fmuladd", flags, &arguments);
+            }
+        }
+        let (a, b) = (self.expr(a), self.expr(b));
+        self.emit(
+            expr.ty,
+            format_args!("f{}{flags} {a}, {}", arithmetic(op).unwrap_or("div"), b.name),
+        )
+    }
+
+    fn integral(&mut self, op: Binary, a: &Expr, b: &Expr) -> Value {
+        let (ty, divisor) = (a.ty, b.as_int());
+        let (a, b) = (self.expr(a), self.expr(b));
+        let (b, sign) = (self.convert(b, ty), if ty.scalar.is_signed() { 's' } else { 'u' });
+        let opcode = match op {
+            Binary::Min => return self.intrinsic(&format!("{sign}min"), "", &[a, b]),
+            Binary::Max => return self.intrinsic(&format!("{sign}max"), "", &[a, b]),
+            Binary::FloorDiv if sign == 's' => return self.floor_quotient(&a, &b, divisor),
+            Binary::Div | Binary::FloorDiv => format!("{sign}div"),
+            Binary::Rem => format!("{sign}rem"),
+            Binary::BitAnd => "and".into(),
+            Binary::BitOr => "or".into(),
+            Binary::BitXor => "xor".into(),
+            Binary::Shl => "shl".into(),
+            Binary::Shr => if sign == 's' { "ashr" } else { "lshr" }.into(),
+            // Spare lanes may overflow.
+            _ => format!(
+                "{}{}",
+                arithmetic(op).unwrap_or_default(),
+                if sign == 's' && !ty.is_vector() { " nsw" } else { "" }
+            ),
+        };
+        self.emit(ty, format_args!("{opcode} {a}, {}", b.name))
+    }
+
+    fn floor_quotient(&mut self, a: &Value, b: &Value, divisor: Option<i128>) -> Value {
+        let ty = a.ty;
+        if let Some(power) = divisor.filter(|it| it.count_ones() == 1) {
+            return self
+                .emit(ty, format_args!("ashr {a}, {}", integer(power.ilog2().into(), ty).name));
+        }
+        let (quotient, rest) = (
+            self.emit(ty, format_args!("sdiv {a}, {}", b.name)),
+            self.emit(ty, format_args!("srem {a}, {}", b.name)),
+        );
+        let borrow = self.emit(
+            ty,
+            format_args!("ashr {rest}, {}", integer((8 * ty.scalar.bytes() - 1).into(), ty).name),
+        );
+        self.emit(ty, format_args!("add {quotient}, {}", borrow.name))
+    }
+
+    /// A scalar condition must not evaluate an arm that it does not pick, if that could be seen.
+    fn select(&mut self, condition: &Expr, arms: [&Expr; 2]) -> Value {
+        let is_seen = &mut |part: &Expr| match &part.kind {
+            ExprKind::Binary(Binary::Div | Binary::Rem | Binary::FloorDiv, _, divisor) => {
+                part.ty.scalar.is_integer() && divisor.fold().is_none_or(|it| it <= 0)
+            }
+            kind => matches!(kind, ExprKind::Load(_) | ExprKind::LoadLanes(..) | ExprKind::Math(_)),
+        };
+        let is_lazy = !condition.ty.is_vector() && arms.iter().any(|arm| arm.any(is_seen));
+        let condition = self.expr(condition);
+        if !is_lazy {
+            let [a, b] = arms.map(|arm| self.expr(arm));
+            return self.emit(a.ty, format_args!("select {condition}, {a}, {b}"));
+        }
+        let (mut after, mut edges) = (self.meeting("chosen", Vec::new()), Vec::new());
+        for (label, arm) in self.fork(&condition).into_iter().zip(arms) {
+            self.open(label);
+            let value = self.expr(arm);
+            edges.push((self.frame.block.clone().unwrap_or_default(), value));
+            self.jump(&mut after);
+        }
+        self.meet(after);
+        self.phi(&edges.iter().map(|(from, value)| (&**from, value)).collect::<Vec<_>>())
+    }
+
+    fn convert(&mut self, value: Value, ty: Type) -> Value {
+        let (from, to) = (value.ty.scalar, ty.scalar);
+        let opcode = match (from, to) {
+            _ if type_name(value.ty) == type_name(ty) => return Value { ty, ..value },
+            (_, Scalar::Bool) => {
+                return self.emit(
+                    ty,
+                    format_args!("{} {value}, zeroinitializer", predicate(Compare::Ne, from)),
+                );
+            }
+            (Scalar::Pointer, _) => "ptrtoint",
+            (_, Scalar::Pointer) if from.bytes() < 8 => {
+                let wide = self.convert(value, Scalar::I64.into());
+                return self.convert(wide, ty);
+            }
+            (_, Scalar::Pointer) => "inttoptr",
+            (Scalar::F32, Scalar::F64) => "fpext",
+            (Scalar::F64, Scalar::F32) => "fptrunc",
+            _ if from.is_float() => {
+                if to.is_signed() {
+                    "fptosi"
+                } else {
+                    "fptoui"
+                }
+            }
+            _ if to.is_float() => {
+                if from.is_signed() {
+                    "sitofp"
+                } else {
+                    "uitofp"
+                }
+            }
+            _ if to.bytes() < from.bytes() => "trunc",
+            _ => {
+                if from.is_signed() {
+                    "sext"
+                } else {
+                    "zext"
+                }
+            }
+        };
+        self.emit(ty, format_args!("{opcode} {value} to {}", type_name(ty)))
+    }
+
+    fn math(&mut self, expr: &Expr, MathCall { name, arguments }: &MathCall) -> Value {
+        let (ty, flags) = (expr.ty, self.manner(expr).map_or("", |it| &it.flags));
+        let arguments: Vec<Value> = arguments.iter().map(|it| self.expr(it)).collect();
+        let stem = name.strip_suffix('f').filter(|_| ty.scalar == Scalar::F32).unwrap_or(name);
+        // What the module does not declare it has called as an intrinsic.
+        if EXACT.contains(&stem) || !self.is_declared(name) {
+            let stem = [("fmin", "minnum"), ("fmax", "maxnum")]
+                .iter()
+                .find(|it| it.0 == stem)
+                .map_or(stem, |it| it.1);
+            return self.intrinsic(stem, flags, &arguments);
+        }
+        let lane = |lane| {
+            let arguments: Vec<Value> = arguments.iter().map(|it| self.extract(it, lane)).collect();
+            let call = self.call(&type_name(ty.scalar.into()), name, &arguments);
+            self.emit(ty.scalar, format_args!("call{flags} {call}"))
+        };
+        let mut lanes: Vec<Value> = (0..ty.lanes).map(lane).collect();
+        if ty.is_vector() { self.gather(lanes, ty) } else { lanes.remove(0) }
+    }
+
+    /// A call of an intrinsic whose arguments and result have one type.
+    fn intrinsic(&mut self, name: &str, flags: &str, arguments: &[Value]) -> Value {
+        let ty = arguments[0].ty;
+        let call = self.call(&type_name(ty), &format!("llvm.{name}.{}", suffix(ty)), arguments);
+        self.emit(ty, format_args!("call{flags} {call}"))
+    }
+
+    fn splat(&mut self, lane: Value, lanes: u32) -> Value {
+        let ty = Type { lanes, ..lane.ty };
+        let first =
+            self.emit(ty, format_args!("insertelement {} poison, {lane}, i64 0", type_name(ty)));
+        self.emit(
+            ty,
+            format_args!(
+                "shufflevector {first}, {} poison, <{lanes} x i32> zeroinitializer",
+                type_name(ty)
+            ),
+        )
+    }
+
+    fn gather(&mut self, lanes: Vec<Value>, ty: Type) -> Value {
+        let insert = |vector, (position, lane)| {
+            self.emit(ty, format_args!("insertelement {vector}, {lane}, i64 {position}"))
+        };
+        lanes.into_iter().enumerate().fold(Value::blank("poison", ty), insert)
+    }
+
+    /// A lane of a vector; a scalar is its own.
+    fn extract(&mut self, vector: &Value, lane: u32) -> Value {
+        if !vector.ty.is_vector() {
+            return vector.clone();
+        }
+        self.emit(vector.ty.scalar, format_args!("extractelement {vector}, i64 {lane}"))
+    }
+}
+
+fn integer(value: i128, ty: Type) -> Value {
+    match ty.scalar {
+        Scalar::Pointer if value == 0 => Value { root: Root::Nothing, ..Value::new("null", ty) },
+        Scalar::Pointer => Value::new(format_args!("inttoptr (i64 {} to ptr)", value as i64), ty),
+        Scalar::Bool => constant((value != 0).to_string(), ty),
+        scalar => constant(scalar.wrap_signed(value).to_string(), ty),
+    }
+}
+
+fn constant(lane: String, ty: Type) -> Value {
+    let lane = Value::new(lane, ty.scalar);
+    if ty.is_vector() {
+        Value::new(format_args!("<{}>", vec![lane.to_string(); ty.lanes as usize].join(", ")), ty)
+    } else {
+        lane
+    }
+}
+
+/// A constant vector.
+fn sequence(numbers: impl Iterator<Item = u32>, scalar: Scalar) -> Value {
+    let lanes: Vec<String> = numbers.map(|number| Value::new(number, scalar).to_string()).collect();
+    Value::new(format_args!("<{}>", lanes.join(", ")), Type { scalar, lanes: lanes.len() as u32 })
+}
+
+/// The type that a value has in memory, where a truth value takes a byte.
+fn stored(ty: Type) -> Type {
+    if ty.scalar == Scalar::Bool { Type { scalar: Scalar::U8, ..ty } } else { ty }
+}
+
+/// A type as the name of an intrinsic has it.
+fn suffix(Type { scalar, lanes }: Type) -> String {
+    let bits = if scalar == Scalar::Bool { 1 } else { 8 * scalar.bytes() };
+    let lane = format!("{}{bits}", if scalar.is_float() { 'f' } else { 'i' });
+    if lanes == 1 { lane } else { format!("v{lanes}{lane}") }
+}
+
+fn arithmetic(op: Binary) -> Option<&'static str> {
+    match op {
+        Binary::Add => Some("add"),
+        Binary::Sub => Some("sub"),
+        Binary::Mul => Some("mul"),
+        _ => None,
+    }
+}
+
+fn predicate(op: Compare, scalar: Scalar) -> String {
+    let relation = match op {
+        Compare::Eq => "eq",
+        Compare::Ne => "ne",
+        Compare::Lt => "lt",
+        Compare::Le => "le",
+        Compare::Gt => "gt",
+        Compare::Ge => "ge",
+    };
+    let kind = match op {
+        Compare::Ne if scalar.is_float() => "fcmp u",
+        _ if scalar.is_float() => "fcmp o",
+        Compare::Eq | Compare::Ne => "icmp ",
+        _ if scalar.is_signed() => "icmp s",
+        _ => "icmp u",
+    };
+    format!("{kind}{relation}")
+}
