@@ -25,6 +25,7 @@ mod sets;
 mod shape;
 mod symbols;
 mod translate;
+mod versions;
 
 use alloc::{collections::BTreeMap, vec::Vec};
 

@@ -222,6 +222,16 @@ impl Recurrence {
                 ..*test
             };
         }
+        // A loop of two iterations goes on while its counter is as it started.
+        if let ExprKind::Compare(Compare::Eq, left, right) = &test.kind
+            && right.fold().is_some_and(|start| self.on_entry(left).fold() == Some(start))
+            && let Some(slope) = self.slope(left, placeholders).filter(|slope| *slope != 0)
+            && let Some(second) = right.fold().map(|start| start + slope)
+            && left.ty.scalar.wrap(second) == second
+        {
+            let op = if slope > 0 { Compare::Le } else { Compare::Ge };
+            return Expr::clone(left).compare(op, Expr::new(ExprKind::Int(second), left.ty));
+        }
         self.replace(test, |induction| {
             let now = Expr::var(induction.placeholder, induction.first.ty);
             induction.advance(&now, &Expr::int(-1))

@@ -67,6 +67,7 @@ impl Builder<'_> {
                     });
                 }
                 Event::Bound(slack, scope, span) => self.bound_below(&slack, scope, span)?,
+                Event::Apart(ends, scope, span) => self.keep_apart(&ends, scope, span)?,
                 Event::SideExit(scope, span) => {
                     if self.check.risks.iter().any(|it| self.scopes.may_overtake(scope, it.scope)) {
                         return Err(Reason::SideExit.at(span));

@@ -55,14 +55,22 @@ impl Builder<'_> {
             }
             Node::Simple(stmt) => self.statement(stmt.clone(), scope),
             Node::Counted(counted) => self.counted(counted, scope),
-            Node::If(condition, then, otherwise, _) => {
+            Node::If(condition, then, otherwise, span) => {
+                let has_loop = |arm: &[Node]| {
+                    self.normal.is_lowered && arm.iter().any(|it| it.to_stmt().is_err())
+                };
+                let has_loops = [has_loop(then), has_loop(otherwise)];
+                if has_loops == [true, true]
+                    && let Some(holds) = self.usual_version(condition, scope, *span)?
+                {
+                    return self.nodes(if holds { then } else { otherwise }, scope);
+                }
                 match self.formula(condition, Site::sure(scope)) {
                     Some(holds) => {
                         let fails = self.scopes.guard(scope, holds.negated());
                         let holds = self.scopes.guard(scope, holds);
                         // A compiler puts a loop's first test in front of it.
-                        let has_loop = |arm: &[Node]| arm.iter().any(|it| it.to_stmt().is_err());
-                        if self.normal.is_lowered && has_loop(then) && !has_loop(otherwise) {
+                        if has_loops == [true, false] {
                             self.scopes.make_usual(holds);
                         }
                         self.nodes(then, holds)?;

@@ -105,13 +105,23 @@ impl Builder<'_> {
                 }
                 Some(())
             }
-            _ => self.try_or_undo(|this| this.order(condition, holds, site, span)).or_else(|| {
-                let formula = self.formula(condition, site)?;
+            _ if self.try_or_undo(|it| it.order(condition, holds, site, span)).is_some() => {
+                Some(())
+            }
+            _ if let Some(formula) = self.formula(condition, site) => {
                 let fails =
                     self.scopes.guard(site.scope, if holds { formula.negated() } else { formula });
                 self.events.push(Event::Forbid(fails, span));
                 Some(())
-            }),
+            }
+            // A counter that must not meet what is left of an array is taken to stay below it.
+            ExprKind::Compare(op, a, b) if *op == if holds { Compare::Ne } else { Compare::Eq } => {
+                let is_counter = a.ty.scalar.is_integer()
+                    && self.value(a, site).polynomial.has_constant_slopes();
+                let (a, b) = if is_counter { (a, b) } else { (b, a) };
+                self.order(&Expr::clone(a).compare(Compare::Lt, Expr::clone(b)), true, site, span)
+            }
+            _ => None,
         }
     }
 

@@ -33,6 +33,8 @@ pub(super) enum Event {
     Forbid(ScopeId, Span),
     /// Test that a value is not negative at any instance of a scope.
     Bound(Polynomial, ScopeId, Span),
+    /// Test that the first pointer is never below the second, or else the third below the fourth.
+    Apart([Polynomial; 4], ScopeId, Span),
     /// Allow for the source leaving from a scope, unless the tests so far pass.
     SideExit(ScopeId, Span),
 }

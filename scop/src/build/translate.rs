@@ -207,6 +207,23 @@ impl Builder<'_> {
                 let remainder = &dividend - &(&quotient.polynomial * divisor);
                 if op == Binary::Div { quotient } else { Value::exact(remainder) }
             }
+            // A compiler masks with 30 bits or more only to say that a size fits them.
+            Binary::BitAnd
+                if self.normal.is_lowered
+                    && let Some(mask) =
+                        b.fold().filter(|it| *it >> 29 > 0 && (it + 1).count_ones() == 1)
+                    && (site.is_test || self.normal.is_invariant(a)) =>
+            {
+                let value = self.value(a, site).polynomial;
+                let value = self.as_affine(&value, site)?;
+                self.events.push(Event::Confine(
+                    value.clone(),
+                    Interval::new(0, mask),
+                    site.scope,
+                    a.span,
+                ));
+                Value::exact(value)
+            }
             // A mask of the low bits is a remainder, of any congruent value.
             Binary::BitAnd => {
                 let modulus = divisor().map(|mask| mask + 1).filter(|it| it.count_ones() == 1)?;

@@ -149,7 +149,7 @@ impl Search<'_> {
             }
             Node::Simple(stmt) => self.statement(&stmt.exprs(), is_inner)?,
             Node::If(condition, then, otherwise, _) => {
-                let (n_readers, is_data) = (self.n_readers, !self.changes.is_known(condition));
+                let is_data = !self.changes.is_known(condition);
                 if is_data {
                     self.statement(&[condition], is_inner)?;
                 }
@@ -157,7 +157,6 @@ impl Search<'_> {
                 self.block(then, is_inner || is_data)?;
                 self.is_stale = was_stale;
                 self.block(otherwise, is_inner || is_data)?;
-                self.n_readers = if is_data { n_readers + 1 } else { self.n_readers };
             }
             Node::Counted(counted) if !self.changes.disturbs(node, self.value) => {
                 self.is_in_loop = true;

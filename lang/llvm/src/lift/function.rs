@@ -207,7 +207,7 @@ impl<'a> Lifter<'a> {
     /// A name for users: an argument or value that has only a number gets a letter before it.
     pub fn name(&self, local: LocalId) -> String {
         let spelling = self.body.spelling(self.decoder.text, local);
-        match (hint(&spelling), self.body.locals[local].definition) {
+        match (hint(&spelling).trim_start_matches('.'), self.body.locals[local].definition) {
             (name, _) if !name.starts_with(|c: char| c.is_ascii_digit()) => name.into(),
             (number, Definition::Argument) => format!("arg{number}"),
             (number, _) => format!("v{number}"),

@@ -52,6 +52,10 @@ impl Lifter<'_> {
         let (at, stays) = test.unwrap_or((0, self.terms.truth(true)));
         let mut recurrence = Recurrence { start, phis, stays, derived: Vec::new() };
         self.reduce(&mut recurrence);
+        out.extend(
+            self.count_chunks(&mut recurrence)
+                .map(|it| Piece::Plain(self.stmt(StmtKind::Expect(self.plain(it))))),
+        );
         let is_speculable = recurrence.phis.iter().all(|phi| !self.terms[phi.next].divides);
         if test.is_some() && at + 1 == pieces.len() && is_speculable {
             let escapes = self.escapes(id, n_defined);

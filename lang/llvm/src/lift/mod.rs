@@ -12,6 +12,7 @@ mod declare;
 mod express;
 mod facts;
 mod function;
+mod idiom;
 mod loops;
 mod memory;
 mod operation;

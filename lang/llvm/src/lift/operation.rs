@@ -82,7 +82,9 @@ impl Lifter<'_> {
             ("select", &[condition, a, b])
                 if from == Scalar::Bool && operands[1].ty == operands[2].ty =>
             {
-                self.terms.choice(condition, a, b)
+                let product =
+                    (!self.is_data(condition)).then(|| self.terms.by_parity(condition, a, b));
+                product.flatten().unwrap_or_else(|| self.terms.choice(condition, a, b))
             }
             _ if from.is_float() || to.is_float() => {
                 let terms: Vec<Term> = terms.into_iter().map(|it| self.simplify(it)).collect();

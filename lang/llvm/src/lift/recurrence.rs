@@ -4,11 +4,11 @@
 //! rule here guesses that a phi is always a function of another, and proves it by induction: it is
 //! so on entry, and it is so after the back edge.
 
-use motzkin_ir::{Scalar, VarId};
+use motzkin_ir::{Binary, Scalar, VarId};
 
 use super::{
     function::{Lifter, MAX_TERM},
-    term::Term,
+    term::{Node, Sign, Term},
 };
 use crate::flow::Position;
 
@@ -82,6 +82,40 @@ impl Lifter<'_> {
         }
         self.reduce(&mut rotated);
         self.is_small(&rotated).then_some(rotated)
+    }
+
+    /// Gives a counter to a loop that takes `size` from a length for as long as that much is left.
+    /// Returns what must hold on entry for the new test to be the old one.
+    pub(super) fn count_chunks(&mut self, recurrence: &mut Recurrence) -> Option<Term> {
+        let Node::Not(ends) = self.terms[recurrence.stays].node else { return None };
+        let Node::Less(Sign::Unsigned, left, size) = self.terms[ends].node else { return None };
+        let ty = self.terms[size].ty;
+        if ty != Scalar::U64
+            || self.terms[size].birth >= recurrence.start
+            || self.terms.as_constant(size).is_some()
+        {
+            return None;
+        }
+        let taken = self.terms.sum(ty, &[(size, u64::MAX)], 0);
+        let length = *recurrence
+            .phis
+            .iter()
+            .find(|it| self.terms.difference(it.next, it.term) == Some(taken))?;
+        // The test is of what is left before this iteration's chunk, or after it.
+        let is_after =
+            (left == length.next || left == length.term).then_some(left == length.next)?;
+        let (var, term) = self.register("chunk", Scalar::I64, false);
+        let terms = &mut self.terms;
+        let (zero, next) = (terms.constant(0, ty), terms.sum(ty, &[(term, 1)], 1));
+        let n_chunks = terms.apply(Binary::Div, Sign::Unsigned, length.first, size);
+        recurrence.stays = terms.less(Sign::Unsigned, if is_after { next } else { term }, n_chunks);
+        recurrence.phis.push(Phi { var, term, first: zero, next });
+        let (has_size, lacks_one) = (
+            terms.less(Sign::Unsigned, zero, size),
+            terms.less(Sign::Unsigned, length.first, size),
+        );
+        let has_one = terms.not(lacks_one);
+        Some(if is_after { terms.and(has_size, has_one) } else { has_size })
     }
 
     /// A function of the phis, at the first test.

@@ -202,7 +202,6 @@ impl Terms {
     /// An operation on two integers or, if it is one on bits, on truth values.
     pub fn apply(&mut self, op: Binary, sign: Sign, a: Term, b: Term) -> Term {
         let (ty, constants) = (self[a].ty, (self.as_constant(a), self.as_constant(b)));
-        let all_ones = ty.wrap(-1) as u64;
         match (op, constants) {
             (Binary::BitAnd, _) if ty == Scalar::Bool => self.and(a, b),
             (Binary::BitOr, _) if ty == Scalar::Bool => self.or(a, b),
@@ -218,8 +217,8 @@ impl Terms {
                 self.intern(Node::Apply(op, Sign::Unsigned, a.min(b), a.max(b)), ty)
             }
             (Binary::Shl, (_, Some(count @ 0..64))) => self.sum(ty, &[(a, 1 << count)], 0),
-            (Binary::BitXor, (_, Some(mask))) if mask == all_ones => {
-                self.sum(ty, &[(a, mask)], mask)
+            (_, (None, Some(constant))) if let Some(term) = self.idiom(op, sign, a, constant) => {
+                term
             }
             (_, (Some(x), Some(y))) => {
                 let [x, y] =
@@ -246,6 +245,12 @@ impl Terms {
             }
             Node::Constant(bits) => self.constant(sign.value(bits, from) as u64, to),
             Node::Convert(_, inner) if self[inner].ty == to && to.bytes() < from.bytes() => inner,
+            // A constant that is right only in the low bits goes back to being small.
+            Node::Sum(ref parts, constant) if to.bytes() < from.bytes() => {
+                let mut parts = parts.clone();
+                parts.iter_mut().for_each(|part| part.0 = self.convert(sign, part.0, to));
+                self.sum(to, &parts, constant)
+            }
             Node::Offset(base, bytes) if to == Scalar::U64 => {
                 let base = self.convert(sign, base, to);
                 self.advance(base, bytes, 1)

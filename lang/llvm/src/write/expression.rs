@@ -331,6 +331,13 @@ impl<'a> Emitter<'a> {
     fn math(&mut self, expr: &Expr, MathCall { name, arguments }: &MathCall) -> Value {
         let (ty, flags) = (expr.ty, self.manner(expr).map_or("", |it| &it.flags));
         let arguments: Vec<Value> = arguments.iter().map(|it| self.expr(it)).collect();
+        if ty.scalar.is_integer() && name.ends_with("abs") {
+            return self.intrinsic(
+                "abs",
+                "",
+                &[arguments, vec![Value::new(false, Scalar::Bool)]].concat(),
+            );
+        }
         let stem = name.strip_suffix('f').filter(|_| ty.scalar == Scalar::F32).unwrap_or(name);
         // What the module does not declare it has called as an intrinsic.
         if EXACT.contains(&stem) || !self.is_declared(name) {
@@ -349,7 +356,7 @@ impl<'a> Emitter<'a> {
         if ty.is_vector() { self.gather(lanes, ty) } else { lanes.remove(0) }
     }
 
-    /// A call of an intrinsic whose arguments and result have one type.
+    /// A call of an intrinsic whose result has the type of its first argument.
     fn intrinsic(&mut self, name: &str, flags: &str, arguments: &[Value]) -> Value {
         let ty = arguments[0].ty;
         let call = self.call(&type_name(ty), &format!("llvm.{name}.{}", suffix(ty)), arguments);
