@@ -104,7 +104,7 @@ pub(crate) fn read(text: &str) -> c::Unit {
 
 /// The first plan's code, for all sizes, and the plan's steps.
 pub(crate) fn rewritten(
-    unit: &c::Unit,
+    source: &impl Source,
     region: &Region,
     options: &Options,
 ) -> Result<(Replacement, Vec<String>), Unchanged> {
@@ -114,6 +114,6 @@ pub(crate) fn rewritten(
     }
     let replacement = if options.always { None } else { without_thresholds(region, &plan) }
         .unwrap_or(replacement);
-    Source::render(unit, &replacement).map_err(Unchanged::NotWritable)?;
+    source.render(&replacement).map_err(Unchanged::NotWritable)?;
     Ok((replacement, plan.steps.iter().map(ToString::to_string).collect()))
 }

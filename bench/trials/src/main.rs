@@ -38,6 +38,9 @@ enum Trials {
         /// A compiler with its options, such as "gcc -O2 -fopenmp"; there may be several
         #[arg(long, required = true)]
         cc: Vec<String>,
+        /// Optimise the LLVM IR that a command such as "clang -O1" makes, rather than the C
+        #[arg(long)]
+        ir: Option<String>,
         /// Leave the C files in this folder
         #[arg(long)]
         keep: Option<PathBuf>,
@@ -92,14 +95,15 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             }
             print!("{statistics}");
         }
-        Trials::Compile { first_seed, count, cc, keep } => {
+        Trials::Compile { first_seed, count, cc, ir, keep } => {
             let temporary = tempfile::tempdir()?;
             let folder = keep.as_deref().unwrap_or(temporary.path());
             let seeds = (first_seed..).take(count.try_into()?);
-            compiled::write(&seeds.map(|seed| (seed, seeded(seed))).collect::<Vec<_>>(), folder)?;
+            let cases: Vec<_> = seeds.map(|seed| (seed, seeded(seed))).collect();
+            let optimised = compiled::write(&cases, ir.as_deref(), folder)?;
             for compiler in &cc {
                 println!("{compiler}");
-                all_is_well &= compiled::run(compiler, folder)?;
+                all_is_well &= compiled::run(compiler, optimised, folder)?;
             }
         }
         Trials::Trace { first_seed, count } => {

@@ -9,7 +9,8 @@ use motzkin_llvm::{Problem, Unit, Unread, read};
 fn cases() -> Vec<(std::path::PathBuf, String)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/lifted");
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<_> = paths.filter(|it| it.extension().is_some_and(|it| it == "ll")).collect();
+    let mut paths: Vec<_> =
+        paths.filter(|it| it.extension().is_some_and(|it| it == "ll")).collect();
     paths.sort();
     assert!(!paths.is_empty(), "no cases found");
     paths.into_iter().map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
