@@ -237,7 +237,8 @@ pub fn lower(
     let mut finish = region.epilogue.clone();
     finish.push(Stmt::set(done, Expr::truth(true)));
     let loops = motzkin_codegen::lower(scop, hints, &mut variables, finish, budget)?;
-    let body = motzkin_codegen::check::guard(region, &mut variables, loops)?;
+    let checked = motzkin_codegen::check::sizes_first(region, &hints.transformed, &mut variables);
+    let body = motzkin_codegen::check::guard(&checked, &mut variables, loops)?;
     let Region { function, fragments, inlined, .. } = region;
     Ok(Replacement {
         function: *function,

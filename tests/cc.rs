@@ -199,8 +199,8 @@ fn errno_is_set_just_when_the_source_sets_it() {
         #include <stdio.h>
         void all(int n, double *a) { for (int i = 0; i < n; i++) a[i] = sqrt(a[i] - 1); }
         void some(int n, double *a) { for (int i = 0; i < n; i++) a[i] = a[i] > 0 ? sqrt(a[i]) : 2; }
-        void logs(int n, double *a) { for (int i = 0; i < n; i++) if (a[i] > 0) a[i] = log(a[i]); }
-        void (*volatile kernels[])(int, double *) = {all, some, logs};
+        void only(int n, double *a) { for (int i = 0; i < n; i++) if (a[i] > 0) a[i] = sqrt(a[i]); }
+        void (*volatile kernels[])(int, double *) = {all, some, only};
         int main(void) {
           for (int k = 0; k < 6; k++) {
             double a[19] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5, 6, 7, 8, 9, 1};

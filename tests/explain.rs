@@ -173,3 +173,14 @@ fn colour_is_for_those_who_ask() {
     assert!(forced.stdout.contains(&0x1b));
     assert!(!printed(&folder, "explain k.c").contains('\x1b'));
 }
+
+#[test]
+fn tables_of_rows_conditionals_and_idle_labels_are_modelled() {
+    let codes = |source| explained(source).1.iter().map(|nest| nest.code).collect::<Vec<_>>();
+    let tables = include_str!("../bench/kernels/traps/row_tables.c");
+    assert_eq!(codes(tables), ["rewritten", "guarded-base", "rewritten"]);
+    let checks = explained(tables).1[0].checks.join("\n");
+    assert!(checks.contains("no two of the rows of `to` overlap"), "{checks}");
+    let labels = include_str!("../bench/kernels/traps/choices_and_labels.c");
+    assert_eq!(codes(labels), ["rewritten", "rewritten", "jump"]);
+}

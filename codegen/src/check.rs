@@ -4,7 +4,12 @@
 //! only before a step that relies on it. No arithmetic overflows: an operation whose operands may
 //! be large wraps round, and its overflow is one more reason to fail.
 
-use alloc::{collections::BTreeSet, vec::Vec};
+mod rows;
+
+use alloc::{
+    collections::{BTreeMap, BTreeSet},
+    vec::Vec,
+};
 
 use motzkin_ir::{
     Binary, Block, Compare, Expr, ExprKind, Scalar, Stmt, StmtKind, VarId, Variable, Variables,
@@ -12,6 +17,8 @@ use motzkin_ir::{
 use motzkin_presburger::{Name, Set};
 use motzkin_scop::{Footprint, MAX_PARAMETER, Parameter, Region, Step};
 
+pub(crate) use self::rows::row_pointer;
+pub use self::rows::sizes_first;
 use crate::{
     Result,
     ast::{self, expr_from_pw_aff, expr_from_set},
@@ -31,6 +38,7 @@ pub fn guard(region: &Region, variables: &mut Variables, on_success: Block) -> R
         current: Vec::new(),
         pending: Vec::new(),
         has_pending_limit: false,
+        orders: BTreeMap::new(),
     };
     region.assumptions.steps.iter().try_for_each(|step| guard.step(step))?;
     guard.branch();
@@ -52,6 +60,8 @@ struct Guard<'a> {
     pending: Vec<Expr>,
     /// Whether a parameter may still be out of range, until that branch.
     has_pending_limit: bool,
+    /// The footprints whose rows are known to be in order, by their `start`.
+    orders: BTreeMap<VarId, rows::Order>,
 }
 
 impl Guard<'_> {
@@ -100,6 +110,8 @@ impl Guard<'_> {
                 let test = self.exactly(condition);
                 self.pending.push(test);
             }
+            Step::Distinct(footprint) => self.distinct(footprint),
+            Step::Apart(a, b) if step.reads_rows() => self.merge(a, b),
             Step::Apart(a, b) => {
                 let precedes = |a: &Footprint, b: &Footprint| {
                     integer(a.end).compare(Compare::Le, integer(b.start))

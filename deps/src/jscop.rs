@@ -143,7 +143,8 @@ fn permitted(original: &Scop, scop: &Scop, access: &Access, budget: &Budget) -> 
             let pairs = Map::universe(space.map_from_set());
             let by_subscript =
                 (1..space.n_out()).map(|dim| pairs.order_le(Dim::In(dim), Dim::Out(dim)));
-            for order in by_subscript.chain([Map::lex_le(&space)]) {
+            let in_one_block = !scop.arrays[access.array].storage.has_table();
+            for order in by_subscript.chain(in_one_block.then(|| Map::lex_le(&space))) {
                 let between =
                     touched.apply(&order)?.intersect(&touched.apply(&order.reverse())?)?;
                 elements = elements.intersect(&between)?.coalesce(budget)?;

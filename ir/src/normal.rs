@@ -8,8 +8,9 @@
 //! The normal form means what the source does under three conditions, which its user must ensure:
 //! 1. each [`Counted::requires`] holds whenever its loop is reached;
 //! 2. nothing wraps round in a [`Counted::condition`], at any test up to the one that fails;
-//! 3. no store changes what an [invariant](Normal::is_invariant) load reads. No store has the same
-//!    [root](Expr::root) as such a load, so this holds if different roots do not overlap.
+//! 3. no store changes what an [invariant](Normal::is_invariant) load reads, or a pointer that is
+//!    loaded from an invariant [root](Expr::root) to which nothing is stored. No store has the same
+//!    root as such a load, so this holds if different roots do not overlap.
 //!    In a compiler's output, no store changes what any load with another root reads.
 
 mod induction;
@@ -23,8 +24,8 @@ use alloc::{string::String, vec::Vec};
 use index_vec::IndexVec;
 
 use crate::{
-    Binary, Expr, ExprKind, FunctionId, Live, Place, Program, Span, Stmt, StmtKind, VarId, VarKind,
-    Variables,
+    Binary, Expr, ExprKind, FunctionId, Live, Place, Program, Scalar, Span, Stmt, StmtKind, VarId,
+    VarKind, Variables,
 };
 
 /// A run of statements in normal form.
@@ -243,6 +244,10 @@ impl Changes {
     fn is_known(&self, expr: &Expr) -> bool {
         !expr.any(&mut |part| match &part.kind {
             ExprKind::Var(var) => self.role(*var) == Role::Assigned,
+            // An entry of a table of pointers that stays as it is.
+            ExprKind::Load(address) if part.ty.scalar == Scalar::Pointer => {
+                self.is_stored(address) || !self.is_invariant(address.root().0)
+            }
             ExprKind::Load(_) => !self.is_invariant(part),
             ExprKind::Math(_) => part.ty.scalar.is_float() && !self.is_invariant(part),
             _ => false,

@@ -52,6 +52,18 @@ pub enum Step {
     Require(Expr),
     /// Tests that two ranges of addresses share no byte.
     Apart(Footprint, Footprint),
+    /// Tests that no two rows of a footprint share a byte.
+    Distinct(Footprint),
+}
+
+impl Step {
+    /// Whether it reads a table of rows, and so takes time in proportion to that.
+    pub fn reads_rows(&self) -> bool {
+        match self {
+            Self::Apart(a, b) => a.rows.is_some() || b.rows.is_some(),
+            step => matches!(step, Self::Distinct(_)),
+        }
+    }
 }
 
 /// A range of addresses that holds all bytes of an array that the region touches.
@@ -63,4 +75,17 @@ pub struct Footprint {
     pub start: VarId,
     /// An `I64` register: one more than the last byte's address.
     pub end: VarId,
+    /// If there are rows, each has such a range, and `start` and `end` are offsets from its address.
+    pub rows: Option<Rows>,
+}
+
+/// The entries of a table of pointers that lead to the rows of an array.
+#[derive(Clone, Debug)]
+pub struct Rows {
+    /// The address of entry zero, as a `Pointer` register.
+    pub table: Expr,
+    /// An `I64` register: the first entry that the source reads.
+    pub first: VarId,
+    /// An `I64` register: the last. It is less than `first` if the source reads none.
+    pub last: VarId,
 }

@@ -3,7 +3,8 @@
 //! 1. `control` and `body` walk the run. They `translate` bounds, addresses and each `condition` into
 //!    polynomials over `symbols`, and note what must not wrap round and what they `expect`.
 //! 2. `shape` splits each array into `rows`, and `alias` keeps arrays apart. Both ask `bounds`
-//!    for the extremes of subscripts, which it finds with the integer `sets`.
+//!    for the extremes of subscripts, which it finds with the integer `sets`. `tables` adds what
+//!    arrays of pointers to rows need.
 //! 3. `epilogue` takes out the assignments that only leave final values behind.
 //! 4. `assemble` writes down the model, and `check` its assumptions.
 
@@ -24,6 +25,7 @@ mod rows;
 mod sets;
 mod shape;
 mod symbols;
+mod tables;
 mod translate;
 mod versions;
 

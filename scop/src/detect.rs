@@ -206,7 +206,15 @@ impl Search<'_> {
     fn model(&self, run: &[Stmt]) -> Result<Region, (Reason, Span)> {
         let (first, last) = (&run[0], &run[run.len() - 1]);
         let id = |stmt| fragment(stmt).expect("a nest is a fragment").id;
-        let live_out = self.liveness.after(id(last)).expect("the results for nests are kept");
+        let mut live_out = self.liveness.after(id(last)).expect("the results for nests are kept");
+        // Hidden code cannot read what has gone out of scope.
+        let variables = &self.program.functions[self.function].variables;
+        for stmt in run {
+            stmt.visit(&mut |stmt| match stmt.kind {
+                StmtKind::Declare(var) if variables[var].observed => _ = live_out.remove(&var),
+                _ => {}
+            });
+        }
         let normal = Normal::of(self.program, self.function, run, &live_out)
             .map_err(|(obstacle, span)| (obstacle.into(), span))?;
 

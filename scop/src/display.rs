@@ -31,6 +31,11 @@ impl Scop {
         let printer = Printer(&self.variables);
         write!(f, "array {}: {}", array.name, array.element)?;
         match &array.storage {
+            Storage::Memory { base, strides } if array.storage.has_table() => {
+                let (offset, table) = (printer.expr(base), printer.expr(&strides[0]));
+                let strides = list(strides[1..].iter().map(|stride| printer.expr(stride)));
+                writeln!(f, " at {offset} in the rows of {table}, with strides [{strides}]")
+            }
             Storage::Memory { base, strides } => {
                 let strides = list(strides.iter().map(|stride| printer.expr(stride)));
                 writeln!(f, " at {} with strides [{strides}]", printer.expr(base))
@@ -107,6 +112,7 @@ impl Display for Region {
                 Step::Within(set) => writeln!(f, "  assume {}", set.drop_unused_params())?,
                 Step::Outside(set) => writeln!(f, "  assume not {}", set.drop_unused_params())?,
                 Step::Require(condition) => writeln!(f, "  assume {}", printer.expr(condition))?,
+                Step::Distinct(it) => writeln!(f, "  assume the rows of {} apart", it.name)?,
                 Step::Apart(a, b) => writeln!(f, "  assume {} apart from {}", a.name, b.name)?,
             }
         }

@@ -42,7 +42,7 @@ mod region;
 pub mod tree;
 mod update;
 
-pub use assumptions::{Assumptions, Footprint, MAX_COUNTER, MAX_PARAMETER, Step};
+pub use assumptions::{Assumptions, Footprint, MAX_COUNTER, MAX_PARAMETER, Rows, Step};
 pub use detect::detect;
 pub use hints::{Hints, Prefetch, Threshold};
 pub use lanewise::{Assignment, is_one_instruction};

@@ -71,6 +71,9 @@ pub enum Storage {
         base: Expr,
         /// For each subscript, its stride in bytes as an `I64`. Like `base`, the strides are
         /// constants or registers that the run-time check sets.
+        ///
+        /// The first may instead be a `Pointer`, to a table with a pointer for each value of the
+        /// first subscript. `base` is then an `I64`, the offset in bytes from that pointer.
         strides: Vec<Expr>,
     },
     /// A register of the function that is declared outside the region.
@@ -89,6 +92,14 @@ pub enum Storage {
         /// accesses stand below such a node.
         private_to: Option<String>,
     },
+}
+
+impl Storage {
+    /// Whether the first subscript selects a row from a table of pointers.
+    pub fn has_table(&self) -> bool {
+        matches!(self, Self::Memory { base, strides }
+            if base.ty.scalar == Scalar::I64 && strides.first().is_some_and(|it| it.ty.scalar == Scalar::Pointer))
+    }
 }
 
 /// Code that runs once for each point of its domain.

@@ -82,9 +82,10 @@ fn of_rejection(reason: &Reason) -> Entry {
             "make each bound a sum of outer counters times constants, and of values that the nest does not change",
         ),
         Reason::GuardedLoop => ("guarded-loop", "move the condition inside the innermost loop"),
-        Reason::VaryingBase => {
-            ("varying-base", "index one block of memory, as in `a[i * columns + j]`")
-        }
+        Reason::VaryingBase => (
+            "varying-base",
+            "index one block, as in `a[i * columns + j]`, or one table of rows that the nest does not change",
+        ),
         Reason::GuardedBase => ("guarded-base", "load the pointer into a variable before the nest"),
         Reason::Escape(_) => ("escape", "declare it before the nest"),
         Reason::Shape(_) => ("shape", "index it with the same row length everywhere in the nest"),

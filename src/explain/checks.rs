@@ -33,7 +33,17 @@ pub(super) fn of(source: &impl Source, region: &Region, hints: &Hints) -> Vec<St
             Step::Within(set) => checks.extend(wording.conditions(Some(set.clone()))),
             Step::Outside(set) => checks.extend(wording.conditions(set.complement(None).ok())),
             Step::Require(condition) => checks.push(quoted(&wording.expr(condition))),
-            Step::Apart(a, b) => pairs.push([wording.array(a), wording.array(b)]),
+            Step::Distinct(array) => {
+                checks.push(format!("no two of {} overlap", wording.array(array)));
+            }
+            Step::Apart(a, b) => {
+                let with_rows = [a, b].into_iter().filter(|it| it.rows.is_some());
+                checks.extend(
+                    with_rows
+                        .map(|it| format!("{} lie in rising or falling order", wording.array(it))),
+                );
+                pairs.push([wording.array(a), wording.array(b)]);
+            }
         }
     }
     if !limited.is_empty() {
@@ -65,11 +75,12 @@ fn overlaps(mut pairs: Vec<[String; 2]>) -> Vec<String> {
     while let Some(hub) = pairs.iter().flatten().max_by_key(|name| n_pairs(&pairs, name)).cloned() {
         let other = |[a, b]: [String; 2]| match (a == hub, b == hub) {
             (true, true) => "its other accesses".to_owned(),
-            (true, false) => format!("`{b}`"),
-            _ => format!("`{a}`"),
+            (true, false) => b,
+            _ => a,
         };
         let others: Vec<_> = pairs.extract_if(.., |it| it.contains(&hub)).map(other).collect();
-        clauses.push(format!("`{hub}` does not overlap {}", join(&others, "or")));
+        let verb = if hub.starts_with('`') { "does" } else { "do" };
+        clauses.push(format!("{hub} {verb} not overlap {}", join(&others, "or")));
     }
     clauses
 }
@@ -147,10 +158,13 @@ impl<'a> Wording<'a> {
         }
     }
 
-    /// The pointer to an array.
+    /// A noun phrase for an array.
     fn array(&self, footprint: &Footprint) -> String {
+        if let Some(rows) = &footprint.rows {
+            return format!("the rows of `{}`", self.expr(&rows.table));
+        }
         let pointer = self.pointers.get(&footprint.start);
-        pointer.map_or(footprint.name.as_str(), |&pointer| self.name(pointer)).to_owned()
+        format!("`{}`", pointer.map_or(footprint.name.as_str(), |&pointer| self.name(pointer)))
     }
 
     fn everywhere(&self) -> Set {

@@ -19,6 +19,7 @@ pub(super) fn with_ranges(region: &Region) -> Option<(Region, Confinement)> {
     let mut subscripts = accesses.flat_map(|access| &access.subscripts);
     let mut code = scop.statements.iter().flat_map(|it| &it.body).chain(&region.epilogue);
     if subscripts.any(|index| matches!(index, Index::Dynamic(_)))
+        || scop.arrays.iter().any(|array| array.storage.has_table())
         || code.any(|stmt| stmt.any(&mut touches_memory))
     {
         return None;

@@ -13,7 +13,7 @@ use super::{
     lockstep::{Lockstep, Strand},
     regroup::wrapping,
 };
-use crate::{Error, ast};
+use crate::{Error, ast, check::row_pointer};
 
 /// A call, with the statement that it names.
 #[derive(Clone, Copy)]
@@ -50,8 +50,17 @@ impl Instance<'_> {
 pub(super) fn element_address(
     base: &Expr,
     strides: &[Expr],
-    indices: impl Iterator<Item = Expr>,
+    mut indices: impl Iterator<Item = Expr>,
 ) -> Expr {
+    if let [table, inner @ ..] = strides
+        && table.ty.scalar == Scalar::Pointer
+        && let Some(row) = indices.next()
+    {
+        let offset = (base.as_int() != Some(0)).then(|| (base.clone(), Expr::int(1)));
+        let terms = offset.into_iter().chain(indices.zip(inner.iter().cloned()));
+        let subscripts = terms.map(|(index, stride)| Subscript { index, stride });
+        return address(row_pointer(table, row), subscripts.collect());
+    }
     let subscripts =
         indices.zip(strides).map(|(index, stride)| Subscript { index, stride: stride.clone() });
     address(base.clone(), subscripts.collect())

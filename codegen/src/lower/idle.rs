@@ -1,11 +1,9 @@
-//! Keeps the lanes that the source does not compute from failing in a library call, which would set
-//! `errno`. They are given an operand for which the function is defined.
+//! Keeps the lanes that the source does not compute from failing in a square root, which would set
+//! `errno`. They are given the operand zero. No other call that can fail has a vector form.
 
-use motzkin_ir::{Expr, ExprKind, Type};
+use motzkin_ir::{Expr, ExprKind};
 
-/// The functions that never set `errno`, without the `f` of their `float` forms.
-const TOTAL: &str =
-    "atan cbrt ceil copysign erf fabs floor fmax fmin nearbyint rint round tanh trunc";
+use super::vector::zero;
 
 /// Changes the calls in `expr`, of which only the `active` lanes count; by default, all.
 pub(super) fn spare_idle_lanes(expr: &mut Expr, active: Option<&Expr>) {
@@ -22,18 +20,9 @@ pub(super) fn spare_idle_lanes(expr: &mut Expr, active: Option<&Expr>) {
             }
         }
         (ExprKind::Math(call), Some(active)) if is_partial => {
-            let safe: f64 = if call.name.starts_with("atanh") { 0.5 } else { 1.0 };
-            for operand in &mut call.arguments {
-                spare_idle_lanes(operand, Some(active));
-                let Type { scalar, .. } = operand.ty;
-                let kind = if scalar.is_float() {
-                    ExprKind::Float(safe.to_bits())
-                } else {
-                    ExprKind::Int(0)
-                };
-                let safe = Expr::new(ExprKind::Splat(Expr::new(kind, scalar).into()), operand.ty);
-                *operand = active.clone().select(operand.clone(), safe);
-            }
+            let operand = &mut call.arguments[0];
+            spare_idle_lanes(operand, Some(active));
+            *operand = active.clone().select(operand.clone(), zero(operand.ty));
         }
         _ => expr.operands_mut().into_iter().for_each(|part| spare_idle_lanes(part, active)),
     }
@@ -49,7 +38,5 @@ pub(super) fn both(active: Option<&Expr>, chosen: Expr) -> Expr {
 }
 
 fn may_fail(expr: &Expr) -> bool {
-    let ExprKind::Math(call) = &expr.kind else { return false };
-    let is_total = |name| call.name == name || call.name.strip_suffix('f') == Some(name);
-    expr.ty.is_vector() && expr.ty.scalar.is_float() && !TOTAL.split(' ').any(is_total)
+    matches!(&expr.kind, ExprKind::Math(call) if expr.ty.is_vector() && call.name.starts_with("sqrt"))
 }

@@ -24,6 +24,11 @@ impl Lowering<'_> {
     ) -> Lowered {
         let is_own = |id: StatementId| self.scop.statements[id].name == instance.statement.name;
         for hint in self.prefetches.iter().filter(|hint| is_own(hint.statement)) {
+            // A table has no entry for a row beyond the last.
+            let array = &self.scop.arrays[instance.statement.accesses[hint.access].array];
+            if array.storage.has_table() && hint.lead[0] != 0 {
+                continue;
+            }
             let mut fetched: Vec<Vec<Linear>> = Vec::new();
             for strand in strands.iter().filter(|strand| strand.mask.is_none()) {
                 let site = Site { instance, position: hint.access, strand, lanes };

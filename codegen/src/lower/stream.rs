@@ -76,6 +76,8 @@ impl<'a> Lowering<'a> {
         let site = Site { instance, position, strand, lanes };
         let Ok(Home::Memory { base, strides }) = &site.home(self) else { return None };
         if matches!(array.storage, Storage::Temporary { private_to: Some(_), .. })
+            // The loop may be empty, and its row not in the table.
+            || array.storage.has_table()
             || site.spread(strides, array.element) != Spread::Consecutive
         {
             return None;

@@ -87,10 +87,10 @@ impl Inliner<'_> {
         }
         let kind = match &stmt.kind {
             StmtKind::Fragment(fragment) => {
-                if let Some((what, span)) = &fragment.obstacle {
-                    return Err((Obstacle::Opaque(what.clone()), *span));
-                }
-                return fragment.body.iter().try_for_each(|stmt| self.stmt(stmt, frame, flat));
+                // What is wrong with the code itself says more than what is wrong with its text.
+                fragment.body.iter().try_for_each(|stmt| self.stmt(stmt, frame, flat))?;
+                let obstacle = fragment.obstacle.clone();
+                return obstacle.map_or(Ok(()), |(what, span)| Err((Obstacle::Opaque(what), span)));
             }
             StmtKind::Call { result, function, arguments } => {
                 return self.call(*result, *function, arguments, span, frame, flat);

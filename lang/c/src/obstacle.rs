@@ -4,7 +4,7 @@ use motzkin_ir::Span;
 
 use crate::{
     preprocess::Text,
-    token::Tokens,
+    token::{Tokens, depth_after},
     trace::{Check, MarkKind},
 };
 
@@ -13,11 +13,17 @@ pub(crate) type Obstacle = (&'static str, Span);
 
 const PARALLEL: &str = "an OpenMP or OpenACC pragma";
 
+/// The most tokens in a statement that has conditionals in it, each of which takes a pass over them.
+const MAX_WITH_CHOICES: usize = 1 << 14;
+
 impl Text {
     /// What, between the first and the last of `tokens`, a copy of their meaning would lose.
     pub fn obstacle_inside(&self, tokens: &Tokens) -> Option<Obstacle> {
         let mark = self.trace.marks_inside(tokens).iter().find_map(|mark| match mark.kind {
-            MarkKind::Directive => Some(("a preprocessor directive", mark.span)),
+            MarkKind::Choice(choice) if self.is_in_braces(choice, tokens) => None,
+            MarkKind::Directive | MarkKind::Choice(_) => {
+                Some(("a preprocessor directive", mark.span))
+            }
             MarkKind::Parallel => Some((PARALLEL, mark.span)),
             MarkKind::Pragma => Some(("a pragma", mark.span)),
             MarkKind::Request => Some(("a loop with a request of its own", mark.span)),
@@ -29,6 +35,16 @@ impl Text {
             unchecked
                 .map(|it| ("a macro whose expansion cannot be checked when compiling", it.span))
         })
+    }
+
+    /// Whether a choice lies between braces among `tokens`, so that they end where they do whichever
+    /// way it goes.
+    fn is_in_braces(&self, choice: usize, tokens: &Tokens) -> bool {
+        let own = &self.trace.choices[choice].tokens;
+        tokens.len() <= MAX_WITH_CHOICES
+            && tokens.start < own.start
+            && own.end < tokens.end
+            && depth_after(&self.tokens[tokens.start..own.start], ["{", "}"]) > Some(0)
     }
 
     /// What precedes a statement and may govern it and all statements in it.

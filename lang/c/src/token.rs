@@ -208,3 +208,12 @@ fn widen(hash: u32) -> u64 {
 pub(crate) fn quote(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }
+
+/// How many brackets of one kind the tokens leave open; `None` if they close one that they did not open.
+pub(crate) fn depth_after(tokens: &[Token], [open, close]: [&str; 2]) -> Option<usize> {
+    tokens.iter().try_fold(0usize, |depth, token| match token.word() {
+        word if word == open => Some(depth + 1),
+        word if word == close => depth.checked_sub(1),
+        _ => Some(depth),
+    })
+}

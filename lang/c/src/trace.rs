@@ -16,6 +16,8 @@ pub(crate) struct Trace {
     /// The main file's `#pragma motzkin`s, each with the text after these words.
     pub requests: Vec<(Mark, String)>,
     pub groups: Vec<Group>,
+    /// In the order of their ends.
+    pub choices: Vec<Choice>,
     pub mentions: Vec<Mention>,
     /// Ordered by name, then by place, once preprocessing is over.
     pub definitions: Vec<Definition>,
@@ -66,6 +68,9 @@ pub(crate) struct Mark {
 pub(crate) enum MarkKind {
     /// A directive other than a pragma.
     Directive,
+    /// A directive of a conditional that only chooses among whole statements, with its position in
+    /// `Trace::choices`.
+    Choice(usize),
     /// A pragma that tells the compiler how to optimise the next loop.
     LoopHint,
     /// An OpenMP or OpenACC pragma.
@@ -93,6 +98,15 @@ pub(crate) struct Group {
     /// The number of definitions before its conditional began.
     pub n_earlier: usize,
     pub span: Span,
+}
+
+/// A conditional whose groups hold no directive that has an effect, and no brace without its partner.
+#[derive(Debug)]
+pub(crate) struct Choice {
+    /// From its `#if` to its `#endif`.
+    pub tokens: Tokens,
+    /// The position in `Trace::groups` of the group that is chosen, which may be an empty one.
+    pub group: usize,
 }
 
 /// An identifier or jump that the parser never sees: in skipped text, or in a dropped argument.

@@ -50,6 +50,7 @@ impl Builder<'_> {
             Shaped { key, is_written: false, references, dimensions: Vec::new(), offset }
         };
         let loads: Vec<Shaped> = self.check.preloads.iter().map(alone).collect();
+        arrays.iter().try_for_each(|array| self.admit_table(array, arrays))?;
         self.rule_out_premature_faults(arrays, &loads)?;
         let mut preloads: Vec<(String, Shaped)> = Vec::new();
         for (&(input, _), load) in self.check.preloads.iter().zip(loads) {
@@ -87,6 +88,31 @@ impl Builder<'_> {
                 tests.push(Step::Apart(a, b));
             }
         }
+        if all.iter().any(|(_, array)| matches!(array.key.base, Base::Rows(_))) {
+            let mut in_memory = Vec::new();
+            for ((name, array), known) in all.iter().zip(footprints) {
+                let is_needed = match array.key.base {
+                    Base::Root(_) => array.is_written,
+                    base => matches!(base, Base::Rows(_)),
+                };
+                if is_needed {
+                    let unknown = Reason::Overlap(name.clone(), "a table of rows".into());
+                    let footprint =
+                        if known.is_some() { known } else { self.footprint(name, array)? };
+                    in_memory.push((
+                        footprint.ok_or(unknown.at(array.references[0].span))?,
+                        array.is_written,
+                    ));
+                }
+            }
+            let written: Vec<_> =
+                in_memory.iter().filter(|it| it.1).map(|it| it.0.clone()).collect();
+            for (footprint, is_written) in &in_memory {
+                tests.extend(self.table_tests(footprint, *is_written, &written));
+            }
+            // The order of a written array's rows is tested once, with their distance.
+            tests.sort_by_key(|test| (test.reads_rows(), matches!(test, Step::Apart(..))));
+        }
         self.check.later.extend(tests);
         Ok(())
     }
@@ -115,7 +141,11 @@ impl Builder<'_> {
 
     /// `None` for what the region declares, whose address nothing else has.
     fn origin(&self, base: Base) -> Option<Origin> {
-        let Base::Root(root) = base else { return None };
+        let root = match base {
+            Base::Root(root) => root,
+            Base::Rows(_) => return Some(Origin::Unknown),
+            Base::Register(_) | Base::Object(_) => return None,
+        };
         let Source::Program(pointer) = &self.symbols.input(root).source else { return None };
         let Some(var) = pointer.as_var() else { return Some(Origin::Unknown) };
         let variable = &self.symbols.variables[var];
@@ -153,7 +183,11 @@ impl Builder<'_> {
 
     /// Has the check compute the addresses of the box around the elements that are touched.
     fn footprint(&mut self, name: &str, array: &Shaped) -> Result<Option<Footprint>> {
-        let Base::Root(root) = array.key.base else { return Ok(None) };
+        let base = match array.key.base {
+            Base::Root(root) => self.exact_expr(&root.into())?,
+            Base::Rows(_) => Expr::int(0),
+            Base::Register(_) | Base::Object(_) => return Ok(None),
+        };
         let mut conditions = Vec::new();
         for reference in &array.references {
             intern(&mut conditions, self.condition_of(reference.scope));
@@ -161,7 +195,6 @@ impl Builder<'_> {
         let (mut starts, mut ends) = (Vec::new(), Vec::new());
         for condition in conditions {
             let Some([first, last]) = self.corners(array, condition)? else { return Ok(None) };
-            let base = self.exact_expr(&root.into())?;
             let [mut start, mut end] =
                 [first, last].map(|offset| base.clone().folded(Binary::Add, offset));
             if condition != Scopes::ROOT {
@@ -175,7 +208,7 @@ impl Builder<'_> {
         }
         let start = self.computed(&format!("{name}_start"), extreme(starts, Binary::Min));
         let end = self.computed(&format!("{name}_end"), extreme(ends, Binary::Max));
-        Ok(Some(Footprint { name: name.into(), start, end }))
+        Ok(Some(Footprint { name: name.into(), start, end, rows: self.rows(name, array)? }))
     }
 
     /// The offsets of the first byte, and of the one after the last, of the box around the

@@ -69,6 +69,15 @@ impl Builder<'_> {
                 let extents = self.extents(shape, space)?.ok_or_else(unfit)?;
                 Storage::Temporary { extents, private_to: None }
             }
+            Base::Rows(table) => {
+                let offset = &shape.offset + i128::from(shape.key.member);
+                let base = self.in_register(&format!("{name}_offset"), &offset)?;
+                let mut strides = vec![self.table_address(table)?];
+                for dimension in &shape.dimensions {
+                    strides.push(self.in_register(&format!("{name}_stride"), &dimension.stride)?);
+                }
+                Storage::Memory { base, strides }
+            }
             Base::Root(root) => {
                 let mut base = Expr::var(self.symbols.input(root).held.register, Scalar::Pointer);
                 let offset = &shape.offset + i128::from(shape.key.member);
@@ -86,7 +95,8 @@ impl Builder<'_> {
                 Storage::Memory { base, strides: strides.collect::<Result<_>>()? }
             }
         };
-        Ok(Array { name, element: shape.key.element, n_dims: shape.dimensions.len(), storage })
+        let n_dims = shape.dimensions.len() + usize::from(storage.has_table());
+        Ok(Array { name, element: shape.key.element, n_dims, storage })
     }
 
     /// An invariant polynomial as a constant or a register.
@@ -148,7 +158,9 @@ impl Builder<'_> {
             let array = shapes.iter().position(is_it).expect("each reference has its array");
             let subscripts =
                 shapes[array].dimensions.iter().map(|it| &it.subscripts[n_taken[array]]);
-            let subscripts = subscripts.map(|it| self.index(it, &domain)).collect::<Result<_>>()?;
+            let row = access.reference.entry.iter().map(|entry| &entry.position);
+            let subscripts =
+                row.chain(subscripts).map(|it| self.index(it, &domain)).collect::<Result<_>>()?;
             n_taken[array] += 1;
             let mut access = Access { array: ArrayId::new(array), kind, subscripts, handle, span };
             if access.is_write()

@@ -10,6 +10,7 @@ use super::{
     Builder, Result,
     polynomial::{Atom, Polynomial},
     sets::ScopeId,
+    tables::{Entry, Table},
     translate::Site,
     within_limit,
 };
@@ -37,6 +38,8 @@ pub(super) struct DraftAccess {
 #[derive(Clone)]
 pub(super) struct Reference {
     pub array: ArrayKey,
+    /// Where its row is found, if the base is a table.
+    pub entry: Option<Entry>,
     /// Pairs of a stride in bytes and an index.
     pub subscripts: Vec<(Polynomial, Polynomial)>,
     /// The instances at which it may be touched.
@@ -60,6 +63,8 @@ pub(super) enum Base {
     Object(VarId),
     /// An `Atom::Root`.
     Root(Atom),
+    /// The rows that a table points to.
+    Rows(Table),
 }
 
 impl Reference {
@@ -98,9 +103,15 @@ impl Builder<'_> {
     ) -> Result<Reference> {
         let span = if address.span == Span::default() { part.span } else { address.span };
         let (root, member) = address.root();
+        let mut entry = None;
         let base = match root.as_var() {
             Some(var) if self.is_own_object(var) => Base::Object(var),
-            _ if !self.normal.is_invariant(root) => return Err(Reason::VaryingBase.at(span)),
+            _ if !self.normal.is_invariant(root) => {
+                let (table, own) =
+                    self.table_entry(root, site).ok_or(Reason::VaryingBase.at(span))?;
+                entry = Some(own);
+                Base::Rows(table)
+            }
             _ => Base::Root(self.hoist(root, site).ok_or(Reason::GuardedBase.at(span))?),
         };
         let mut subscripts = Vec::new();
@@ -119,7 +130,7 @@ impl Builder<'_> {
             step = &address.base;
         }
         let array = ArrayKey { base, member, element: part.ty.scalar };
-        let reference = Reference { array, subscripts, scope: site.scope, span };
+        let reference = Reference { array, entry, subscripts, scope: site.scope, span };
         let has_pointer = |(a, b): &(Polynomial, Polynomial)| {
             a.atoms().chain(b.atoms()).any(|atom| matches!(atom, Atom::Root(_)))
         };
@@ -132,7 +143,7 @@ impl Builder<'_> {
     pub(super) fn base_name(&self, base: Base) -> &str {
         match base {
             Base::Register(var) | Base::Object(var) => &self.symbols.variables[var].name,
-            Base::Root(root) => &self.symbols.input(root).name,
+            Base::Root(root) | Base::Rows(Table { root, .. }) => &self.symbols.input(root).name,
         }
     }
 
@@ -317,5 +328,5 @@ impl Open {
 
 fn scalar(var: VarId, part: &Expr, site: Site) -> Reference {
     let array = ArrayKey { base: Base::Register(var), member: 0, element: part.ty.scalar };
-    Reference { array, subscripts: Vec::new(), scope: site.scope, span: part.span }
+    Reference { array, entry: None, subscripts: Vec::new(), scope: site.scope, span: part.span }
 }

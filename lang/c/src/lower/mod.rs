@@ -5,6 +5,7 @@
 
 mod declaration;
 mod expression;
+mod label;
 mod observed;
 mod place;
 mod statement;
@@ -111,6 +112,8 @@ pub(crate) fn lower(tree: &mut Tree, text: &Text, options: &Options) -> Lowered 
             inside_switch: false,
             switch_start: 0,
             entered_from: usize::MAX,
+            label_uses: label::label_uses(&function.tokens, &text.tokens),
+            loop_end: None,
         };
         let (parameters, body) = lowering.function(function, &statements);
         lowered.program.functions.push(ir::Function {
@@ -173,6 +176,9 @@ struct Lowering<'a> {
     switch_start: usize,
     /// The least position from which a label in the current statement is reached; 0 for `goto`.
     entered_from: usize,
+    label_uses: Option<label::LabelUses>,
+    /// The label to which a `goto` is a `continue` of the innermost loop.
+    loop_end: Option<Symbol>,
 }
 
 impl Lowering<'_> {

@@ -98,9 +98,16 @@ impl Lowering<'_> {
                 self.entered_from = self.entered_from.min(self.switch_start);
                 self.jump("a `case` label", tokens, out);
             }
+            StmtKind::Label if self.is_idle_label(tokens.start) => {}
             StmtKind::Label => {
                 self.entered_from = 0;
                 self.jump("a label", tokens, out);
+            }
+            StmtKind::Goto
+                if !self.inside_switch
+                    && self.loop_end == Some(self.text.tokens[tokens.start + 1].symbol) =>
+            {
+                self.push(out, ir::StmtKind::Continue, tokens);
             }
             StmtKind::Goto => self.jump("a `goto`", tokens, out),
             StmtKind::Break if self.break_leaves_switch => {
@@ -169,7 +176,10 @@ impl Lowering<'_> {
             replace(&mut self.break_leaves_switch, false),
             replace(&mut self.inside_switch, false),
         );
+        let own_end = self.end_label(&parts.body);
+        let outer_end = replace(&mut self.loop_end, own_end);
         let body = self.block(&parts.body);
+        self.loop_end = outer_end;
         (self.break_leaves_switch, self.inside_switch) = outer;
 
         let mut latch = Block::new();

@@ -6,9 +6,12 @@ use super::{Preprocessor, definition::macro_name, malformed};
 use crate::{
     Problem,
     error::Result,
-    token::{Class, Symbol, Token},
-    trace::{Group, MarkKind},
+    token::{Class, Symbol, Token, depth_after},
+    trace::{Choice, Group, MarkKind},
 };
+
+/// The most tokens that a [`Choice`] keeps.
+const MAX_CHOICE: usize = 4096;
 
 /// An `#if` whose `#endif` has not been read.
 pub(super) struct Conditional {
@@ -26,6 +29,12 @@ pub(super) struct Conditional {
     n_earlier: usize,
     /// The position in the trace of the innermost group that is being read.
     group: Option<usize>,
+    /// The position of the group that its tests have chosen.
+    chosen: Option<usize>,
+    /// The positions of the marks of its own directives.
+    own_marks: Vec<usize>,
+    /// Whether its skipped text has an effect beyond its own statements.
+    skips_structure: bool,
 }
 
 impl Preprocessor<'_> {
@@ -55,6 +64,9 @@ impl Preprocessor<'_> {
             names: Vec::new(),
             n_earlier: self.trace.definitions.len(),
             group: self.conditionals.last().and_then(|outer| outer.group),
+            chosen: None,
+            own_marks: self.trace.marks.len().checked_sub(1).into_iter().collect(),
+            skips_structure: false,
         });
         if self.enters(name, line, span)? { Ok(()) } else { self.skip_groups() }
     }
@@ -70,6 +82,9 @@ impl Preprocessor<'_> {
             return Err(
                 Problem::Unmatched(format!("`#{}`", self.symbols.text(name.symbol))).at(span)
             );
+        }
+        if let Some(innermost) = self.conditionals.last_mut() {
+            innermost.own_marks.extend(self.trace.marks.len().checked_sub(1));
         }
         let mut groups = self.conditionals.iter().rev().map(|conditional| conditional.group);
         if let Some(group) = groups.next().flatten()
@@ -95,6 +110,9 @@ impl Preprocessor<'_> {
                 && self.peek().class == Class::End
             {
                 self.include_guards.insert(span.file, guard);
+            }
+            if !self.is_trusted(span) {
+                self.record_choice(conditional, span);
             }
             return Ok(true);
         } else if conditional.seen_else {
@@ -139,6 +157,7 @@ impl Preprocessor<'_> {
             return;
         }
         conditional.failed.extend(test);
+        conditional.chosen = Some(self.trace.groups.len());
         self.trace.groups.push(Group {
             tokens: self.output.len()..usize::MAX,
             parent: conditional.group.replace(self.trace.groups.len()),
@@ -147,6 +166,32 @@ impl Preprocessor<'_> {
             n_earlier: conditional.n_earlier,
             span,
         });
+    }
+
+    /// Marks a conditional that has just ended as a choice, if it is one.
+    fn record_choice(&mut self, mut conditional: Conditional, end: Span) {
+        let Some(start) = conditional.own_marks.first().map(|&first| self.trace.marks[first].at)
+        else {
+            return;
+        };
+        let tokens = start..self.output.len();
+        // Only a short one can be inside a nest, and the test of the braces is to stay linear.
+        if conditional.skips_structure
+            || tokens.len() > MAX_CHOICE
+            || self.trace.definitions.len() > conditional.n_earlier
+            || !has_whole_braces(&self.output[tokens.clone()])
+        {
+            return;
+        }
+        if !conditional.decided {
+            self.record_test(&mut conditional, "else", &[], true, end);
+            self.trace.groups.last_mut().expect("it has been added").tokens.end = tokens.end;
+        }
+        let Some(group) = conditional.chosen else { return };
+        for position in conditional.own_marks {
+            self.trace.marks[position].kind = MarkKind::Choice(self.trace.choices.len());
+        }
+        self.trace.choices.push(Choice { tokens, group });
     }
 
     /// Skips to the next group of the innermost conditional that is read, or to its end.
@@ -167,7 +212,9 @@ impl Preprocessor<'_> {
             }
             let Some(name) = self.lex_on_line() else { continue };
             let span = Span { end: name.span.end, ..token.span };
-            match self.symbols.bytes(name.symbol) {
+            let directive = self.symbols.bytes(name.symbol);
+            let is_own = depth == 0 && directive.starts_with(b"el");
+            match directive {
                 b"if" | b"ifdef" | b"ifndef" => depth += 1,
                 b"endif" if depth > 0 => depth -= 1,
                 b"elif" | b"elifdef" | b"elifndef" | b"else" | b"endif" if depth == 0 => {
@@ -187,6 +234,10 @@ impl Preprocessor<'_> {
                 }
                 _ => {}
             }
+            if !is_own {
+                // What a skipped directive would do to the text around it is not known.
+                self.conditionals.last_mut().expect("a conditional is open").skips_structure = true;
+            }
             while !trusted && self.lex_on_line().is_some() {}
         }
     }
@@ -194,6 +245,8 @@ impl Preprocessor<'_> {
     /// Records what a skipped group would do to the code around it.
     fn note_skipped(&mut self, text: &[Token]) {
         self.mention(self.output.len(), text, |_| true);
+        let innermost = self.conditionals.last_mut().expect("a conditional is open");
+        innermost.skips_structure |= !has_whole_braces(text);
         for triple in text.windows(3) {
             let follows_type =
                 triple[0].class == Class::Name && !matches!(triple[0].word(), "return" | "else");
@@ -208,4 +261,9 @@ impl Preprocessor<'_> {
             self.mark(MarkKind::Prefix, last.span);
         }
     }
+}
+
+/// Whether each brace among the tokens has its partner there.
+fn has_whole_braces(tokens: &[Token]) -> bool {
+    depth_after(tokens, ["{", "}"]) == Some(0)
 }

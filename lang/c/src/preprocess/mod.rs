@@ -17,7 +17,7 @@ use crate::{
     Limit, Options, Problem,
     error::{Fault, Result},
     source::{Origin, Source},
-    token::{Class, Symbol, Symbols, Token},
+    token::{Class, Symbol, Symbols, Token, depth_after},
     trace::{Check, MacroUse, Mark, MarkKind, Mention, Trace},
 };
 
@@ -231,12 +231,7 @@ impl Preprocessor<'_> {
 
 /// Whether the tokens can be the argument of a macro.
 fn is_balanced(tokens: &[Token]) -> bool {
-    let depth = tokens.iter().try_fold(0usize, |depth, token| match token.word() {
-        "(" => Some(depth + 1),
-        ")" => depth.checked_sub(1),
-        _ => Some(depth),
-    });
-    depth == Some(0)
+    depth_after(tokens, ["(", ")"]) == Some(0)
 }
 
 fn malformed(message: impl Into<String>, span: Span) -> Box<Fault> {

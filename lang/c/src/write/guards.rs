@@ -17,7 +17,7 @@ use crate::{
     Unit,
     scope::{DeclId, Meaning, Referent},
     token::{Symbol, Tokens, quote, span_of},
-    trace::{Check, MacroUse},
+    trace::{Check, Group, MacroUse, MarkKind},
 };
 
 pub(super) type Result<T> = std::result::Result<T, Refusal>;
@@ -84,6 +84,11 @@ impl<'a> Guards<'a> {
         let Unit { text, names, lowered, .. } = self.unit;
         if let Some((what, span)) = text.obstacle_inside(tokens) {
             return Err(Reason::Obstacle(what).at(span));
+        }
+        for mark in text.trace.marks_inside(tokens) {
+            if let MarkKind::Choice(choice) = mark.kind {
+                self.replay(&text.trace.groups[text.trace.choices[choice].group])?;
+            }
         }
         for macro_use in text.trace.uses_in(tokens) {
             if self.check_expansion(macro_use) {
@@ -164,15 +169,17 @@ impl<'a> Guards<'a> {
     /// Repeats the tests of the conditional directives around `position` but not around the nest.
     fn replay_conditions(&mut self, position: usize) -> Result<()> {
         let (trace, start) = (&self.unit.text.trace, self.nest.start);
-        for group in trace.groups_around(position).filter(|group| !group.tokens.contains(&start)) {
-            if !trace.can_repeat(group, start) {
-                return Err(Reason::Unguardable(
-                    "the choice of a conditional directive".to_owned(),
-                )
-                .at(group.span));
-            }
-            self.conditions.insert(group.condition.clone());
+        let mut groups = trace.groups_around(position).filter(|it| !it.tokens.contains(&start));
+        groups.try_for_each(|group| self.replay(group))
+    }
+
+    /// Repeats, at the nest, the tests that chose a group.
+    fn replay(&mut self, group: &Group) -> Result<()> {
+        if !self.unit.text.trace.can_repeat(group, self.nest.start) {
+            let what = "the choice of a conditional directive";
+            return Err(Reason::Unguardable(what.to_owned()).at(group.span));
         }
+        self.conditions.insert(group.condition.clone());
         Ok(())
     }
 
