@@ -25,8 +25,8 @@ void converging(double *a) {
   while (a[0] > 1) a[0] /= 2;
 }
 
-void row_pointers(int n, double **a) {
-  for (int i = 0; i < n; i++) a[i][0] = 0;
+void plane_pointers(int n, double ***a) {
+  for (int i = 0; i < n; i++) a[i][i][0] = 0;
 }
 
 void guarded_base(int n, double *a, double **b) {
