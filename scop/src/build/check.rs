@@ -45,7 +45,7 @@ pub(super) struct Check {
     /// What the check evaluates that can fault.
     pub risks: Vec<Risk>,
     /// Whether a side exit has been passed.
-    may_have_left: bool,
+    pub may_have_left: bool,
 }
 
 impl Builder<'_> {

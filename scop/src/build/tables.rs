@@ -84,7 +84,14 @@ impl Builder<'_> {
             // Which entries the source reads rests on all that the check has loaded.
             let expr = Expr { span: reference.span, ..Expr::int(0) };
             let (scope, n_loads) = (reference.scope, self.check.preloads.len());
-            self.check.risks.push(Risk { expr, scope, n_statements: usize::MAX, n_loads });
+            let follows_exit = self.check.may_have_left;
+            self.check.risks.push(Risk {
+                expr,
+                scope,
+                n_statements: usize::MAX,
+                n_loads,
+                follows_exit,
+            });
         }
         Ok(())
     }
