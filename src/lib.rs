@@ -50,3 +50,7 @@ pub use source::{Location, Refusal, Source};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/tutorial-compiler.md")]
+struct Tutorial;

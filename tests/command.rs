@@ -110,3 +110,19 @@ fn each_stage_prints_as_text_and_as_json() {
         );
     }
 }
+
+#[test]
+fn the_help_has_examples_and_the_other_manuals_know_the_options() {
+    let folder = folder_with("k.c", "");
+    for subcommand in ["opt", "explain", "cc", "verify", "scops", "deps", "schedule", "ast", "calc"]
+    {
+        assert!(
+            printed(&folder, &format!("{subcommand} --help")).contains("Example"),
+            "{subcommand}"
+        );
+    }
+    assert!(printed(&folder, "completions bash").contains("--reassociate"));
+    assert!(printed(&folder, "man").contains(".TH motzkin 1"));
+    printed(&folder, "man pages");
+    assert!(content(&folder, "pages/motzkin-cc.1").contains("report"));
+}

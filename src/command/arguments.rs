@@ -21,7 +21,8 @@ use crate::{
     after_help = "Examples:
   motzkin opt kernel.c -o fast.c              then: cc -O3 -march=native -c fast.c
   motzkin opt kernel.c -o fast.c --parallel   then add -fopenmp
-  motzkin explain kernel.c -I include -D N=1000"
+  motzkin explain kernel.c -I include -D N=1000
+  make CC='motzkin cc gcc'                    optimises a whole build"
 )]
 pub struct Motzkin {
     #[command(subcommand)]
@@ -31,14 +32,22 @@ pub struct Motzkin {
 #[derive(Subcommand)]
 pub enum Command {
     /// Optimise the loop nests of a C file
+    #[command(after_help = "Examples:
+  motzkin opt kernel.c -o fast.c --machine avx2
+  motzkin opt kernel.c -o fast.c --off setup --tile 12=32,32")]
     Opt(Opt),
     /// Say what is done to each nest, or why not
     Explain(Explain),
     /// Run a C compiler, and optimise its sources on the way in
     Cc(Cc),
     /// Run the old and the new loops in an interpreter, and compare what they do
+    #[command(after_help = "Example:
+  motzkin verify kernel.c -D N=20 --calls 100")]
     Verify(Verify),
     /// Print the model of each nest
+    #[command(after_help = "Examples:
+  motzkin scops kernel.c
+  motzkin scops kernel.c --jscop models")]
     Scops {
         #[command(flatten)]
         show: Show,
@@ -47,10 +56,17 @@ pub enum Command {
         jscop: Option<PathBuf>,
     },
     /// Print the dependences of each nest, or of a .ai or .jscop file
+    #[command(after_help = "Example:
+  motzkin deps kernel.c --json")]
     Deps(Show),
     /// Print the new schedule of each nest, or of a .sc, .st or .jscop file
+    #[command(after_help = "Example:
+  motzkin schedule kernel.c --parallel")]
     Schedule(Show),
     /// Print the new loops of each nest, or the loops of a .st, .in, .sc or .jscop file
+    #[command(after_help = "Examples:
+  motzkin ast kernel.c
+  motzkin ast tree.st")]
     Ast(Show),
     /// Draw each nest before and after as SVG, or sets and maps from a .isl, .sc or .st file or the argument
     Plot(crate::plot::Plot),
