@@ -163,6 +163,7 @@ impl System {
     fn slice(&mut self, widths: &[Option<Int>], budget: &Budget) -> Result<Option<Point>> {
         let column = loop {
             let mut basis = Basis::new(self.rows.iter().zip(widths), self.used_columns());
+            basis.reduce_roughly(budget)?;
             if let Some(column) = basis.reduce(budget)? {
                 basis.apply(&mut self.rows, &mut self.trail);
                 break column;

@@ -54,7 +54,7 @@ pub(crate) fn minimum(parts: &[Part], objective: &Expr, budget: &Budget) -> Resu
 }
 
 impl Conjunction {
-    /// The least value of `objective` at an integer point: a bisection between the rational optimum
+    /// The least value of `objective` at an integer point: a search between the rational optimum
     /// and the value at some point.
     pub fn into_minimum(mut self, mut objective: Row, budget: &Budget) -> Result<Optimum<Int>> {
         if let Some(corners) = self.corners(budget)? {
@@ -85,12 +85,16 @@ impl Conjunction {
         };
         let Some(mut high) = value_below(None)? else { return Ok(Optimum::Empty) };
         let Optimum::Bounded(mut low) = relaxed else { return Ok(Optimum::Unbounded) };
-        // The optimum is often at one end or the other, so the ends take turns with the middle.
-        for turn in (0..3).cycle() {
+        // The optimum is mostly just above the rational one, and else often the value in hand. So the
+        // limits climb from below in growing steps, up to the middle, and at times try the top.
+        let mut step = Int::ZERO;
+        for turn in (0..4).cycle() {
             if low >= high {
                 break;
             }
-            let limit = [&high - 1, (&low + &high).div_floor(&2.into()), low.clone()][turn].clone();
+            let middle = (&low + &high).div_floor(&2.into());
+            let limit = if turn == 1 { &high - 1 } else { middle.min(&low + &step) };
+            step = step * 2 + 1;
             match value_below(Some(&limit))? {
                 Some(value) => high = value,
                 None => low = limit + 1,
