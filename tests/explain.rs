@@ -184,3 +184,9 @@ fn tables_of_rows_conditionals_and_idle_labels_are_modelled() {
     let labels = include_str!("../bench/kernels/traps/choices_and_labels.c");
     assert_eq!(codes(labels), ["rewritten", "rewritten", "jump"]);
 }
+
+#[test]
+fn a_nest_that_is_always_too_small_gets_no_code() {
+    assert_eq!(outcomes(&explained(&TWINS.replace("< n", "< 300")).1), [(2, "rewritten")]);
+    assert_eq!(outcomes(&explained(&TWINS.replace("< n", "< 8")).1), [(2, "no-gain")]);
+}

@@ -50,14 +50,16 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use motzkin_deps::Dependences;
-use motzkin_presburger::{Budget, Error, Result};
-use motzkin_scop::{Hints, Scop, tree::Annotation};
+use motzkin_presburger::{Budget, Error, Int, Result};
+use motzkin_scop::{Hints, Scop, Threshold, tree::Annotation};
 
 use self::{forms::Form, plan::Plan};
 use crate::Machine;
 
 /// A new plan must be estimated at no more than this share of the source's time.
 const REQUIRED_SHARE: f64 = 0.8;
+/// The same with [`Options::sparing`].
+const SPARING_SHARE: f64 = 0.5;
 
 /// How to optimise.
 #[derive(Clone, Debug, Default)]
@@ -73,6 +75,8 @@ pub struct Options {
     pub tile_sizes: Vec<u32>,
     /// For tests: transform whatever the gain, with tiny tiles and no run-time thresholds.
     pub always: bool,
+    /// Whether to save the compiler's time, by leaving single loops and small gains alone.
+    pub sparing: bool,
     /// How hard to search.
     pub effort: Effort,
 }
@@ -193,10 +197,14 @@ fn find_plan(
     }
     let (scop, dependences) = expand::expand(original, dependences, budget)?;
     let is_expanded = scop.arrays.len() > original.arrays.len();
+    let is_forced = options.always || !options.tile_sizes.is_empty();
+    if options.sparing && !is_forced && scop.statements.iter().all(|it| it.counters.len() < 2) {
+        return Ok(None);
+    }
     let (form, before) = Form::best(scop, dependences, options, budget)?;
     let Form { mut scop, dependences, mut plan, cost: after, step, thresholds } = form;
-    let is_steered = !options.tile_sizes.is_empty();
-    if !options.always && !is_steered && after > REQUIRED_SHARE * before {
+    let share = if options.sparing { SPARING_SHARE } else { REQUIRED_SHARE };
+    if !is_forced && after > share * before {
         return Ok(None);
     }
 
@@ -207,8 +215,10 @@ fn find_plan(
         let on_one_thread = after * if options.parallel { cost::THREADED_GAIN } else { 1.0 };
         thresholds::of(&plan, on_one_thread, budget)?
     };
-    if is_steered {
+    if !options.tile_sizes.is_empty() {
         hints.transformed.clear();
+    } else if hints.transformed.iter().any(never_holds) {
+        return Ok(None);
     }
     hints.transformed.extend(thresholds.into_iter().filter(|_| !options.always));
     let mut steps = steps_of(&plan);
@@ -227,6 +237,12 @@ fn find_plan(
     steps.dedup();
     let scop = emit::emit(&plan, &scop)?;
     Ok(Some(Optimised { scop, hints, steps, estimated_gain: before / after }))
+}
+
+/// Whether the trip counts are constants that fall short.
+fn never_holds(Threshold { factors, least }: &Threshold) -> bool {
+    let product = factors.iter().try_fold(Int::from(1), |all, it| Some(&all * &it.as_constant()?));
+    product.is_some_and(|product| product < Int::from(*least))
 }
 
 fn steps_of(plan: &Plan) -> Vec<Step> {

@@ -50,6 +50,9 @@ pub(super) fn of(why: &Unchanged) -> Entry {
 
 /// What would let a nest gain that does not as it is.
 pub(super) fn for_no_gain(region: &Region, options: &Options) -> Option<String> {
+    if options.sparing {
+        return None;
+    }
     let regrouped = Options { reassociate: true, ..options.clone() };
     (!options.reassociate && rewrite(region, &regrouped).is_ok()).then(|| {
         "it gains with --reassociate, which regroups its sums and so changes their rounding".into()

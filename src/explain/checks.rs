@@ -129,8 +129,9 @@ impl<'a> Wording<'a> {
         while let ExprKind::Cast(operand) = &value.kind {
             value = operand;
         }
+        // The span of a value inside a macro is the macro's whole use.
         let text = source.text(value.span);
-        if value.as_var().is_some() || text.is_empty() || text.contains('\n') {
+        if value.as_var().is_some() || text.is_empty() || text.contains(['\n', '=', ',']) {
             self.define(register, value);
         } else {
             self.rename(register, text.into_owned());
@@ -190,9 +191,18 @@ impl<'a> Wording<'a> {
         let factors =
             factors.iter().map(|it| expr_from_pw_aff(it, &self.region.scop.context, None));
         let factors: Vec<Term> = factors.collect::<Result<_, _>>().ok()?;
+        if factors.iter().all(|factor| matches!(factor, Term::Int(_))) {
+            return None;
+        }
         let product = factors.into_iter().reduce(|a, b| a.binary(Op::Mul, b))?;
         let test = self.renamed(&product).binary(Op::Ge, Term::Int((*least).into()));
-        Some(format!("`{test}`"))
+        let test = test.to_string();
+        let is_plain = !test.contains('?');
+        Some(if is_plain {
+            format!("`{test}`")
+        } else {
+            format!("there are {least} iterations or more")
+        })
     }
 
     fn renamed(&self, term: &Term) -> Term {

@@ -109,7 +109,9 @@ fn mapped(path: &str, kind: &str, flags: &Flags) -> String {
 fn optimise(unit: c::Unit, path: &Path, view: &View, options: &Cc) -> Result<Vec<u8>, Failure> {
     let source = options.places.apply(unit, Reach::ManyFiles)?;
     let tuning = options.tuning.options_or(view.machine);
-    let tuning = Options { parallel: tuning.parallel && view.has_openmp, ..tuning };
+    let parallel = tuning.parallel && view.has_openmp;
+    // With threads or regrouped sums, single loops gain too.
+    let tuning = Options { parallel, sparing: !parallel && !tuning.reassociate, ..tuning };
     if options.report.is_none() && source.requests().is_empty() {
         return Ok(motzkin::optimise(&source, &tuning).text);
     }
