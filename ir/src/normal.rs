@@ -136,7 +136,8 @@ impl Normal {
         let flat = inline::flatten(program, function, run)?;
         let mut normal = propagate::propagate(flat);
         normal.is_lowered = program.is_lowered;
-        if program.is_lowered {
+        // A run with an irregular loop at the top has no model, however its scalars stand.
+        if program.is_lowered && !normal.body.iter().any(|it| matches!(it, Node::Irregular(..))) {
             raise::raise(&mut normal, live_out);
         }
         sweep::sweep(&mut normal, live_out);

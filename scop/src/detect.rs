@@ -52,8 +52,10 @@ fn unchanged_arguments(function: &Function) -> Live {
     let mut arguments: Live = function.parameters.iter().copied().collect();
     for stmt in &function.body {
         stmt.visit(&mut |stmt| match &stmt.kind {
-            StmtKind::Opaque(opaque) => arguments.retain(|var| !opaque.mentions.contains(var)),
-            _ => arguments.retain(|var| stmt.target() != Some(*var)),
+            StmtKind::Opaque(opaque) => {
+                opaque.mentions.iter().for_each(|var| _ = arguments.remove(var))
+            }
+            _ => _ = stmt.target().map(|var| arguments.remove(&var)),
         });
     }
     arguments

@@ -75,8 +75,8 @@ impl Access {
 
 /// Whether processors compute this function of the maths library on whole vectors.
 pub fn is_one_instruction(name: &str) -> bool {
-    const NAMES: [&str; 12] = [
-        "sqrt", "fabs", "fmin", "fmax", "floor", "ceil", "trunc", "rint", "copysign", "abs",
+    const NAMES: [&str; 13] = [
+        "fma", "sqrt", "fabs", "fmin", "fmax", "floor", "ceil", "trunc", "rint", "copysign", "abs",
         "labs", "llabs",
     ];
     NAMES.contains(&name.strip_suffix('f').unwrap_or(name))

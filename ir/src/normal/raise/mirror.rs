@@ -186,7 +186,7 @@ impl Pass<'_> {
             }
         };
         let (mut head, mut guesses) = (known.clone(), Vec::new());
-        for _ in (0..MAX_LAG).filter(|_| walk != Walk::Dry) {
+        for _ in (0..MAX_LAG).filter(|_| matches!(walk, Walk::Survey | Walk::Replace)) {
             let n_known = head.len();
             for Copy { value, address } in
                 end.into_iter().filter(|copy| copy.value.as_var().is_some())

@@ -53,8 +53,8 @@ pub(crate) struct Edge {
 }
 
 impl Graph {
-    pub fn of(body: &Body) -> Result<Self, Unread> {
-        let is_warm = warm_blocks(body);
+    pub fn of(text: &[u8], body: &Body) -> Result<Self, Unread> {
+        let is_warm = warm_blocks(text, body);
         let order = reverse_postorder(body, |_, _, to| is_warm[to]);
         let mut blocks: IndexVec<BlockId, Vertex> =
             index_vec![Vertex::default(); body.blocks.len()];
@@ -188,7 +188,7 @@ pub(super) fn reverse_postorder(
     order
 }
 
-fn warm_blocks(body: &Body) -> IndexVec<BlockId, bool> {
+fn warm_blocks(text: &[u8], body: &Body) -> IndexVec<BlockId, bool> {
     let class = |block: BlockId| body.instructions[body.blocks[block].terminator].class;
     let mut predecessors: IndexVec<BlockId, Vec<BlockId>> =
         index_vec![Vec::new(); body.blocks.len()];
@@ -205,7 +205,13 @@ fn warm_blocks(body: &Body) -> IndexVec<BlockId, bool> {
     };
     warm(body.blocks.indices().filter(|it| class(*it) == Class::Return).collect(), &mut is_warm);
 
-    // A loop that leads to no return keeps the exit of its latch, or else those of its header.
+    // A loop that leads to no return keeps the exit of its latch, or else those of its header. But
+    // one that ends in a panic is a copy that was made for a check that fails.
+    let panics = |block: &BlockId| {
+        let mut callees =
+            body.instructions_of(*block).map(|id| body.instructions[id].callee.of(text));
+        callees.any(|callee| memchr::memmem::find(callee, b"panicking").is_some())
+    };
     let normal =
         reverse_postorder(body, |from, position, _| class(from) != Class::Invoke || position == 0);
     let mut is_passed: IndexVec<BlockId, bool> = index_vec![false; body.blocks.len()];
@@ -213,7 +219,10 @@ fn warm_blocks(body: &Body) -> IndexVec<BlockId, bool> {
     for &latch in &normal {
         is_passed[latch] = true;
         let successors = &body.blocks[latch].successors;
-        for &header in successors.iter().filter(|it| is_passed[**it] && !is_warm[latch]) {
+        for &header in successors
+            .iter()
+            .filter(|it| is_passed[**it] && !is_warm[latch] && !successors.iter().any(panics))
+        {
             let test = if successors.len() > 1 { latch } else { header };
             seeds.push(latch);
             seeds.extend(

@@ -28,11 +28,11 @@ pub(crate) struct Flow {
 }
 
 impl Flow {
-    pub fn of(body: &Body) -> Result<Self, Unread> {
+    pub fn of(text: &[u8], body: &Body) -> Result<Self, Unread> {
         if body.blocks.len() > MAX_BLOCKS {
             return Err(Unread::TooManyBlocks);
         }
-        let graph = Graph::of(body)?;
+        let graph = Graph::of(text, body)?;
         let tree = Tree::of(body, &graph);
         let positions = Positions::of(body, &graph, &tree)?;
         Ok(Self { graph, tree, positions })

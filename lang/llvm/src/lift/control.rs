@@ -3,13 +3,13 @@
 use motzkin_ir::{Block, Expr, Place, Scalar, Stmt, StmtKind, VarId};
 
 use super::{
-    function::{Lifter, MAX_TERM, opaque},
+    function::{Lifter, MAX_TERM},
     site::Point,
     term::{Node, Sign, Term},
 };
 use crate::{
     flow::{Edge, NodeId, Position},
-    text::{BlockId, Class, InstructionId, LocalId, Operation, Typed},
+    text::{BlockId, Class, Instruction, InstructionId, LocalId, Operation, Range, Typed},
 };
 
 /// A `switch` with more cases than this is opaque.
@@ -334,13 +334,16 @@ impl Lifter<'_> {
     /// The end of a block from which control goes to no warm one.
     fn finish(&mut self, block: BlockId, out: &mut Vec<Piece>) {
         let id = self.body.blocks[block].terminator;
+        let Instruction { class, opcode, text, .. } = self.body.instructions[id];
+        let operand = Range { start: opcode.end, ..text }.of(self.decoder.text).trim_ascii_start();
         let value = match self.operations[id] {
             Some(Operation::Return(value)) => {
                 value.map(|it| self.value(it)).map(|it| self.plain(it))
             }
-            _ if self.body.instructions[id].class == Class::Return => None,
+            // No call that uses such a result is inlined.
+            _ if class == Class::Return && operand.starts_with(b"{") => None,
             _ => {
-                out.push(Piece::Plain(opaque("the end of the program".into(), self.span)));
+                out.push(Piece::Plain(self.not_understood(id)));
                 None
             }
         };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use index_vec::{IndexVec, index_vec};
 use motzkin_ir::{
     Block, Expr, Function, Opaque, Scalar, Span, Stmt, StmtKind, VarId, VarKind, Variable,
@@ -48,8 +48,8 @@ pub(super) struct Lifter<'a> {
     pub pairs: HashMap<LocalId, [Term; 2]>,
     /// The values that have been passed and may still be needed, in order.
     pub defined: Vec<LocalId>,
-    /// The registers of pointers that are never null.
-    pub non_null: HashSet<Term>,
+    /// For some registers of pointers, a simpler test of whether they are null.
+    pub null_tests: HashMap<Term, Term>,
     globals: HashMap<GlobalId, Term>,
     /// The edges that have been passed, by their target and whether they go back.
     pub arrivals: HashMap<(BlockId, bool), Arrivals>,
@@ -84,9 +84,12 @@ impl<'a> Lifter<'a> {
             result: decoder.result(global).map(Into::into),
             variables: Variables::new(),
             body: Vec::new(),
-            span: name.span(),
+            // One without loops is here only to be inlined, like a function of a header.
+            span: Span { file: u32::from(!body.has_cycle()), ..name.span() },
         };
-        let record = match obstacle(decoder, global, &body).map_or_else(|| Flow::of(&body), Err) {
+        let record = match obstacle(decoder, global, &body)
+            .map_or_else(|| Flow::of(decoder.text, &body), Err)
+        {
             Ok(flow) => {
                 let is_warm = |id: InstructionId| flow.graph.is_warm(body.instructions[id].block);
                 let operations = body
@@ -102,7 +105,7 @@ impl<'a> Lifter<'a> {
                 Some(Record { global, origins, is_aligned: memory.is_aligned, body, flow })
             }
             Err(reason) => {
-                lifted.unread.push((function.span, reason));
+                lifted.unread.extend(body.has_cycle().then_some((function.span, reason)));
                 function.body.push(opaque(format!("a call to `{}`", function.name), function.span));
                 None
             }
@@ -143,7 +146,7 @@ impl<'a> Lifter<'a> {
             values: index_vec![None; body.locals.len()],
             pairs: HashMap::new(),
             defined: Vec::new(),
-            non_null: HashSet::new(),
+            null_tests: HashMap::new(),
             globals: HashMap::new(),
             arrivals: HashMap::new(),
             flags: HashMap::new(),
@@ -170,7 +173,9 @@ impl<'a> Lifter<'a> {
                 false,
             );
             self.variables[var].restrict = has(b"noalias");
-            self.non_null.extend((has(b"nonnull") || has(b"dereferenceable")).then_some(term));
+            if has(b"nonnull") || has(b"dereferenceable") {
+                self.never_null(term);
+            }
             self.values[local] = ty.map(|_| term);
             var
         };
@@ -305,7 +310,7 @@ impl<'a> Lifter<'a> {
             .variables
             .push(Variable { kind, ..Variable::register(hint(&name), Scalar::Pointer) });
         let term = self.terms.register(var, Scalar::Pointer, 0, false);
-        self.non_null.insert(term);
+        self.never_null(term);
         self.globals.insert(id, term);
         term
     }

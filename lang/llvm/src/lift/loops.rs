@@ -34,6 +34,11 @@ impl Lifter<'_> {
             let own = if self.depends_on_load(local, id) { ty } else { counter_type(ty) };
             let (var, term) = self.register_for(local, own, false);
             self.values[local] = Some(term);
+            if ty == Scalar::Pointer
+                && let Some(test) = self.null_test_of_walk(local)
+            {
+                self.null_tests.insert(term, test);
+            }
             phis.push(Phi { var, term, first, next: term });
         }
         self.loops.push(OpenLoop { start, leaves_outer: None });

@@ -9,7 +9,7 @@ use super::{
     Origin,
     control::Piece,
     function::{Lifter, counter_type},
-    term::{Node, Sign, Term},
+    term::{Sign, Term},
 };
 use crate::flow::Tree;
 use crate::text::{BlockId, Class, Definition, InstructionId, LocalId, Operand, Operation, Typed};
@@ -29,7 +29,7 @@ pub(super) struct Memory {
     /// The sizes of the arrays that each address has stepped over.
     rows: HashMap<LocalId, Vec<i64>>,
     /// The pointers that may have left the object that they are computed from.
-    astray: HashSet<Term>,
+    pub astray: HashSet<Term>,
     pub is_aligned: bool,
 }
 
@@ -86,7 +86,7 @@ impl Lifter<'_> {
             }
             let (var, term) = self.register_for(local, Scalar::Pointer, false);
             self.variables[var].kind = VarKind::Local { bytes: Some(bytes.unsigned_abs()) };
-            self.non_null.insert(term);
+            self.never_null(term);
             self.values[local] = Some(term);
             if self.is_one_stretch(&uses.marks) {
                 self.memory.scoped.insert(local, var);
@@ -167,12 +167,15 @@ impl Lifter<'_> {
                     result.zip((!rows.is_empty() && rows.len() <= MAX_STEPS).then_some(rows)),
                 );
             }
-            Operation::Load { ty, address, is_aligned } => {
+            Operation::Load { ty, address, is_aligned, is_never_null } => {
                 let value = match self.slot(address) {
                     Some(slot) => self.read(slot),
                     None => self.place(address, ty, is_aligned)?.load(ty),
                 };
-                self.hold(result?, value, out);
+                let term = self.hold(result?, value, out);
+                if is_never_null {
+                    self.never_null(term);
+                }
             }
             Operation::Store { value, address, is_aligned } => {
                 let term = self.value(value);
@@ -188,22 +191,6 @@ impl Lifter<'_> {
             _ => return None,
         }
         Some(())
-    }
-
-    /// Whether a pointer is null. One that stays within its object is so only if its base is.
-    pub(super) fn is_null(&mut self, pointer: Term) -> Term {
-        match self.terms[pointer].node {
-            _ if self.non_null.contains(&pointer) => self.terms.truth(false),
-            Node::Offset(base, _) if !self.memory.astray.contains(&pointer) => self.is_null(base),
-            Node::Choice(condition, a, b) => {
-                let (a, b) = (self.is_null(a), self.is_null(b));
-                self.terms.choice(condition, a, b)
-            }
-            _ => {
-                let null = self.terms.constant(0, Scalar::Pointer);
-                self.terms.equal(pointer, null)
-            }
-        }
     }
 
     /// `memset` with a byte or `memcpy` from an address, as a loop over elements of the type that

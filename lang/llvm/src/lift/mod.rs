@@ -15,6 +15,7 @@ mod function;
 mod idiom;
 mod loops;
 mod memory;
+mod null;
 mod operation;
 mod recurrence;
 mod site;

@@ -23,6 +23,9 @@ impl Lifter<'_> {
                 let term = self.pairs.get(pair).and_then(|pair| pair.get(*field)).copied();
                 term.map(|term| self.define(result, term, out))
             }
+            (Some(Operation::Pair(pair)), Some(result)) => {
+                self.pairs.get(pair).copied().map(|pair| _ = self.pairs.insert(result, pair))
+            }
             (Some(Operation::Call(call)), _) => self.call(id, call, out),
             (Some(operation), _) => self.access(operation, result, out),
             (None, _) => None,
@@ -43,6 +46,7 @@ impl Lifter<'_> {
             Class::Call | Class::Invoke => {
                 format!("a call to `{}`", hint(&instruction.callee.shown(text)))
             }
+            Class::Stop => "the end of the program".into(),
             _ if after.trim_ascii_start().starts_with(b"volatile") => "a volatile access".into(),
             _ if after.trim_ascii_start().starts_with(b"atomic")
                 || matches!(&*opcode, "atomicrmw" | "cmpxchg" | "fence") =>

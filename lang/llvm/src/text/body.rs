@@ -285,7 +285,7 @@ impl Body {
     }
 
     /// Whether the blocks cannot be put in an order in which all edges go forward.
-    pub(super) fn has_cycle(&self) -> bool {
+    pub fn has_cycle(&self) -> bool {
         let mut n_edges_in: IndexVec<BlockId, usize> = self.blocks.iter().map(|_| 0).collect();
         self.blocks.iter().flat_map(|it| &it.successors).for_each(|it| n_edges_in[*it] += 1);
         let mut free: Vec<_> = self.blocks.indices().filter(|it| n_edges_in[*it] == 0).collect();

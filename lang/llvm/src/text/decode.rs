@@ -59,6 +59,7 @@ pub(crate) enum Operation<'t> {
         ty: Scalar,
         address: Typed,
         is_aligned: bool,
+        is_never_null: bool,
     },
     Store {
         value: Typed,
@@ -68,6 +69,8 @@ pub(crate) enum Operation<'t> {
     /// The size, and the type if that is a scalar.
     Alloca(i64, Option<Scalar>),
     Call(Call<'t>),
+    /// A frozen pair.
+    Pair(LocalId),
     /// A field of a pair.
     Extract(LocalId, usize),
     /// A `br` with a condition, or a `switch` with its constants.
@@ -183,7 +186,8 @@ impl<'t> Decoder<'t> {
             "load" => {
                 let ty = cursor.scalar()?;
                 let address = cursor.expect(b',').and_then(|()| self.typed(cursor, scope))?;
-                Operation::Load { ty, address, is_aligned: is_aligned(cursor, ty) }
+                let is_never_null = tokens.iter().any(|it| it.range.of(self.text) == b"!nonnull");
+                Operation::Load { ty, address, is_aligned: is_aligned(cursor, ty), is_never_null }
             }
             "store" => {
                 let value = self.typed(cursor, scope)?;
@@ -200,6 +204,9 @@ impl<'t> Decoder<'t> {
                 let pair = scope.local(*tokens.get(at.checked_sub(1)?)?)?;
                 Operation::Extract(pair, number(tokens.get(at + 1)?.word(self.text))?)
             }
+            "freeze" if tokens.first()?.is_outer(b'{') => Operation::Pair(
+                scope.local(*tokens.iter().find(|it| it.kind == Kind::Local && it.depth == 0)?)?,
+            ),
             "br" => Operation::Branch(self.typed(cursor, scope)?, None),
             "switch" => {
                 let cases = tokens

@@ -10,7 +10,7 @@ mod lexer;
 mod module;
 
 pub(crate) use self::{
-    body::{BlockId, Body, Class, Definition, InstructionId, LocalId, Mention},
+    body::{BlockId, Body, Class, Definition, Instruction, InstructionId, LocalId, Mention},
     decode::{Call, Decoder, Operand, Operation, Typed},
     lexer::{BOM, Kind, Lexer, Range},
     module::{GlobalId, Module, Role},

@@ -3,7 +3,7 @@
 //! The body becomes a function that each thread of a team runs. It gets the values that it reads in
 //! a structure, and takes either an equal share of the iterations or one at a time from a counter.
 
-use motzkin_ir::{Expr, For, Scalar, VarId};
+use motzkin_ir::{Expr, For, Scalar, StmtKind};
 
 use super::{
     emitter::{Emitter, Value, struct_type, type_name},
@@ -19,10 +19,19 @@ impl Emitter<'_> {
     }
 
     pub(super) fn parallel(&mut self, counted: &For, worthwhile: &Expr, is_uneven: bool) {
-        let captured: Vec<VarId> = reads(&counted.body)
-            .into_iter()
-            .filter(|var| self.frame.values.contains_key(var))
-            .collect();
+        let mut captured = reads(&counted.body);
+        captured.retain(|var| *var != counted.counter && self.frame.values.contains_key(var));
+        for stmt in &counted.body {
+            stmt.visit(&mut |stmt| match &stmt.kind {
+                StmtKind::Declare(var) | StmtKind::For(For { counter: var, .. }) => {
+                    _ = captured.remove(var)
+                }
+                StmtKind::Scratch(buffers, _) => {
+                    buffers.iter().for_each(|it| _ = captured.remove(&it.pointer))
+                }
+                _ => {}
+            });
+        }
         // The first field is the next iteration that no thread has taken.
         let first = self.expr(&counted.first);
         let mut fields = vec![first.clone(), first, self.expr(&counted.last)];

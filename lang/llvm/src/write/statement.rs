@@ -110,12 +110,9 @@ impl Emitter<'_> {
     }
 
     fn assign(&mut self, place: &Place, source: &Expr) {
-        let mut value = self.expr(source);
+        let value = self.expr(source);
         let (address, mask) = match place {
             Place::Var(var) => {
-                if matches!(source.kind, motzkin_ir::ExprKind::Load(_)) {
-                    value.root = Root::Base(*var);
-                }
                 self.frame.values.insert(*var, value);
                 return;
             }
