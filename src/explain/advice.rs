@@ -97,6 +97,9 @@ fn of_rejection(reason: &Reason) -> Entry {
         }
         Reason::Premature(_) => ("premature", "load the value into a variable before the nest"),
         Reason::Wraps => ("wraps", "compute it in a signed type that is wide enough"),
+        Reason::SideExit => {
+            ("side-exit", "make the check before the nest, or index with a narrower type")
+        }
         Reason::NeverHolds => {
             ("never-holds", "look for a subscript that always leaves its row, or an endless loop")
         }

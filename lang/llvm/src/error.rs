@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use memchr::memchr_iter;
+use memchr::memchr2_iter;
 
 use crate::{flow, text::BOM};
 
@@ -112,7 +112,8 @@ pub(crate) struct Lines(Vec<u32>);
 impl Lines {
     pub fn of(text: &[u8]) -> Self {
         let first = if text.starts_with(BOM) { BOM.len() } else { 0 };
-        let starts = [first].into_iter().chain(memchr_iter(b'\n', text).map(|end| end + 1));
+        let ends = memchr2_iter(b'\n', b'\r', text).filter(|at| !text[*at..].starts_with(b"\r\n"));
+        let starts = [first].into_iter().chain(ends.map(|end| end + 1));
         Self(starts.map(|start| start as u32).collect())
     }
 

@@ -41,6 +41,7 @@ fn line_ends_marks_tabs_and_accents_change_nothing() {
     for (_, text) in cases() {
         let variants = [
             text.replace('\n', "\r\n"),
+            text.replace('\n', "\r"),
             format!("\u{feff}{text}"),
             text.replace("\n  ", "\n\t"),
             text.replace('\n', " ; déjà {\"\n"),

@@ -67,12 +67,14 @@ impl Builder<'_> {
     /// Bounds on `value` over a scope that is reached; `None` if it is dynamic and unbounded.
     ///
     /// They are attained if the value is affine. Otherwise it is a sum of affine values times
-    /// products of parameters, which are assumed not to be negative, and each is bounded alone.
+    /// [sizes](Self::sizes), which are assumed not to be negative, and each is bounded alone.
     pub(super) fn range(&mut self, value: &Polynomial, scope: ScopeId) -> Result<Option<Range>> {
-        let mut parts: BTreeMap<&[Atom], Polynomial> = BTreeMap::new();
-        for (factor, atom, coefficient) in value.varying_terms() {
-            let part = parts.entry(factor).or_default();
-            *part = &*part + &Polynomial::term(&[atom], coefficient);
+        let mut parts: BTreeMap<Polynomial, Polynomial> = BTreeMap::new();
+        for (atom, slope) in value.slopes() {
+            for (factor, coefficient) in self.sizes(&slope, scope)? {
+                let part = parts.entry(factor).or_default();
+                *part = &*part + &Polynomial::term(&[atom], coefficient);
+            }
         }
         let mut sum = Range { low: value.invariant_part(), high: value.invariant_part() };
         for (factor, part) in parts {
@@ -83,12 +85,25 @@ impl Builder<'_> {
                 return Ok(None);
             }
             let Range { low, high } = self.affine_range(&(&part - &dynamic), scope)?;
-            let factor = Polynomial::term(factor, 1);
             self.assume(&factor, scope)?;
             sum.low = &sum.low + &(&factor * &(&low + spread.low));
             sum.high = &sum.high + &(&factor * &(&high + spread.high));
         }
         Ok(Some(sum))
+    }
+
+    /// A slope as a sum of multiples of what is most likely not negative: its products of parameters
+    /// or, if some of those are subtracted as in `h - k + 1`, the whole.
+    fn sizes(&mut self, slope: &Polynomial, scope: ScopeId) -> Result<Vec<(Polynomial, i128)>> {
+        let has_sign = |sign: i128| slope.terms().any(|term| term.1.signum() == sign);
+        let unit = slope.content();
+        let Some(size) = slope.divide_exactly(&unit.into()).filter(|_| has_sign(1) && has_sign(-1))
+        else {
+            return Ok(slope.terms().map(|(atoms, it)| (Polynomial::term(atoms, 1), it)).collect());
+        };
+        let descends = size.terms().all(|(atoms, coefficient)| atoms.is_empty() || coefficient < 0)
+            || self.verdict(&-&size, scope, None)? == Verdict::Always;
+        Ok(Vec::from([if descends { (-&size, -unit) } else { (size, unit) }]))
     }
 
     /// The range of a sum of multiples of counters and derived atoms.

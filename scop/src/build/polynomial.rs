@@ -103,6 +103,15 @@ impl Polynomial {
         })
     }
 
+    /// For each atom that varies, what it is multiplied by.
+    pub fn slopes(&self) -> BTreeMap<Atom, Self> {
+        let mut slopes: BTreeMap<Atom, Self> = BTreeMap::new();
+        for (factor, atom, coefficient) in self.varying_terms() {
+            slopes.entry(atom).or_default().add_term(factor.to_vec(), coefficient);
+        }
+        slopes
+    }
+
     /// The terms that do not vary.
     pub fn invariant_part(&self) -> Self {
         self.filter(|atoms, _| !atoms.iter().any(|atom| atom.varies()))

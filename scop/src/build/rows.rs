@@ -1,6 +1,6 @@
 //! Splitting flat offsets into rows, and what keeps a subscript within one row.
 
-use alloc::{collections::BTreeMap, vec, vec::Vec};
+use alloc::{vec, vec::Vec};
 
 use num_integer::Integer;
 
@@ -197,12 +197,7 @@ fn window_start(extremes: &Extremes) -> Polynomial {
 fn candidates(offsets: &[Polynomial]) -> Vec<Split> {
     let mut sizes = Vec::new();
     for offset in offsets {
-        let mut slopes: BTreeMap<Atom, Polynomial> = BTreeMap::new();
-        for (factor, atom, coefficient) in offset.varying_terms() {
-            let slope = slopes.entry(atom).or_default();
-            *slope = &*slope + &Polynomial::term(factor, coefficient);
-        }
-        for size in slopes.values().flat_map(|slope| row_lengths(slope, offsets)) {
+        for size in offset.slopes().values().flat_map(|slope| row_lengths(slope, offsets)) {
             intern(&mut sizes, size);
         }
     }

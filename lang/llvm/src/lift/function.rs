@@ -11,10 +11,11 @@ use motzkin_ir::{
 
 use super::{
     Context, Lifted, Origin, Record,
-    control::{Arrivals, Piece},
+    control::Piece,
     declare::declare,
     facts::Facts,
     memory::Memory,
+    merge::Arrivals,
     term::{Sign, Term, Terms},
 };
 use crate::{

@@ -12,7 +12,9 @@ use super::{
     term::{Sign, Term},
 };
 use crate::flow::Tree;
-use crate::text::{BlockId, Class, Definition, InstructionId, LocalId, Operand, Operation, Typed};
+use crate::text::{
+    BlockId, Class, Definition, GlobalId, InstructionId, LocalId, Operand, Operation, Typed,
+};
 
 /// The most steps from an address back to the pointer that it is computed from.
 const MAX_STEPS: usize = 32;
@@ -33,8 +35,14 @@ pub(super) struct Memory {
     pub is_aligned: bool,
 }
 
-/// A value, or a global by its number.
-type Root = Result<LocalId, u32>;
+/// A pointer that addresses are computed from.
+#[derive(PartialEq, Eq, Hash)]
+enum Root {
+    Value(LocalId),
+    Global(GlobalId),
+    /// What is loaded from an address, such as that of a stack slot.
+    Content(LocalId),
+}
 
 impl Default for Memory {
     fn default() -> Self {
@@ -271,16 +279,16 @@ impl Lifter<'_> {
         Some(Expr { span: self.span, ..self.element(pointer, element, self.rows(address)) })
     }
 
-    /// The pointer that an address is most likely computed from; a slot stands for its content.
+    /// The pointer that an address is most likely computed from.
     fn root(&self, mut operand: Operand) -> Option<Root> {
         for _ in 0..MAX_STEPS {
             let local = match operand {
                 Operand::Local(local) => local,
-                Operand::Global(id, _) => return Some(Err(id.raw())),
+                Operand::Global(id, _) => return Some(Root::Global(id)),
                 Operand::Constant(_) => return None,
             };
             let Definition::Instruction(id) = self.body.locals[local].definition else {
-                return Some(Ok(local));
+                return Some(Root::Value(local));
             };
             let is_earlier = |from: BlockId| {
                 self.flow
@@ -290,8 +298,12 @@ impl Lifter<'_> {
             };
             operand = match &self.operations[id] {
                 Some(Operation::Address { base, .. }) => base.operand,
+                Some(Operation::Load {
+                    address: Typed { operand: Operand::Local(slot), .. },
+                    ..
+                }) => return Some(Root::Content(*slot)),
                 Some(Operation::Phi(_, incoming)) => incoming.iter().find(|it| is_earlier(it.1))?.0,
-                _ => return Some(Ok(local)),
+                _ => return Some(Root::Value(local)),
             };
         }
         None

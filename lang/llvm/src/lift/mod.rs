@@ -3,7 +3,8 @@
 //! `control` and `loops` walk the tree of a function's blocks. Each integer or pointer that
 //! `operation` meets becomes a `term`, which is simplified by the `facts` on the way and written
 //! out by `express` wherever it is used. Only loads, calls, floating-point values, what is computed
-//! from those, and phis have registers. `recurrence` finds the phis that merely trail a counter.
+//! from those, and phis have registers. `merge` passes phis their values, and `recurrence`
+//! finds those that merely trail a counter.
 //! `site` notes where each nest can be left and entered, for the writer.
 
 mod call;
@@ -15,6 +16,7 @@ mod function;
 mod idiom;
 mod loops;
 mod memory;
+mod merge;
 mod null;
 mod operation;
 mod recurrence;

@@ -1,6 +1,6 @@
 //! Tokens, and statements: the tokens up to the end of a line that no bracket spans.
 
-use memchr::{memchr, memmem};
+use memchr::{memchr2, memmem};
 use motzkin_ir::Span;
 
 use crate::{Problem, error::Fault};
@@ -159,7 +159,7 @@ impl<'t> Lexer<'t> {
         };
         self.at += 1;
         let kind = match byte {
-            b'\n' => Kind::LineEnd,
+            b'\n' | b'\r' => Kind::LineEnd,
             b'%' => self.name(Kind::Local)?,
             b'@' => self.name(Kind::Global)?,
             b'!' => self.word(Kind::Metadata),
@@ -194,9 +194,9 @@ impl<'t> Lexer<'t> {
         loop {
             let rest = &self.text[self.at..];
             self.at += match rest {
-                [b' ' | b'\t' | b'\r', ..] => 1,
-                [b'\n', ..] if !self.open.is_empty() => 1,
-                [b';', ..] => memchr(b'\n', rest).unwrap_or(rest.len()),
+                [b' ' | b'\t', ..] => 1,
+                [b'\n' | b'\r', ..] if !self.open.is_empty() => 1,
+                [b';', ..] => memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
                 [b'/', b'*', inside @ ..] => {
                     4 + memmem::find(inside, b"*/")
                         .ok_or(Problem::Unclosed('/').at(self.at as u32))?
@@ -226,7 +226,7 @@ impl<'t> Lexer<'t> {
     /// Skips what follows an opening quote. LLVM writes a quote or a line end inside as a number.
     fn string(&mut self) -> Result<(), Fault> {
         let rest = &self.text[self.at..];
-        let end = memchr::memchr2(b'"', b'\n', rest).filter(|end| rest[*end] == b'"');
+        let end = memchr2(b'"', b'\n', rest).filter(|end| rest[*end] == b'"');
         self.at += 1 + end.ok_or(Problem::Unclosed('"').at(self.at as u32 - 1))?;
         Ok(())
     }

@@ -71,6 +71,8 @@ pub(super) struct Frame {
     /// The label of the open block; `None` after a jump.
     pub block: Option<String>,
     pub values: BTreeMap<VarId, Value>,
+    /// In the body of a parallel loop, where the registers from outside it are.
+    pub shared: BTreeMap<VarId, Value>,
     /// The jumps out of the innermost loop of the source.
     pub exits: Option<Exits>,
     /// The group of the accesses in the innermost loop whose iterations are independent.

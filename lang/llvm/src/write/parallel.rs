@@ -2,12 +2,13 @@
 //!
 //! The body becomes a function that each thread of a team runs. It gets the values that it reads in
 //! a structure, and takes either an equal share of the iterations or one at a time from a counter.
+//! A register that one iteration sets for later code goes back through the structure.
 
-use motzkin_ir::{Expr, For, Scalar, StmtKind};
+use motzkin_ir::{Expr, For, Scalar, StmtKind, VarId};
 
 use super::{
     emitter::{Emitter, Value, struct_type, type_name},
-    reads,
+    outer_targets, reads,
 };
 
 impl Emitter<'_> {
@@ -32,6 +33,9 @@ impl Emitter<'_> {
                 _ => {}
             });
         }
+        let results = outer_targets(&counted.body);
+        let captured: Vec<VarId> = (&captured | &results).into_iter().collect();
+        let results = || (3..).zip(&captured).filter(|(_, var)| results.contains(*var));
         // The first field is the next iteration that no thread has taken.
         let first = self.expr(&counted.first);
         let mut fields = vec![first.clone(), first, self.expr(&counted.last)];
@@ -58,7 +62,11 @@ impl Emitter<'_> {
             value.name =
                 self.emit(value.ty, format_args!("load {}, {address}", type_name(value.ty))).name;
         }
-        self.frame.values.extend(captured.into_iter().zip(fields.split_off(3)));
+        self.frame.values.extend(captured.iter().copied().zip(fields.split_off(3)));
+        for (position, var) in results() {
+            let address = field(self, &own, position);
+            self.frame.shared.insert(*var, address);
+        }
         if is_uneven {
             self.take_turns(counted, &own, &fields[2])
         } else {
@@ -71,10 +79,19 @@ impl Emitter<'_> {
         // Zero threads stands for the default number.
         let worthwhile = self.expr(worthwhile);
         let n_threads = self.emit(Scalar::I32, format_args!("select {worthwhile}, i32 0, i32 1"));
-        let arguments =
-            [Value::new(name, Scalar::Pointer), shared, n_threads, Value::new(0, Scalar::I32)];
+        let arguments = [
+            Value::new(name, Scalar::Pointer),
+            shared.clone(),
+            n_threads,
+            Value::new(0, Scalar::I32),
+        ];
         let call = self.call_library("void", "GOMP_parallel", &arguments);
         self.line(format_args!("call {call}"));
+        for (position, var) in results() {
+            let (address, ty) = (field(self, &shared, position), self.variables[*var].ty);
+            let value = self.emit(ty, format_args!("load {}, {address}", type_name(ty)));
+            self.frame.values.insert(*var, value);
+        }
     }
 
     /// Of `n` iterations, thread `t` of `T` runs those from `⌊n·t/T⌋` to before `⌊n·(t + 1)/T⌋`.

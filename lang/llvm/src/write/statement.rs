@@ -113,6 +113,9 @@ impl Emitter<'_> {
         let value = self.expr(source);
         let (address, mask) = match place {
             Place::Var(var) => {
+                if let Some(address) = self.frame.shared.get(var).cloned() {
+                    self.line(format_args!("store {value}, {address}"));
+                }
                 self.frame.values.insert(*var, value);
                 return;
             }
