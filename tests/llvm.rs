@@ -121,16 +121,14 @@ fn the_cargo_recipe_rewrites_a_function_and_keeps_its_bits() {
     let Some(clang) = clang() else { return };
     let (folder, example) = (tempfile::tempdir().unwrap(), Path::new(ROOT).join("examples/cargo"));
     fs::create_dir(folder.path().join("src")).unwrap();
-    for name in ["Cargo.toml", "src/main.rs"] {
+    for name in ["Cargo.toml", "src/lib.rs", "src/main.rs"] {
         fs::copy(example.join(name), folder.path().join(name)).unwrap();
     }
     let program = folder.path().join("target/release/product");
     let build = |flags: &[&str]| {
         let mut cargo = Command::new(env!("CARGO"));
-        cargo
-            .current_dir(&folder)
-            .args(["rustc", "--release", "--target-dir", "target", "--"])
-            .args(flags);
+        cargo.current_dir(&folder).args(["build", "--release", "--target-dir", "target"]);
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         output_of(cargo.env("MOTZKIN", env!("CARGO_BIN_EXE_motzkin")).env("CLANG", clang));
         // Only the new code, for its packed panels, asks for huge pages.
         let is_rewritten =
