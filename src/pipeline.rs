@@ -11,8 +11,7 @@ use crate::{
     steering::{Request, Veto, isolate, options_for},
 };
 
-/// The steps that the dependences of one region may take, and then each plan with its check and
-/// code. That is one or two seconds, and over ten times what any of the bundled kernels needs.
+/// The steps that one region may take, from its dependences to its code, over all plans.
 const STEPS_FOR_A_NEST: u64 = 4_000_000;
 
 /// An optimised file.
@@ -51,7 +50,10 @@ pub enum Unchanged {
     /// The checker refused every plan.
     #[error("its plan failed the check: {0}")]
     CheckFailed(#[from] Violation),
-    /// Its analysis reached a limit.
+    /// It has spent its budget.
+    #[error("it needs more than the {STEPS_FOR_A_NEST} steps that a nest may take")]
+    OverBudget,
+    /// Its analysis reached another limit.
     #[error(transparent)]
     TooHard(#[from] motzkin_presburger::Error),
     /// Its plan has no loops that are sure to be right.
@@ -204,25 +206,44 @@ pub fn find_regions(program: &Program) -> Vec<(FunctionId, Result<Region, Reject
 
 /// Faster code for the region. A plan that fails is dropped for a more modest one.
 pub fn rewrite(region: &Region, options: &Options) -> Result<Rewrite, Unchanged> {
-    let budget = &Budget::steps(STEPS_FOR_A_NEST);
-    let scop = region.scop.prepared(budget)?;
-    let dependences = Dependences::of(&scop, budget)?;
-    let attempt = |options: &Options| {
-        let budget = &Budget::steps(STEPS_FOR_A_NEST);
-        let plan = motzkin_schedule::optimise(&scop, &dependences, options, budget)?;
-        let plan = plan.ok_or(Unchanged::NoGain)?;
-        motzkin_deps::check(&scop, &dependences, &plan.scop, budget)?;
-        let replacement = lower(region, &plan.scop, &plan.hints, budget)?;
-        Ok(Rewrite { plan, replacement, dropped: None })
+    let whole = &Budget::steps(STEPS_FOR_A_NEST);
+    let (scop, dependences) = within(whole, STEPS_FOR_A_NEST, |budget| {
+        let scop = region.scop.prepared(budget)?;
+        let dependences = Dependences::of(&scop, budget)?;
+        Ok((scop, dependences))
+    })?;
+    let attempt = |options: &Options, n_steps| {
+        within(whole, n_steps, |budget| {
+            let plan = motzkin_schedule::optimise(&scop, &dependences, options, budget)?;
+            let plan = plan.ok_or(Unchanged::NoGain)?;
+            motzkin_deps::check(&scop, &dependences, &plan.scop, budget)?;
+            let replacement = lower(region, &plan.scop, &plan.hints, budget)?;
+            Ok(Rewrite { plan, replacement, dropped: None })
+        })
     };
-    attempt(options).or_else(|first| match first {
+    let modest = Options { effort: Effort::Modest, ..options.clone() };
+    if options.effort == Effort::Modest {
+        return attempt(&modest, whole.remaining());
+    }
+    attempt(options, whole.remaining() / 4 * 3).or_else(|first| match first {
         Unchanged::NoGain => Err(first),
-        _ if options.effort == Effort::Modest => Err(first),
-        _ => match attempt(&Options { effort: Effort::Modest, ..options.clone() }) {
+        _ => match attempt(&modest, whole.remaining()) {
             Ok(modest) => Ok(Rewrite { dropped: Some(first), ..modest }),
             Err(_) => Err(first),
         },
     })
+}
+
+/// Runs a stage on `n_steps` of a nest's budget. Running out is one error, wherever it happens.
+fn within<T>(
+    whole: &Budget,
+    n_steps: u64,
+    stage: impl FnOnce(&Budget) -> Result<T, Unchanged>,
+) -> Result<T, Unchanged> {
+    let share = Budget::steps(n_steps);
+    let outcome = stage(&share);
+    whole.charge(share.spent().min(n_steps))?;
+    outcome.map_err(|why| if share.spent() > n_steps { Unchanged::OverBudget } else { why })
 }
 
 /// The code of `scop`, a checked transformation of the region's model, behind the run-time check.

@@ -21,17 +21,22 @@
 //! # Ok::<(), c::Error>(())
 //! ```
 
+mod alone;
 mod call;
 mod compare;
 mod sample;
 mod world;
 
-use std::fmt;
+use std::{fmt, slice};
 
 use motzkin_ir::{FunctionId, Program, Replacement, Span};
-use motzkin_schedule::Options;
+use motzkin_schedule::{Optimised, Options, Step};
 use motzkin_scop::{Hints, Region};
 
+use self::{
+    alone::alone,
+    compare::{Rounding, compare_with},
+};
 pub use self::{
     compare::{Difference, Doubt, Mismatch, Tally, compare},
     sample::{Argument, Sample, samples},
@@ -85,53 +90,113 @@ pub struct Report {
     pub variant: Variant,
     /// The nests that were.
     pub nests: Vec<Span>,
+    /// Whether the one nest was run by itself, because calls of the function do not reach it.
+    pub is_alone: bool,
     /// How many calls agreed, or why the new code is in doubt.
     pub verdict: Result<Tally, Doubt>,
 }
 
-/// A report for each function and each variant that changes it, in source order.
+/// Reports for each function and each variant that changes it, in source order.
 pub fn verify(program: &Program, options: &Options, trials: &Trials) -> Vec<Report> {
     let regions: Vec<Region> = find_regions(program).into_iter().flat_map(|(_, it)| it).collect();
     let functions: Vec<&[Region]> = regions.chunk_by(|a, b| a.function == b.function).collect();
     let reports = each(&functions, |regions| {
-        let function = regions[0].function;
         let rewritten: Vec<_> = regions.iter().map(|region| variants(region, options)).collect();
-        let report = |variant| {
+        let reports = |variant| {
             let (nests, replacements): (Vec<_>, Vec<_>) = (regions.iter().zip(&rewritten))
                 .filter_map(|(region, variants)| {
-                    let (_, replacement) = variants.iter().find(|(own, _)| *own == variant)?;
-                    Some((region.scop.span, replacement.clone()))
+                    let new = variants.iter().find(|new| new.variant == variant)?;
+                    Some(((region.scop.span, new.rounding), new.replacement.clone()))
                 })
                 .unzip();
-            (!nests.is_empty()).then(|| {
-                let verdict = compare(program, function, &replacements, trials);
-                Report { function, variant, nests, verdict }
-            })
+            reports(program, variant, &nests, &replacements, trials)
         };
-        [Variant::TinyTiles, Variant::NoThresholds, Variant::AsWritten].map(report)
+        [Variant::TinyTiles, Variant::NoThresholds, Variant::AsWritten].map(reports)
     });
     reports.into_iter().flatten().flatten().collect()
 }
 
-fn variants(region: &Region, options: &Options) -> Vec<(Variant, Replacement)> {
+/// Runs the nests of one function in it, and then alone each that this does not reach.
+fn reports(
+    program: &Program,
+    variant: Variant,
+    nests: &[(Span, Rounding)],
+    replacements: &[Replacement],
+    trials: &Trials,
+) -> Vec<Report> {
+    let Some(function) = replacements.first().map(|it| it.function) else { return Vec::new() };
+    let rounding = nests.iter().map(|nest| nest.1).max().unwrap_or(Rounding::Same);
+    let mut verdict = compare_with(program, function, replacements, trials, rounding);
+    let (mut reports, mut rest, mut n_new) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, (&(nest, rounding), replacement)) in nests.iter().zip(replacements).enumerate() {
+        let n_runs = verdict.as_ref().map_or(0, |tally| tally.n_new[index]);
+        let is_settled = n_runs > 0
+            || variant == Variant::AsWritten
+            || matches!(verdict, Err(Doubt::Mismatch(_)));
+        let own = (!is_settled).then(|| {
+            compare_with(
+                &alone(program, replacement),
+                function,
+                slice::from_ref(replacement),
+                trials,
+                rounding,
+            )
+        });
+        match own {
+            Some(verdict @ (Ok(_) | Err(Doubt::Mismatch(_)))) => {
+                reports.push(Report {
+                    function,
+                    variant,
+                    nests: vec![nest],
+                    is_alone: true,
+                    verdict,
+                });
+            }
+            _ => {
+                rest.push(nest);
+                n_new.push(n_runs);
+            }
+        }
+    }
+    if !rest.is_empty() {
+        verdict = verdict.map(|tally| Tally { n_new, ..tally });
+        reports.insert(0, Report { function, variant, nests: rest, is_alone: false, verdict });
+    }
+    reports
+}
+
+/// The new code of one variant of a nest.
+struct New {
+    variant: Variant,
+    replacement: Replacement,
+    rounding: Rounding,
+}
+
+fn variants(region: &Region, options: &Options) -> Vec<New> {
+    let new = |variant, replacement, plan: &Optimised| {
+        let is_regrouped = options.reassociate && plan.steps.contains(&Step::Regrouping);
+        New {
+            variant,
+            replacement,
+            rounding: if is_regrouped { Rounding::Regrouped } else { Rounding::Same },
+        }
+    };
     let mut variants = Vec::new();
     if let Ok(tiny) = rewrite(region, &Options { always: true, ..options.clone() }) {
-        variants.push((Variant::TinyTiles, tiny.replacement));
+        variants.push(new(Variant::TinyTiles, tiny.replacement, &tiny.plan));
     }
     if !options.always
         && let Ok(Rewrite { plan, replacement, .. }) = rewrite(region, options)
     {
-        variants.extend(without_thresholds(region, &plan).map(|it| (Variant::NoThresholds, it)));
-        variants.push((Variant::AsWritten, replacement));
+        let unlimited = without_thresholds(region, &plan);
+        variants.extend(unlimited.map(|it| new(Variant::NoThresholds, it, &plan)));
+        variants.push(new(Variant::AsWritten, replacement, &plan));
     }
     variants
 }
 
 /// The code of a checked plan for the region, which runs however little work there is.
-pub fn without_thresholds(
-    region: &Region,
-    plan: &motzkin_schedule::Optimised,
-) -> Option<Replacement> {
+pub fn without_thresholds(region: &Region, plan: &Optimised) -> Option<Replacement> {
     let hints = Hints { prefetches: plan.hints.prefetches.clone(), ..Hints::default() };
     lower(region, &plan.scop, &hints, &Default::default()).ok()
 }

@@ -200,11 +200,36 @@ fn faults_in_lowering_are_caught() {
 }
 
 #[test]
-fn a_function_that_cannot_run_is_not_called_verified() {
-    let unit = read(&format!("void report(void); {}", SWEEP.replacen('{', "{ report();", 1)));
+fn a_nest_is_run_alone_where_its_function_cannot_be() {
+    for opening in ["report();", "switch (n) { case 1: m++; }", "if (n < 0) goto next; next:;"] {
+        let source = SWEEP.replacen('{', &format!("{{ {opening}"), 1);
+        let unit = read(&format!("void report(void); {source}"));
+        let report = &verify(unit.program(), &Options::default(), &TRIALS)[0];
+        assert!(report.is_alone && report.verdict.as_ref().unwrap().n_new[0] > 0, "{report:?}");
+    }
+}
+
+#[test]
+fn a_nest_that_cannot_run_is_not_called_verified() {
+    let unit = read(
+        "void f(double a[][900]) { for (int j = 0; j < 900; j++) for (int i = 0; i < 900; i++) a[i][j]++; }",
+    );
     let reports = verify(unit.program(), &Options::default(), &TRIALS);
     let Err(Doubt::CannotRun(fault)) = &reports[0].verdict else { panic!("{reports:?}") };
-    assert_eq!(fault.to_string(), "a call to `report` cannot be interpreted");
+    assert_eq!(fault.problem, Problem::TooManySteps);
+}
+
+#[test]
+fn a_regrouped_sum_may_round_otherwise() {
+    let unit = read(
+        "float f(int n, float *x) { float s = 0; for (int i = 0; i < n; i++) s += x[i] * x[i]; return s; }",
+    );
+    let options = Options { reassociate: true, always: true, ..Options::default() };
+    let report = &verify(unit.program(), &options, &TRIALS)[0];
+    assert!(report.verdict.as_ref().unwrap().n_new[0] > 0);
+    let region = motzkin::find_regions(unit.program()).remove(0).1.unwrap();
+    let replacement = motzkin::rewrite(&region, &options).unwrap().replacement;
+    assert!(compare(unit.program(), region.function, &[replacement], &TRIALS).is_err());
 }
 
 /// Verifies each kernel of a folder, for the machines in turn. Returns how many had their new

@@ -19,8 +19,12 @@ use crate::{Reason, Region, Rejection, build};
 /// The most nests in one region. Later stages take more than linear time in them.
 const MAX_NESTS: usize = 32;
 
-/// The steps of one attempt at a region, unless the caller has a budget: under half a second.
-const STEPS_FOR_AN_ATTEMPT: u64 = 1_000_000;
+/// The steps that failed attempts may waste on one outermost nest, or on joining one run of nests,
+/// unless the caller has a budget. An attempt gets what remains of them.
+const STEPS_FOR_A_NEST: u64 = 1_000_000;
+
+/// What an attempt gets when those are gone, so that simple inner loops are still found.
+const LEAST_STEPS: u64 = 20_000;
 
 /// The most statements without loops between two nests of one region.
 const MAX_GAP: usize = 32;
@@ -28,7 +32,7 @@ const MAX_GAP: usize = 32;
 /// The maximal regions of a function and the nests that are refused, in source order.
 ///
 /// A refused nest comes before what is found inside it. A budget that is given covers the whole
-/// function; without one, each attempt at a region has a limit of its own.
+/// function; without one, each outermost nest has a limit of its own.
 pub fn detect<'b>(
     program: &Program,
     function: FunctionId,
@@ -41,8 +45,17 @@ pub fn detect<'b>(
     }
     let liveness = Liveness::of(source, &|fragment| loops.nests.contains(&fragment));
     let (budget, arguments) = (budget.into(), unchanged_arguments(source));
-    let mut search =
-        Search { program, function, budget, loops, liveness, arguments, found: Vec::new() };
+    let mut search = Search {
+        program,
+        function,
+        budget,
+        loops,
+        liveness,
+        arguments,
+        found: Vec::new(),
+        steps_left: STEPS_FOR_A_NEST,
+        depth: 0,
+    };
     search.block(&source.body);
     search.found
 }
@@ -134,6 +147,9 @@ struct Search<'a> {
     liveness: Liveness,
     arguments: Live,
     found: Vec<Result<Region, Rejection>>,
+    steps_left: u64,
+    /// How many refused nests lie around the search.
+    depth: usize,
 }
 
 impl Search<'_> {
@@ -161,6 +177,7 @@ impl Search<'_> {
     }
 
     fn run(&mut self, block: &[Stmt], nests: &[usize]) {
+        self.renew_steps();
         if let [first, .., last] = *nests
             && let Ok(region) = self.model(&block[first..=last])
         {
@@ -169,19 +186,33 @@ impl Search<'_> {
         let mut good = Vec::new();
         for &position in nests {
             let nest = &block[position];
+            self.renew_steps();
             match self.model(core::slice::from_ref(nest)) {
                 Ok(region) => good.push((position, region)),
                 Err((reason, span)) => {
+                    let steps_left = self.steps_left;
+                    self.renew_steps();
                     self.join(block, core::mem::take(&mut good));
-                    if self.loops.is_direct(nest) {
+                    self.steps_left = self.steps_left.min(steps_left);
+                    let is_direct = self.loops.is_direct(nest);
+                    if is_direct {
                         let span = if span == Span::default() { nest.span } else { span };
                         self.found.push(Err(Rejection { nest: nest.span, span, reason }));
                     }
+                    self.depth += usize::from(is_direct);
                     self.look_inside(nest);
+                    self.depth -= usize::from(is_direct);
                 }
             }
         }
+        self.renew_steps();
         self.join(block, good);
+    }
+
+    fn renew_steps(&mut self) {
+        if self.depth == 0 {
+            self.steps_left = STEPS_FOR_A_NEST;
+        }
     }
 
     /// Reports neighbouring nests that each have a model, in as few regions as it finds.
@@ -205,7 +236,7 @@ impl Search<'_> {
     }
 
     /// Models a run that starts and ends with a nest.
-    fn model(&self, run: &[Stmt]) -> Result<Region, (Reason, Span)> {
+    fn model(&mut self, run: &[Stmt]) -> Result<Region, (Reason, Span)> {
         let (first, last) = (&run[0], &run[run.len() - 1]);
         let id = |stmt| fragment(stmt).expect("a nest is a fragment").id;
         let mut live_out = self.liveness.after(id(last)).expect("the results for nests are kept");
@@ -221,10 +252,18 @@ impl Search<'_> {
             .map_err(|(obstacle, span)| (obstacle.into(), span))?;
 
         let span = Span { end: last.span.end, ..first.span };
-        let own = Budget::steps(STEPS_FOR_AN_ATTEMPT);
-        let (scop, assumptions, epilogue) =
-            build::model(&self.arguments, &normal, &live_out, span, self.budget.unwrap_or(&own))
-                .map_err(|refusal| (refusal.reason, refusal.span))?;
+        let n_steps = self.steps_left.max(LEAST_STEPS);
+        let own = Budget::steps(n_steps);
+        let model =
+            build::model(&self.arguments, &normal, &live_out, span, self.budget.unwrap_or(&own));
+        let (scop, assumptions, epilogue) = model.map_err(|refusal| {
+            self.steps_left = self.steps_left.saturating_sub(own.spent());
+            let limit = Reason::Limit {
+                limit: STEPS_FOR_A_NEST as usize,
+                what: "steps of work in its model",
+            };
+            (if own.spent() > n_steps { limit } else { refusal.reason }, refusal.span)
+        })?;
         let (function, fragments, inlined) = (self.function, id(first)..=id(last), normal.inlined);
         Ok(Region { function, fragments, inlined, scop, assumptions, epilogue })
     }

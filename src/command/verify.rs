@@ -17,10 +17,11 @@ impl Task for Verify {
         let trials = Trials { n_calls: self.calls, max_steps: self.steps, seed: self.seed };
         let reports = verify(source.program(), &self.tuning.options(), &trials);
         let (mut text, mut is_wrong) = (String::new(), false);
-        for Report { function, variant, nests, verdict } in &reports {
+        for Report { function, variant, nests, is_alone, verdict } in &reports {
             let function = &source.program().functions[*function];
+            let alone = if *is_alone { ", by itself" } else { "" };
             let heading =
-                |span| format!("{}: in `{}`, {variant}", source.locate(span), function.name);
+                |span| format!("{}: in `{}`, {variant}{alone}", source.locate(span), function.name);
             match verdict {
                 // Small sizes are below the thresholds, so this variant has little to say unless wrong.
                 Ok(_) | Err(Doubt::CannotRun(_)) if *variant == Variant::AsWritten => {}
@@ -37,7 +38,11 @@ impl Task for Verify {
                 }
                 Err(Doubt::Mismatch(mismatch)) => {
                     is_wrong = true;
-                    writeln!(text, "{}: WRONG: {mismatch}", heading(function.span))?;
+                    writeln!(
+                        text,
+                        "{}: WRONG: {mismatch}",
+                        heading(if *is_alone { nests[0] } else { function.span })
+                    )?;
                 }
                 Err(Doubt::CannotRun(fault)) => {
                     let place =

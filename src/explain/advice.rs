@@ -39,7 +39,7 @@ pub(super) fn of(why: &Unchanged) -> Entry {
         Unchanged::NoGain => ("no-gain", None),
         Unchanged::Vetoed(veto) => (if veto.fault.is_some() { "bad-request" } else { "off" }, None),
         Unchanged::CheckFailed(_) => ("check-failed", None),
-        Unchanged::TooHard(_) => ("too-hard", Some(SPLIT)),
+        Unchanged::OverBudget | Unchanged::TooHard(_) => ("too-hard", Some(SPLIT)),
         Unchanged::NoCode(_) => ("no-code", Some(SPLIT)),
         Unchanged::NotWritable(refusal) => of_phrase(&refusal.to_string()).unwrap_or((
             "not-writable",

@@ -10,6 +10,9 @@ use motzkin_ir::{
 
 use super::world::{World, real};
 
+/// The end of the range of a 16-bit integer.
+const EXTREME: u128 = i16::MAX as u128;
+
 /// How the integer arguments of a call relate. Nothing says which are sizes and which are pitches.
 #[derive(Clone, Copy)]
 enum Sizes {
@@ -47,6 +50,8 @@ pub(super) struct Call {
     pub arguments: Vec<Value>,
     /// The address of each global, by identity.
     globals: BTreeMap<u32, u64>,
+    /// The greatest magnitude of an integer argument.
+    largest: u128,
     n_threads: u32,
     /// Whether the heap supplies scratch memory.
     has_heap: bool,
@@ -70,7 +75,9 @@ impl Call {
         let function = &program.functions[id];
         let types = function.parameters.iter().map(|&var| function.variables[var].ty.scalar);
         let types: Vec<Scalar> = types.filter(|ty| ty.is_integer()).collect();
-        let mut integers = sizes.draw(&types, scale, rng).into_iter();
+        let integers = sizes.draw(&types, scale, rng);
+        let wrapped = integers.iter().zip(&types).map(|(&value, ty)| ty.wrap(value).unsigned_abs());
+        let (largest, mut integers) = (wrapped.max().unwrap_or(0), integers.into_iter());
         let in_memory = if let Sizes::Equal = sizes { scale..scale + 1 } else { 0..scale + 1 };
         let mut world = World::new(rng.u64(..), in_memory);
 
@@ -119,9 +126,23 @@ impl Call {
         let description =
             if phrases.is_empty() { "any arguments".into() } else { phrases.join(", ") };
         (
-            Self { function: id, arguments, globals, n_threads, has_heap, overlaps, description },
+            Self {
+                function: id,
+                arguments,
+                globals,
+                largest,
+                n_threads,
+                has_heap,
+                overlaps,
+                description,
+            },
             world,
         )
+    }
+
+    /// Whether an integer is so large that no loop could run up to it.
+    pub fn is_extreme(&self) -> bool {
+        self.largest >= EXTREME
     }
 
     pub fn run(

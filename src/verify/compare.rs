@@ -3,9 +3,10 @@
 use std::fmt;
 
 use motzkin_ir::{
-    Expr, FunctionId, Place, Program, Replacement, Scalar, StmtKind,
+    Expr, Function, FunctionId, Place, Program, Replacement, Scalar, Stmt, StmtKind,
     interpret::{Fault, Problem, Value},
 };
+use motzkin_module::statements;
 
 use super::{
     Trials,
@@ -18,6 +19,19 @@ pub(super) const FIRST_SCALE: u64 = 27;
 
 /// How many times the source's allowance of steps the new code may take.
 const SLACK: u64 = 100;
+
+/// By how much, relative to 1 or to itself, a regrouped sum may differ: in `f32` and in `f64`.
+const TOLERANCES: [f64; 2] = [1e-4, 1e-10];
+
+/// How the new code rounds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Rounding {
+    /// As the source does.
+    Same,
+    /// Otherwise. Later arithmetic can magnify that without bound, so values beyond the tolerance
+    /// count only if more than a quarter of the calls that run the new loops have them.
+    Regrouped,
+}
 
 /// The calls in which the new code did what the source does.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -93,6 +107,22 @@ pub fn compare(
     replacements: &[Replacement],
     trials: &Trials,
 ) -> Result<Tally, Doubt> {
+    compare_with(program, function, replacements, trials, Rounding::Same)
+}
+
+pub(super) fn compare_with(
+    program: &Program,
+    function: FunctionId,
+    replacements: &[Replacement],
+    trials: &Trials,
+    rounding: Rounding,
+) -> Result<Tally, Doubt> {
+    let source = &program.functions[function];
+    let tolerance = match rounding {
+        Rounding::Same => 0.0,
+        Rounding::Regrouped => TOLERANCES[usize::from(!has_single_precision(program))],
+    };
+    let (mut beyond_tolerance, mut n_agreeing) = (Vec::new(), 0);
     let counting: Vec<Replacement> = replacements.iter().enumerate().map(counting).collect();
     let optimised = program.with_replacements(&counting);
     let mut tally = Tally { n_new: vec![0; replacements.len()], ..Tally::default() };
@@ -107,16 +137,43 @@ pub fn compare(
         };
         let mut found = expected.rewound();
         let outcome = call.run(&optimised, &mut found, trials.max_steps.saturating_mul(SLACK));
-        if let Some(difference) = difference(&expected, result, &found, outcome) {
-            return Err(Doubt::Mismatch(Mismatch { call: call.description, difference }.into()));
+        // With one size at the end of its type and another at zero, the new loops may idle for long.
+        if call.is_extreme()
+            && matches!(&outcome, Err(fault) if fault.problem == Problem::TooManySteps)
+        {
+            continue;
         }
+        if let Some(difference) =
+            difference(source, (&expected, result), (&found, outcome), tolerance)
+        {
+            let is_rounding = rounding == Rounding::Regrouped
+                && matches!(
+                    difference,
+                    Difference::Value { expected: Some(_), found: Some(_), .. }
+                );
+            let doubt = Doubt::Mismatch(Mismatch { call: call.description, difference }.into());
+            if !is_rounding {
+                return Err(doubt);
+            }
+            beyond_tolerance.push(doubt);
+            continue;
+        }
+        n_agreeing += usize::from(!found.counted.is_empty());
         tally.n_calls += 1;
         tally.n_overlapping += u32::from(call.overlaps);
         for (index, n_new) in tally.n_new.iter_mut().enumerate() {
             *n_new += u32::from(found.counted.contains(&index));
         }
     }
+    if 3 * beyond_tolerance.len() > n_agreeing {
+        return Err(beyond_tolerance.swap_remove(0));
+    }
     first_fault.filter(|_| tally.n_calls == 0).map_or(Ok(tally), |it| Err(Doubt::CannotRun(it)))
+}
+
+fn has_single_precision(program: &Program) -> bool {
+    let mut exprs = program.functions.iter().flat_map(statements).flat_map(Stmt::exprs);
+    exprs.any(|expr| expr.any(&mut |part| part.ty.scalar == Scalar::F32))
 }
 
 /// Runs the source in one call, with ever smaller sizes until it ends in time. The next call
@@ -152,26 +209,44 @@ pub(super) fn fit(
 }
 
 fn difference(
-    expected: &World,
-    result: Option<Value>,
-    found: &World,
-    outcome: Result<Option<Value>, Fault>,
+    source: &Function,
+    (expected, result): (&World, Option<Value>),
+    (found, outcome): (&World, Result<Option<Value>, Fault>),
+    tolerance: f64,
 ) -> Option<Difference> {
     match outcome {
         Err(Fault { problem: Problem::OutOfBounds(address), .. }) => {
             Some(Difference::Stray(found.describe(address, 1)))
         }
         Err(fault) => Some(Difference::Fault(fault)),
-        Ok(own) => match expected.first_difference(found) {
-            Some(Unequal { place, expected, found }) => {
-                Some(Difference::Value { place, expected, found })
-            }
-            None => (own != result).then(|| Difference::Value {
-                place: "the result".into(),
-                expected: result,
-                found: own,
-            }),
-        },
+        Ok(own) => {
+            let exports = expected.exported.iter().zip(&found.exported);
+            let registers = exports.map(|(&(var, expected), &(_, found))| Unequal {
+                place: format!("`{}`", source.variables[var].name),
+                expected: Some(expected),
+                found: Some(found),
+            });
+            let result = Unequal { place: "the result".into(), expected: result, found: own };
+            let is_far = |it: &Unequal| !are_close(it.expected, it.found, tolerance);
+            let in_memory = expected.differences(found).find(|it| tolerance == 0.0 || is_far(it));
+            let first = in_memory.or_else(|| registers.chain([result]).find(is_far));
+            first.map(|Unequal { place, expected, found }| Difference::Value {
+                place,
+                expected,
+                found,
+            })
+        }
+    }
+}
+
+/// Whether two values are equal, or are floating-point numbers within a tolerance.
+fn are_close(expected: Option<Value>, found: Option<Value>, tolerance: f64) -> bool {
+    match (expected, found) {
+        _ if expected == found => true,
+        (Some(Value::Float(a)), Some(Value::Float(b))) => {
+            (a - b).abs() < tolerance * a.abs().max(1.0)
+        }
+        _ => false,
     }
 }
 

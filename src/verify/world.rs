@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use fastrand::Rng;
 use motzkin_ir::{
-    Scalar,
+    Scalar, VarId,
     interpret::{Outside, Problem, Value},
 };
 
@@ -26,6 +26,13 @@ const MAX_ARRAY_BYTES: u64 = 1 << 22;
 /// A store of `n` to this address counts a run of the `n`th replacement.
 pub(super) const COUNTER_ADDRESS: u64 = FIRST_ADDRESS - 8;
 
+/// A store to this address or after it notes the last value of a register.
+const EXPORTS: u64 = FIRST_ADDRESS / 2;
+
+pub(super) fn export_address(var: VarId) -> u64 {
+    EXPORTS + u64::from(var.raw())
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct World {
     rng: Rng,
@@ -38,6 +45,8 @@ pub(super) struct World {
     is_closed: bool,
     /// The replacements that have run.
     pub counted: Vec<usize>,
+    /// The last values of registers, in the order of their stores.
+    pub exported: Vec<(VarId, Value)>,
 }
 
 #[derive(Clone, Debug)]
@@ -70,7 +79,7 @@ impl Word {
     }
 }
 
-/// The first element that two runs leave differently; `None` stands for one that is not stored.
+/// An element that two runs leave differently; `None` stands for one that is not stored.
 pub(super) struct Unequal {
     pub place: String,
     pub expected: Option<Value>,
@@ -86,8 +95,16 @@ pub(super) struct Array {
 
 impl World {
     pub fn new(seed: u64, integers: Range<u64>) -> Self {
-        let (arenas, words, counted) = Default::default();
-        Self { rng: Rng::with_seed(seed), integers, arenas, words, is_closed: false, counted }
+        let (arenas, words, counted, exported) = Default::default();
+        Self {
+            rng: Rng::with_seed(seed),
+            integers,
+            arenas,
+            words,
+            is_closed: false,
+            counted,
+            exported,
+        }
     }
 
     /// The address of a new object, which has no bounds unless its size is given.
@@ -102,27 +119,28 @@ impl World {
 
     /// The world as it was before the source ran in it, with nothing more to be touched.
     pub fn rewound(&self) -> Self {
-        let mut world = Self { is_closed: true, ..self.clone() };
+        let mut world = Self { is_closed: true, exported: Vec::new(), ..self.clone() };
         world.words.values_mut().for_each(|word| word.written = 0);
         world
     }
 
     /// Where `other`, a rewound copy that has been run in, ends differently.
-    pub fn first_difference(&self, other: &Self) -> Option<Unequal> {
-        other.words.iter().find_map(|(&start, found)| {
+    pub fn differences(&self, other: &Self) -> impl Iterator<Item = Unequal> {
+        other.words.iter().flat_map(move |(&start, &found)| {
             let expected = self.words.get(&start).copied().unwrap_or_default();
             let stray = found.written & !expected.written;
             let missed = expected.written & !found.written & !found.invented;
             let wrong = (expected.bits() ^ found.bits()) & expected.written | stray | missed;
-            let ty = expected.ty.or(found.ty).filter(|_| wrong != 0)?;
-            let offset = wrong.trailing_zeros() / 8 / ty.bytes() * ty.bytes();
-            let address = start + u64::from(offset);
-            let value = |word: &Word, absent: u64| {
-                let is_there = (word.written & !absent) & mask(address, ty) != 0;
-                is_there.then(|| Value::from_bits(word.bits() >> (8 * offset), ty))
-            };
-            let place = self.describe(address, ty.bytes());
-            Some(Unequal { place, expected: value(&expected, stray), found: value(found, 0) })
+            let ty = expected.ty.or(found.ty).unwrap_or(Scalar::U8);
+            let elements = (start..start + 8).step_by(ty.bytes() as usize);
+            elements.filter(move |&address| wrong & mask(address, ty) != 0).map(move |address| {
+                let value = |word: &Word, absent: u64| {
+                    let is_there = (word.written & !absent) & mask(address, ty) != 0;
+                    is_there.then(|| Value::from_bits(word.bits() >> shift(address), ty))
+                };
+                let place = self.describe(address, ty.bytes());
+                Unequal { place, expected: value(&expected, stray), found: value(&found, 0) }
+            })
         })
     }
 
@@ -213,6 +231,10 @@ impl Outside for World {
     fn store(&mut self, address: u64, ty: Scalar, bits: u64) -> Result<(), Problem> {
         if address == COUNTER_ADDRESS {
             self.counted.push(bits as usize);
+            return Ok(());
+        } else if let Some(var) = address.checked_sub(EXPORTS).and_then(|it| u32::try_from(it).ok())
+        {
+            self.exported.push((VarId::from_raw(var), Value::from_bits(bits, ty)));
             return Ok(());
         }
         let (word, mask) = (self.touch(address, ty)?, mask(address, ty));

@@ -83,11 +83,13 @@ impl<'a> Author<'a> {
         self.choices.next().is_some_and(|choice| !choice < self.noise)
     }
 
-    /// The definition of a function called `NAME`.
-    pub fn function(&mut self) -> String {
+    /// The definition of a function called `NAME`, which may be a reduction over a whole nest.
+    pub fn function(&mut self, has_reduction: bool) -> String {
         let restrict = self.pick(&["", "", "restrict "]);
         let result = self.pick(&["0", "0", "s", "z + at"]);
         let body = self.pick(&["$nest", "$nest", "$nest", "$nest", "$nest", "$nest $nest"]);
+        let (body, result) =
+            if has_reduction { ("$reduction", "s + 0.5 * z + at") } else { (body, result) };
         self.expand(body);
         let (size, scalar) = (self.size_type, self.elements[0]);
         let (mut text, mut parameters) = (String::new(), String::new());
@@ -135,7 +137,7 @@ impl<'a> Author<'a> {
     fn alternative(&mut self, rule: &str) -> &'static str {
         let family = if REALS.contains(&self.elements[0]) { "real" } else { "integer" };
         let all = match rule {
-            "damp" | "function" | "divide" => alternatives(&format!("{family}_{rule}")),
+            "damp" | "function" | "divide" | "fold" => alternatives(&format!("{family}_{rule}")),
             "loop" if self.counters().len() >= 3 => &["$statement"],
             _ => alternatives(rule),
         };

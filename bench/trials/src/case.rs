@@ -34,9 +34,15 @@ impl Case {
         // The widest vectors have paths of their own.
         let (name, machine) =
             author.pick(&[0, 0, 0, 1, 2, 3].map(|preset| Machine::PRESETS[preset]));
-        let options =
+        let mut options =
             Options { machine, parallel: author.pick(&[false, false, true]), ..Options::default() };
-        Self { definition: author.function(), elements: author.elements, machine: name, options }
+        let extra = choices.last().map_or(0, |last| last / 32);
+        let definition = author.function(extra == 6);
+        if extra == 7 {
+            let n_loops = author.pick(&[2, 1, 3]);
+            options.tile_sizes = (0..n_loops).map(|_| author.pick(&[4, 0, 1, 3, 8])).collect();
+        }
+        Self { definition, elements: author.elements, machine: name, options }
     }
 
     /// The cases that lack one statement, or the `if` around one, from the first line to the last.
@@ -88,7 +94,14 @@ impl Case {
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parallel = if self.options.parallel { " --parallel" } else { "" };
-        write!(f, "// --machine {}{parallel}\n{HEADERS}{}", self.machine, self.named("f"))
+        let sizes = Vec::from_iter(self.options.tile_sizes.iter().map(u32::to_string)).join(",");
+        let tile = if sizes.is_empty() { "" } else { " --tile " };
+        write!(
+            f,
+            "// --machine {}{parallel}{tile}{sizes}\n{HEADERS}{}",
+            self.machine,
+            self.named("f")
+        )
     }
 }
 

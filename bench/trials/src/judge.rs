@@ -74,6 +74,9 @@ pub fn judge(case: &Case, statistics: &mut Statistics) -> Vec<Finding> {
                     events.extend(steps);
                 }
                 Err(Unchanged::NoGain) => {}
+                Err(Unchanged::CheckFailed(_)) if !options.tile_sizes.is_empty() => {
+                    events.push("tiles were refused".into());
+                }
                 Err(why) => {
                     events.push("a plan was refused".into());
                     findings.push(Finding::Refused(format!("{label}, {why}")));

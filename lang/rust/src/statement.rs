@@ -69,19 +69,22 @@ impl Writer<'_> {
     fn store(&mut self, place: &Place, value: &Expr) -> Code {
         let scalar = if value.ty.scalar == Scalar::Bool { Scalar::U8 } else { value.ty.scalar };
         let value = &value.clone().cast(scalar);
-        let (address, active) = match place {
+        match place {
             Place::Var(_) => unreachable!("a register is not stored"),
             Place::Memory(address) => {
                 let method = if self.is_confined { "store_unchecked" } else { "store" };
-                return self.expr(address).method(method, [self.expr(value)]);
+                self.expr(address).method(method, [self.expr(value)])
             }
             Place::Lanes(address, lanes) => {
-                let bounds = [self.inferred(&lanes.first), self.inferred(&lanes.end)];
-                (address, Code::call(&(self.type_name(value.ty) + "::range"), bounds))
+                let arguments = [address, &lanes.first, &lanes.end].map(|it| self.inferred(it));
+                self.expr(value).method("store_lanes", arguments)
             }
-            Place::Masked(address, mask) => (address, self.expr(mask).method("lanes", [])),
-        };
-        self.expr(value).method("store_lanes", [self.expr(address), active])
+            Place::Masked(address, mask) => {
+                let arguments =
+                    [self.expr(address), self.expr(mask), Code::atom(self.blend(value.ty))];
+                self.expr(value).method("store_where", arguments)
+            }
+        }
     }
 
     fn branch(&mut self, condition: &Expr, then: &[Stmt], otherwise: &[Stmt]) {

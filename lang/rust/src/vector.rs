@@ -15,6 +15,8 @@ use crate::{
     text::{Code, Text, list},
 };
 
+const CHOOSE: &str = "core::hint::select_unpredictable";
+
 /// The parts of an expression that are not done lane by lane.
 type Leaves<'e> = Vec<&'e Expr>;
 
@@ -77,9 +79,7 @@ impl Writer<'_> {
                     expr.operands().into_iter().map(|it| self.lane(it, leaves)).collect();
                 match expr.kind {
                     // With both arms computed, the choice needs no branch.
-                    ExprKind::Select(..) => {
-                        Code::call("core::hint::select_unpredictable", operands)
-                    }
+                    ExprKind::Select(..) => Code::call(CHOOSE, operands),
                     _ => self.operate(expr, operands),
                 }
             }
@@ -90,10 +90,21 @@ impl Writer<'_> {
     /// A call of the function that makes a vector of `lanes`, in which the leaves are `v0`, `v1`
     /// and so on.
     fn formula(&mut self, leaves: &[&Expr], ty: &str, lanes: String) -> Code {
+        let function = self.define(&Vec::from_iter(leaves.iter().map(|leaf| leaf.ty)), ty, lanes);
+        Code::call(&function, leaves.iter().map(|leaf| self.inferred(leaf)))
+    }
+
+    /// The function by which truth values choose between two vectors of a type.
+    pub fn blend(&mut self, ty: Type) -> String {
+        let lanes = format!("x{}!(lane => {CHOOSE}(v0[lane], v1[lane], v2[lane]))", ty.lanes);
+        self.define(&[Type { scalar: Scalar::Bool, ..ty }, ty, ty], &name(ty), lanes)
+    }
+
+    fn define(&mut self, leaves: &[Type], ty: &str, lanes: String) -> String {
         let (mut parameters, mut unpacking) = (Vec::new(), String::new());
         for (position, leaf) in leaves.iter().enumerate() {
-            parameters.push(format!("v{position}: {}", self.type_name(leaf.ty)));
-            if leaf.ty.is_vector() {
+            parameters.push(format!("v{position}: {}", self.type_name(*leaf)));
+            if leaf.is_vector() {
                 unpacking += &format!("    let v{position} = v{position}.lanes();\n");
             }
         }
@@ -101,7 +112,7 @@ impl Writer<'_> {
             format!("({}) -> {ty} {{\n{unpacking}    {ty}::of({lanes})\n}}", list(parameters));
         let next = self.needs.formulas.len();
         let number = *self.needs.formulas.entry(definition).or_insert(next);
-        Code::call(&format!("formula::f{number}"), leaves.iter().map(|leaf| self.inferred(leaf)))
+        format!("formula::f{number}")
     }
 }
 

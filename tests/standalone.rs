@@ -1,0 +1,88 @@
+//! What a module takes and refuses, and `opt` with the outputs `.rs` and `.wasm`.
+//! `bench/trials` runs what the writers write.
+
+use std::{fs, process::Command};
+
+/// The exit status, the output file and the message of `opt` on a source.
+fn opt(source: &str, output: &str, flags: &[&str]) -> (i32, Option<Vec<u8>>, String) {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in.c"), source).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_motzkin"));
+    let run = command
+        .args(["opt", "in.c", "-o", output])
+        .args(flags)
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    let written = fs::read(folder.path().join(output)).ok();
+    (run.status.code().unwrap(), written, String::from_utf8(run.stderr).unwrap())
+}
+
+fn rust(source: &str, flags: &[&str]) -> String {
+    String::from_utf8(opt(source, "out.rs", flags).1.unwrap()).unwrap()
+}
+
+const PRODUCT: &str = include_str!("../examples/matmul.c");
+
+#[test]
+fn the_extension_picks_the_writer_and_a_flag_leaves_the_loops() {
+    let [fast, plain] =
+        [&[][..], &["--unoptimised"]].map(|flags| opt(PRODUCT, "out.wasm", flags).1.unwrap());
+    assert!(fast.starts_with(b"\0asm") && plain.starts_with(b"\0asm") && plain.len() < fast.len());
+    assert!(rust(PRODUCT, &[]).contains(".spans("));
+    assert!(!rust(PRODUCT, &["--unoptimised"]).contains(".spans("));
+    assert!(!rust(PRODUCT, &["--off", "matmul"]).contains(".spans("));
+}
+
+#[test]
+fn uses_decide_the_signature() {
+    let source = "struct grid { int n; float *cells; long unused; };
+        double scale[2]; static long total;
+        static void add(short *to, const unsigned char *from) { *to += *from; total++; }
+        void f(const struct grid *g, short *out, unsigned char *in, char *mixed) {
+          add(out + g->n, in + 1);
+          g->cells[0] = scale[1] + *mixed + *(int *)mixed;
+        }";
+    let signature = "pub fn f(g_n: i32, g_cells: &mut [f32], out: &mut [i16], in_2: &[u8], mixed: &[u8], \
+        scale: &[f64], total: &mut [i64])";
+    let text = rust(source, &[]);
+    assert!(text.contains(signature), "{text}");
+}
+
+#[test]
+fn a_construct_that_cannot_be_written_is_named_with_its_place() {
+    for (body, output, message) in [
+        ("puts(0);", "o.wasm", "in.c:3:1: cannot write `f`: it has a call to `puts`"),
+        ("goto end; end:;", "o.rs", "in.c:3:1: cannot write `f`: it has a `goto`"),
+        (
+            "int w[n];",
+            "o.wasm",
+            "in.c:3:5: cannot write `f`: it has `w`, a local of no constant size",
+        ),
+        (
+            "rows[n][0] = 1;",
+            "o.rs",
+            "in.c:3:1: cannot write `f`: it has a pointer that is kept in memory",
+        ),
+        (
+            "*(int *)n = 1;",
+            "o.rs",
+            "in.c:3:1: cannot write `f`: it has a pointer that is made from an",
+        ),
+    ] {
+        let source = format!(
+            "int puts(char *); int g(void) {{ return 1; }}\nvoid f(long n, int **rows) {{\n{body}\n}}"
+        );
+        let (status, written, said) = opt(&source, output, &[]);
+        assert!(status == 1 && written.is_none() && said.contains(message), "{said}");
+        assert_eq!(opt(&source, output, &["--function", "g"]).0, 0);
+    }
+}
+
+#[test]
+fn options_that_do_not_suit_the_output_are_refused() {
+    assert_eq!(opt(PRODUCT, "out.rs", &["--parallel"]).0, 2);
+    assert_eq!(opt(PRODUCT, "out.c", &["--unoptimised"]).0, 2);
+    let (status, _, said) = opt(PRODUCT, "out.wasm", &["--function", "absent"]);
+    assert!(status == 1 && said.contains("`absent`: no function of that name"), "{said}");
+}
