@@ -54,3 +54,7 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/tutorial-compiler.md")]
 struct Tutorial;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/builder.md")]
+struct BuilderPage;

@@ -41,7 +41,10 @@ pub use self::{
     compare::{Difference, Doubt, Mismatch, Tally, compare},
     sample::{Argument, Sample, samples},
 };
-use crate::pipeline::{Rewrite, each, find_regions, lower, rewrite};
+use crate::{
+    pipeline::{Candidate, Rewrite, candidates_in, each, lower, rewrite},
+    steering::Request,
+};
 
 /// How much to try.
 #[derive(Clone, Copy, Debug)]
@@ -98,15 +101,28 @@ pub struct Report {
 
 /// Reports for each function and each variant that changes it, in source order.
 pub fn verify(program: &Program, options: &Options, trials: &Trials) -> Vec<Report> {
-    let regions: Vec<Region> = find_regions(program).into_iter().flat_map(|(_, it)| it).collect();
-    let functions: Vec<&[Region]> = regions.chunk_by(|a, b| a.function == b.function).collect();
-    let reports = each(&functions, |regions| {
-        let rewritten: Vec<_> = regions.iter().map(|region| variants(region, options)).collect();
+    verify_as_requested(program, &[], options, trials)
+}
+
+/// Like [`verify`], with the [`requests`](crate::Source::requests) of the program's source.
+pub fn verify_as_requested(
+    program: &Program,
+    requests: &[Request],
+    options: &Options,
+    trials: &Trials,
+) -> Vec<Report> {
+    let candidates = candidates_in(program, requests, options);
+    let functions: Vec<_> = candidates.chunk_by(|a, b| a.function == b.function).collect();
+    let reports = each(&functions, |nests| {
+        let rewrite =
+            |nest: &Candidate| nest.attempt(|region, options| Ok(variants(region, options)));
+        let rewritten: Vec<_> =
+            nests.iter().map(|nest| rewrite(nest).unwrap_or_default()).collect();
         let reports = |variant| {
-            let (nests, replacements): (Vec<_>, Vec<_>) = (regions.iter().zip(&rewritten))
-                .filter_map(|(region, variants)| {
+            let (nests, replacements): (Vec<_>, Vec<_>) = (nests.iter().zip(&rewritten))
+                .filter_map(|(nest, variants)| {
                     let new = variants.iter().find(|new| new.variant == variant)?;
-                    Some(((region.scop.span, new.rounding), new.replacement.clone()))
+                    Some(((nest.span, new.rounding), new.replacement.clone()))
                 })
                 .unzip();
             reports(program, variant, &nests, &replacements, trials)

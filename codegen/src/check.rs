@@ -14,7 +14,7 @@ use alloc::{
 use motzkin_ir::{
     Binary, Block, Compare, Expr, ExprKind, Scalar, Stmt, StmtKind, VarId, Variable, Variables,
 };
-use motzkin_presburger::{Name, Set};
+use motzkin_presburger::{Budget, Name, Set};
 use motzkin_scop::{Footprint, MAX_PARAMETER, Parameter, Region, Step};
 
 pub(crate) use self::rows::row_pointer;
@@ -23,6 +23,9 @@ use crate::{
     Result,
     ast::{self, expr_from_pw_aff, expr_from_set},
 };
+
+/// The steps in which all sets and functions of one check must become expressions.
+const STEPS: u64 = 300_000;
 
 /// Code that declares and sets the registers that the region's model and epilogue read, and runs
 /// `on_success` if all its assumptions hold. It changes nothing that the source can see.
@@ -33,6 +36,7 @@ pub fn guard(region: &Region, variables: &mut Variables, on_success: Block) -> R
     let mut guard = Guard {
         parameters: &region.scop.parameters,
         variables,
+        budget: Budget::steps(STEPS),
         declared: BTreeSet::new(),
         stages: Vec::new(),
         current: Vec::new(),
@@ -52,6 +56,7 @@ pub fn guard(region: &Region, variables: &mut Variables, on_success: Block) -> R
 struct Guard<'a> {
     parameters: &'a [Parameter],
     variables: &'a mut Variables,
+    budget: Budget,
     declared: BTreeSet<VarId>,
     /// Statements, each followed by the condition under which the next ones run.
     stages: Vec<(Block, Expr)>,
@@ -83,7 +88,7 @@ impl Guard<'_> {
             }
             Step::Apply(register, function) => {
                 let everywhere = Set::universe(function.domain_space());
-                let value = self.lower(&expr_from_pw_aff(function, &everywhere, None)?)?;
+                let value = self.lower(&expr_from_pw_aff(function, &everywhere, &self.budget)?)?;
                 self.set(*register, value);
             }
             Step::Decide(register, set) => {
@@ -142,7 +147,7 @@ impl Guard<'_> {
     }
 
     fn membership(&mut self, set: &Set) -> Result<Expr> {
-        self.lower(&expr_from_set(set, &Set::universe(set.space().clone()), None)?)
+        self.lower(&expr_from_set(set, &Set::universe(set.space().clone()), &self.budget)?)
     }
 
     fn lower(&mut self, expr: &ast::Expr) -> Result<Expr> {

@@ -235,3 +235,10 @@ fn a_prefix_schedule_holds_the_instances_and_members_above_a_node() {
         assert!(found.is_equal(&expected.parse().unwrap(), None).unwrap(), "{found}");
     }
 }
+
+#[test]
+fn a_document_marker_changes_nothing() {
+    let text = "domain: \"{ S[i] : 0 <= i < 4 }\"\nchild:\n  schedule: \"[{ S[i] -> [(i)] }]\"\n";
+    let read = |text: &str| text.parse::<Schedule>().unwrap().to_string();
+    assert_eq!(read(&format!("# saved\n---\n{text}")), read(text));
+}

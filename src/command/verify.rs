@@ -5,7 +5,7 @@ use std::fmt::Write;
 use motzkin::{
     Source,
     ir::{Span, interpret::Problem},
-    verify::{Doubt, Report, Trials, Variant, verify},
+    verify::{Doubt, Report, Trials, Variant, verify_as_requested},
 };
 
 use crate::{Failure, arguments::Verify, files, reader::Task};
@@ -15,7 +15,12 @@ impl Task for Verify {
 
     fn run(&self, source: &impl Source) -> Result<(), Failure> {
         let trials = Trials { n_calls: self.calls, max_steps: self.steps, seed: self.seed };
-        let reports = verify(source.program(), &self.tuning.options(), &trials);
+        let reports = verify_as_requested(
+            source.program(),
+            &source.requests(),
+            &self.tuning.options(),
+            &trials,
+        );
         let (mut text, mut is_wrong) = (String::new(), false);
         for Report { function, variant, nests, is_alone, verdict } in &reports {
             let function = &source.program().functions[*function];

@@ -4,11 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use motzkin_ir::{
-    Function, FunctionId, Program, Scalar, StmtKind, VarKind,
+    Function, FunctionId, Program, Scalar, StmtKind, VarId, VarKind,
     interpret::{Fault, Interpreter, Value},
 };
+use motzkin_module::statements;
 
 use super::world::{World, real};
+
+/// More elements than any call reaches in its steps, as a rule.
+const SLICE_LENGTH: i128 = 1 << 22;
 
 /// The end of the range of a 16-bit integer.
 const EXTREME: u128 = i16::MAX as u128;
@@ -73,7 +77,10 @@ impl Call {
         let rng = &mut Rng::with_seed(seed ^ u64::from(number) << 32);
         let (sizes, wants_overlap) = ROUND[number as usize % ROUND.len()];
         let function = &program.functions[id];
-        let types = function.parameters.iter().map(|&var| function.variables[var].ty.scalar);
+        // In most calls, slices are long enough.
+        let lengths = if number % 5 == 4 { Vec::new() } else { slice_lengths(function) };
+        let drawn = function.parameters.iter().filter(|var| !lengths.contains(var));
+        let types = drawn.map(|&var| function.variables[var].ty.scalar);
         let types: Vec<Scalar> = types.filter(|ty| ty.is_integer()).collect();
         let integers = sizes.draw(&types, scale, rng);
         let wrapped = integers.iter().zip(&types).map(|(&value, ty)| ty.wrap(value).unsigned_abs());
@@ -95,7 +102,8 @@ impl Call {
 
         let may_overlap = wants_overlap && !promises_more_than_its_signature(function, &reached);
         let (mut arguments, mut phrases, mut overlaps) = (Vec::new(), Vec::new(), false);
-        for variable in function.parameters.iter().map(|&var| &function.variables[var]) {
+        for var in &function.parameters {
+            let variable = &function.variables[*var];
             let (name, ty) = (&variable.name, variable.ty.scalar);
             arguments.push(match ty {
                 Scalar::F32 | Scalar::F64 => Value::Float(real(rng)),
@@ -116,7 +124,9 @@ impl Call {
                     Value::Int(address.into())
                 }
                 _ => {
-                    let value = ty.wrap(integers.next().expect("each integer has been drawn"));
+                    let value =
+                        if lengths.contains(var) { Some(SLICE_LENGTH) } else { integers.next() };
+                    let value = ty.wrap(value.expect("each integer has been drawn"));
                     phrases.push(format!("{name} = {value}"));
                     Value::Int(value)
                 }
@@ -185,6 +195,18 @@ impl Sizes {
         };
         types.iter().enumerate().map(draw).collect()
     }
+}
+
+/// The parameters that look like the lengths of Rust's slices: each follows a pointer, in a function
+/// that can panic.
+fn slice_lengths(function: &Function) -> Vec<VarId> {
+    let can_panic =
+        statements(function).iter().any(|stmt| matches!(stmt.kind, StmtKind::Expect(_)));
+    let is_slice = |pair: &&[VarId]| {
+        let [first, second] = [pair[0], pair[1]].map(|var| function.variables[var].ty.scalar);
+        can_panic && first == Scalar::Pointer && matches!(second, Scalar::U64 | Scalar::I64)
+    };
+    function.parameters.windows(2).filter(is_slice).map(|pair| pair[1]).collect()
 }
 
 /// The distance in bytes between two pointers into one array: none, a few elements, or some rows.

@@ -72,6 +72,8 @@ pub enum Difference {
     Stray(String),
     /// It does something else that has no meaning, or does not end.
     Fault(Fault),
+    /// It runs to its end, where the source panics or aborts.
+    NoPanic,
     /// A place gets another value. `None` stands for none at all.
     Value {
         /// An element, or the result.
@@ -93,6 +95,7 @@ impl fmt::Display for Difference {
         match self {
             Self::Stray(place) => write!(f, "the new code touches {place}, which may not exist"),
             Self::Fault(fault) => write!(f, "the new code stops: {fault}"),
+            Self::NoPanic => f.write_str("the source panics, and the new code does not"),
             Self::Value { place, expected, found } => {
                 write!(f, "{place} gets {} and should get {}", show(found), show(expected))
             }
@@ -137,6 +140,19 @@ pub(super) fn compare_with(
         };
         let mut found = expected.rewound();
         let outcome = call.run(&optimised, &mut found, trials.max_steps.saturating_mul(SLACK));
+        let result = match (result, &outcome) {
+            (Ok(result), _) => result,
+            (Err(_), Ok(_)) => {
+                let difference = Difference::NoPanic;
+                return Err(Doubt::Mismatch(
+                    Mismatch { call: call.description, difference }.into(),
+                ));
+            }
+            (Err(panic), Err(_)) => {
+                first_fault.get_or_insert(panic);
+                continue;
+            }
+        };
         // With one size at the end of its type and another at zero, the new loops may idle for long.
         if call.is_extreme()
             && matches!(&outcome, Err(fault) if fault.problem == Problem::TooManySteps)
@@ -176,7 +192,7 @@ fn has_single_precision(program: &Program) -> bool {
     exprs.any(|expr| expr.any(&mut |part| part.ty.scalar == Scalar::F32))
 }
 
-/// Runs the source in one call, with ever smaller sizes until it ends in time. The next call
+/// Runs the source in one call, with ever smaller sizes until it ends or panics in time. The next call
 /// starts from a little above the scale that fitted.
 pub(super) fn fit(
     program: &Program,
@@ -184,12 +200,12 @@ pub(super) fn fit(
     number: u32,
     trials: &Trials,
     scale: &mut u64,
-) -> Result<(Call, World, Option<Value>), Fault> {
+) -> Result<(Call, World, Result<Option<Value>, Fault>), Fault> {
     let mut tried = *scale;
     loop {
         let (call, mut world) = Call::invent(program, function, number, trials.seed, tried);
         match call.run(program, &mut world, trials.max_steps) {
-            Ok(result) => {
+            result @ (Ok(_) | Err(Fault { problem: Problem::Panic, .. })) => {
                 *scale = (tried.max(*scale * 2 / 3) + 2).min(FIRST_SCALE);
                 return Ok((call, world, result));
             }

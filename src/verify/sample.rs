@@ -45,6 +45,7 @@ pub fn samples(program: &Program, function: FunctionId, trials: &Trials) -> Vec<
     let (source, mut scale) = (&program.functions[function], FIRST_SCALE);
     let sample = |number| {
         let (call, world, result) = fit(program, function, number, trials, &mut scale).ok()?;
+        let result = result.ok()?;
         let pointer = |(&var, value): (_, &Value)| match (source.variables[var].ty.scalar, value) {
             (Scalar::Pointer, &Value::Int(address)) => Some(address as u64),
             _ => None,

@@ -56,6 +56,10 @@ impl<'a> Document<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let mut reader = Reader { text, at: 0, depth: 0 };
+        // Programs that write YAML often mark the start of the document.
+        if reader.peek().is_some() && reader.rest().starts_with("---") {
+            reader.at += "---".len();
+        }
         let root = reader.value("", Style::Block)?;
         match reader.peek() {
             None => Ok(Self { text, root }),
