@@ -36,9 +36,10 @@ impl Case {
             author.pick(&[0, 0, 0, 1, 2, 3].map(|preset| Machine::PRESETS[preset]));
         let mut options =
             Options { machine, parallel: author.pick(&[false, false, true]), ..Options::default() };
+        // One case in eight is a reduction, and one in eight asks for tiles.
         let extra = choices.last().map_or(0, |last| last / 32);
-        let definition = author.function(extra == 6);
-        if extra == 7 {
+        let definition = author.function(extra == 4);
+        if extra == 5 {
             let n_loops = author.pick(&[2, 1, 3]);
             options.tile_sizes = (0..n_loops).map(|_| author.pick(&[4, 0, 1, 3, 8])).collect();
         }
