@@ -167,6 +167,12 @@ impl Prelude {
         self.define("independent", |_| by_compiler("@", for_clang, for_gcc))
     }
 
+    /// A macro that keeps gcc from distributing the loop that it stands in. At `-O3`, gcc 12 can put
+    /// the parts of a loop over jammed recurrences in the wrong order.
+    pub fn undivided(&mut self) -> String {
+        self.define("undivided", |_| by_compiler("@", "", "__asm__ __volatile__(\"\" :);"))
+    }
+
     /// A macro that calls a function of OpenMP, or without that yields `otherwise`.
     pub fn openmp(&mut self, function: &str, otherwise: u32) -> String {
         self.define(function, |_| {

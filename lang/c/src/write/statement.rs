@@ -30,6 +30,18 @@ pub(super) fn free_variables(block: &[Stmt]) -> BTreeSet<VarId> {
     free
 }
 
+/// Whether the body has no counted loop, and several stores.
+fn is_innermost_with_stores(body: &[Stmt]) -> bool {
+    let mut n_stores = 0;
+    let has_loop = body.iter().any(|stmt| {
+        stmt.any(&mut |it| {
+            n_stores += usize::from(matches!(it.kind, StmtKind::Assign(Place::Memory(_), _)));
+            matches!(it.kind, StmtKind::For(_))
+        })
+    });
+    !has_loop && n_stores > 1
+}
+
 /// Whether `test` holds of the type of an expression in the block.
 pub(super) fn has_type(block: &[Stmt], test: impl Fn(Type) -> bool) -> bool {
     let mut in_own =
@@ -258,6 +270,11 @@ impl Printer<'_> {
         self.braced(&head, |this| {
             if matches!(counted.execution, Execution::Parallel { .. }) {
                 this.ask_for_wide_registers();
+            }
+            if counted.execution == Execution::Sequential && is_innermost_with_stores(&counted.body)
+            {
+                let barrier = this.prelude.undivided();
+                this.line(barrier);
             }
             this.statements(&counted.body);
         });
