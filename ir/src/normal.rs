@@ -126,22 +126,23 @@ pub enum Obstacle {
 }
 
 impl Normal {
-    /// Normalises `run`, which is part of `function`, given the registers that are live after it.
+    /// Normalises `run`, which is part of `function`, and keeps all its assignments.
     pub fn of(
         program: &Program,
         function: FunctionId,
         run: &[Stmt],
-        live_out: &Live,
     ) -> Result<Self, (Obstacle, Span)> {
-        let flat = inline::flatten(program, function, run)?;
-        let mut normal = propagate::propagate(flat);
-        normal.is_lowered = program.is_lowered;
-        // A run with an irregular loop at the top has no model, however its scalars stand.
-        if program.is_lowered && !normal.body.iter().any(|it| matches!(it, Node::Irregular(..))) {
-            raise::raise(&mut normal, live_out);
+        let normal = propagate::propagate(inline::flatten(program, function, run)?);
+        Ok(Self { is_lowered: program.is_lowered, ..normal })
+    }
+
+    /// The run without the registers that it can spare, given those that are live after it.
+    pub fn swept(mut self, live_out: &Live) -> Self {
+        if self.is_lowered {
+            raise::raise(&mut self, live_out);
         }
-        sweep::sweep(&mut normal, live_out);
-        Ok(normal)
+        sweep::sweep(&mut self, live_out);
+        self
     }
 
     /// Whether `expr` has one value throughout the run, and can be evaluated before it.

@@ -6,11 +6,12 @@
 //! by its depth and by the logarithm of [`MAX_NESTS`].
 
 use alloc::{collections::BTreeSet, vec::Vec};
+use core::cell::OnceCell;
 
 use index_vec::IndexVec;
 use motzkin_ir::{
     Fragment, FragmentId, Function, FunctionId, Live, Liveness, Program, Span, Stmt, StmtKind,
-    normal::Normal,
+    normal::{Node, Normal},
 };
 use motzkin_presburger::Budget;
 
@@ -43,7 +44,7 @@ pub fn detect<'b>(
     if !loops.mark(&source.body, 0) {
         return Vec::new();
     }
-    let liveness = Liveness::of(source, &|fragment| loops.nests.contains(&fragment));
+    let liveness = OnceCell::new();
     let (budget, arguments) = (budget.into(), unchanged_arguments(source));
     let mut search = Search {
         program,
@@ -144,7 +145,8 @@ struct Search<'a> {
     function: FunctionId,
     budget: Option<&'a Budget>,
     loops: Loops<'a>,
-    liveness: Liveness,
+    /// Most loops are refused before it is needed.
+    liveness: OnceCell<Liveness>,
     arguments: Live,
     found: Vec<Result<Region, Rejection>>,
     steps_left: u64,
@@ -226,8 +228,7 @@ impl Search<'_> {
         // The likeliest culprit is a statement between two nests that no region can hold.
         let is_barrier = |pair: &[(usize, Region)]| {
             let between = &block[pair[0].0 + 1..pair[1].0];
-            !between.is_empty()
-                && Normal::of(self.program, self.function, between, &BTreeSet::new()).is_err()
+            !between.is_empty() && Normal::of(self.program, self.function, between).is_err()
         };
         let barrier = nests.windows(2).position(is_barrier).map(|position| position + 1);
         let later = nests.split_off(barrier.unwrap_or(nests.len() / 2));
@@ -239,7 +240,18 @@ impl Search<'_> {
     fn model(&mut self, run: &[Stmt]) -> Result<Region, (Reason, Span)> {
         let (first, last) = (&run[0], &run[run.len() - 1]);
         let id = |stmt| fragment(stmt).expect("a nest is a fragment").id;
-        let mut live_out = self.liveness.after(id(last)).expect("the results for nests are kept");
+        let normal = Normal::of(self.program, self.function, run)
+            .map_err(|(obstacle, span)| (obstacle.into(), span))?;
+        if let Some(Node::Irregular(stmt, irregularity)) =
+            normal.body.iter().find(|it| normal.is_lowered && matches!(it, Node::Irregular(..)))
+        {
+            return Err(((*irregularity).into(), stmt.span));
+        }
+        let is_nest = |fragment| self.loops.nests.contains(&fragment);
+        let liveness = self
+            .liveness
+            .get_or_init(|| Liveness::of(&self.program.functions[self.function], &is_nest));
+        let mut live_out = liveness.after(id(last)).expect("the results for nests are kept");
         // Hidden code cannot read what has gone out of scope.
         let variables = &self.program.functions[self.function].variables;
         for stmt in run {
@@ -248,8 +260,7 @@ impl Search<'_> {
                 _ => {}
             });
         }
-        let normal = Normal::of(self.program, self.function, run, &live_out)
-            .map_err(|(obstacle, span)| (obstacle.into(), span))?;
+        let normal = normal.swept(&live_out);
 
         let span = Span { end: last.span.end, ..first.span };
         let n_steps = self.steps_left.max(LEAST_STEPS);

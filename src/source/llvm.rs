@@ -24,8 +24,8 @@ impl Source for Unit {
     }
 
     fn locate(&self, span: Span) -> Location {
-        let motzkin_llvm::Location { path, line, column } = self.locate(span);
-        Location { path, line, column }
+        let (line, column) = self.locate(span);
+        Location { path: self.path().to_owned(), line, column }
     }
 
     fn text(&self, span: Span) -> Cow<'_, str> {

@@ -1,9 +1,6 @@
 //! What is wrong with a module, and where.
 
-use std::{
-    fmt,
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
 use memchr::memchr2_iter;
 
@@ -11,10 +8,14 @@ use crate::{flow, text::BOM};
 
 /// A module that cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{location}: {problem}")]
+#[error("{}:{line}:{column}: {problem}", path.display())]
 pub struct Error {
-    /// Where the problem is.
-    pub location: Location,
+    /// The file, as it was named.
+    pub path: PathBuf,
+    /// The line of the problem, counted from 1.
+    pub line: u32,
+    /// Its column, in characters and counted from 1.
+    pub column: u32,
     /// What it is.
     pub problem: Problem,
 }
@@ -88,23 +89,6 @@ impl Problem {
     }
 }
 
-/// A place in a file. It displays as `path:line:column`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Location {
-    /// The file, as it was named.
-    pub path: PathBuf,
-    /// Counted from 1.
-    pub line: u32,
-    /// Counted from 1, in characters.
-    pub column: u32,
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.path.display(), self.line, self.column)
-    }
-}
-
 /// The offsets at which the lines of a text begin.
 #[derive(Debug)]
 pub(crate) struct Lines(Vec<u32>);
@@ -117,10 +101,11 @@ impl Lines {
         Self(starts.map(|start| start as u32).collect())
     }
 
-    pub fn locate(&self, path: &Path, text: &[u8], at: u32) -> Location {
+    /// The line and column of an offset.
+    pub fn locate(&self, text: &[u8], at: u32) -> (u32, u32) {
         let line = self.0.partition_point(|start| *start <= at).max(1);
         let before = text.get(self.0[line - 1] as usize..at as usize).unwrap_or_default();
         let column = String::from_utf8_lossy(before).chars().count() + 1;
-        Location { path: path.to_owned(), line: line as u32, column: column as u32 }
+        (line as u32, column as u32)
     }
 }

@@ -35,6 +35,6 @@ mod text;
 mod unit;
 mod write;
 
-pub use error::{Error, Location, Problem, Unread};
+pub use error::{Error, Problem, Unread};
 pub use unit::{Unit, read};
 pub use write::{Refusal, Splice};

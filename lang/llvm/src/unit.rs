@@ -10,7 +10,7 @@ use std::{
 use motzkin_ir::{FragmentId, Program, Span};
 
 use crate::{
-    Error, Location, Problem, Unread,
+    Error, Problem, Unread,
     error::{Fault, Lines},
     lift::{Lifted, lift},
     text::Module,
@@ -46,7 +46,8 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Unit, Error> {
     };
     let mut module = module.map_err(|Fault { at, problem }| {
         let before = &bytes[..at as usize];
-        Error { location: Lines::of(before).locate(path, before, at), problem }
+        let (line, column) = Lines::of(before).locate(before, at);
+        Error { path: path.to_owned(), line, column, problem }
     })?;
     let lifted = lift(bytes, &mut module);
     let (lines, prefix) = (OnceLock::new(), OnceLock::new());
@@ -70,9 +71,9 @@ impl Unit {
         &self.lifted.unread
     }
 
-    /// Where a span of the program begins.
-    pub fn locate(&self, span: Span) -> Location {
-        self.lines.get_or_init(|| Lines::of(&self.text)).locate(&self.path, &self.text, span.start)
+    /// The line and column at which a span of the program begins, counted from 1.
+    pub fn locate(&self, span: Span) -> (u32, u32) {
+        self.lines.get_or_init(|| Lines::of(&self.text)).locate(&self.text, span.start)
     }
 
     /// The text of a span; empty if the span is not of this unit.
