@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The steps that one region may take, from its dependences to its code, over all plans.
-const STEPS_FOR_A_NEST: u64 = 4_000_000;
+const STEPS_FOR_A_NEST: u64 = 8_000_000;
 
 /// An optimised file.
 #[derive(Debug)]

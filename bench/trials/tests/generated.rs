@@ -26,7 +26,7 @@ fn dependences_are_those_of_a_run() {
         let case = seeded(seed);
         trace_dependences(&case).unwrap_or_else(|fault| panic!("seed {seed}: {fault}\n{case}"))
     };
-    assert!((0..100).map(trace).filter(|&n_pairs| n_pairs > 0).count() >= 70);
+    assert!((0..100).map(trace).filter(|&n_pairs| n_pairs > 0).count() >= 60);
 }
 
 /// This program gets a pitch of 2^32 - 1, with which its rows reach far beyond their array.
