@@ -49,6 +49,7 @@ impl Failure {
     }
 
     #[inline(never)]
+    #[allow(clippy::boxed_local, reason = "the box is freed here, not in every export")]
     fn report(self: Box<Self>) {
         reportFailure(self.kind, &self.reason, self.line, self.column, &self.file);
     }
