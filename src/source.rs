@@ -3,12 +3,9 @@
 mod c;
 mod llvm;
 
-use std::{
-    borrow::Cow,
-    error::Error,
-    fmt,
-    path::{Path, PathBuf},
-};
+use std::{borrow::Cow, error::Error, path::Path};
+
+pub use motzkin_ir::Location;
 
 use motzkin_ir::{Program, Replacement, Span};
 
@@ -51,23 +48,6 @@ pub trait Source: Sync {
     /// The parts of the main file that are missing from the program, each with the reason.
     fn unread(&self) -> Vec<(Location, String)> {
         Vec::new()
-    }
-}
-
-/// A place in a file. It displays as `path:line:column`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Location {
-    /// The file, as it was named or found.
-    pub path: PathBuf,
-    /// Counted from 1.
-    pub line: u32,
-    /// Counted from 1, in characters.
-    pub column: u32,
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.path.display(), self.line, self.column)
     }
 }
 

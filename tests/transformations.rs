@@ -232,7 +232,7 @@ fn call(program: &Program, element: Scalar, values: &[Value]) -> Value {
     let size = u64::from(element.bytes());
     let start = interpreter.memory.allocate(size * values.len() as u64);
     for (i, value) in (0..).zip(values) {
-        interpreter.memory.store(start + i * size, element, value.clone()).unwrap();
+        interpreter.memory.store(start + i * size, element, *value).unwrap();
     }
     let arguments = [Value::Int(values.len() as i128), Value::Int(start.into())];
     interpreter.call(program.functions.last_idx(), &arguments).unwrap().unwrap()

@@ -8,12 +8,16 @@
 #![no_std]
 
 extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
 
 pub mod build;
 mod expr;
 mod integer;
 pub mod interpret;
 mod liveness;
+#[cfg(feature = "std")]
+mod location;
 pub mod normal;
 mod print;
 mod program;
@@ -25,6 +29,8 @@ mod walk;
 
 pub use expr::{Address, Binary, Compare, Expr, ExprKind, Lanes, MathCall, Subscript, Unary};
 pub use liveness::{Live, Liveness};
+#[cfg(feature = "std")]
+pub use location::{Lines, Location};
 pub use print::Printer;
 pub use program::{Function, FunctionId, Program, Replacement, Span, VarId, VarKind, Variable};
 pub use stmt::{

@@ -24,7 +24,7 @@ impl Source for Unit {
     }
 
     fn locate(&self, span: Span) -> Location {
-        self.locate(span).into()
+        self.locate(span)
     }
 
     fn text(&self, span: Span) -> Cow<'_, str> {
@@ -51,12 +51,6 @@ impl Source for Unit {
     fn unread(&self) -> Vec<(Location, String)> {
         let main = self.files().next();
         let own = self.unread().iter().filter(|it| Some(&*it.location.path) == main);
-        own.map(|it| (it.location.clone().into(), it.problem.to_string())).collect()
-    }
-}
-
-impl From<motzkin_c::Location> for Location {
-    fn from(motzkin_c::Location { path, line, column }: motzkin_c::Location) -> Self {
-        Self { path, line, column }
+        own.map(|it| (it.location.clone(), it.problem.to_string())).collect()
     }
 }

@@ -24,8 +24,7 @@ impl Source for Unit {
     }
 
     fn locate(&self, span: Span) -> Location {
-        let (line, column) = self.locate(span);
-        Location { path: self.path().to_owned(), line, column }
+        self.locate(span)
     }
 
     fn text(&self, span: Span) -> Cow<'_, str> {

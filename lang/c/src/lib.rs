@@ -43,8 +43,8 @@ mod unit;
 mod write;
 
 pub use error::{Error, Limit, Problem};
+pub use motzkin_ir::Location;
 pub use options::{Disk, Files, Options};
 pub use relocate::{Immovable, relocate};
-pub use source::Location;
 pub use unit::{Pragma, Unit, read};
 pub use write::{Reason, Refusal, Splice, print_block, print_expr};

@@ -1,21 +1,15 @@
 //! What is wrong with a module, and where.
 
-use std::path::PathBuf;
+use motzkin_ir::Location;
 
-use memchr::memchr2_iter;
-
-use crate::{flow, text::BOM};
+use crate::flow;
 
 /// A module that cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}:{line}:{column}: {problem}", path.display())]
+#[error("{location}: {problem}")]
 pub struct Error {
-    /// The file, as it was named.
-    pub path: PathBuf,
-    /// The line of the problem, counted from 1.
-    pub line: u32,
-    /// Its column, in characters and counted from 1.
-    pub column: u32,
+    /// Where the problem is.
+    pub location: Location,
     /// What it is.
     pub problem: Problem,
 }
@@ -86,26 +80,5 @@ pub(crate) struct Fault {
 impl Problem {
     pub(crate) fn at(self, at: u32) -> Fault {
         Fault { at, problem: self }
-    }
-}
-
-/// The offsets at which the lines of a text begin.
-#[derive(Debug)]
-pub(crate) struct Lines(Vec<u32>);
-
-impl Lines {
-    pub fn of(text: &[u8]) -> Self {
-        let first = if text.starts_with(BOM) { BOM.len() } else { 0 };
-        let ends = memchr2_iter(b'\n', b'\r', text).filter(|at| !text[*at..].starts_with(b"\r\n"));
-        let starts = [first].into_iter().chain(ends.map(|end| end + 1));
-        Self(starts.map(|start| start as u32).collect())
-    }
-
-    /// The line and column of an offset.
-    pub fn locate(&self, text: &[u8], at: u32) -> (u32, u32) {
-        let line = self.0.partition_point(|start| *start <= at).max(1);
-        let before = text.get(self.0[line - 1] as usize..at as usize).unwrap_or_default();
-        let column = String::from_utf8_lossy(before).chars().count() + 1;
-        (line as u32, column as u32)
     }
 }

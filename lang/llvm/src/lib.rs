@@ -36,5 +36,6 @@ mod unit;
 mod write;
 
 pub use error::{Error, Problem, Unread};
+pub use motzkin_ir::Location;
 pub use unit::{Unit, read};
 pub use write::{Refusal, Splice};

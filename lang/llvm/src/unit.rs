@@ -7,11 +7,11 @@ use std::{
     sync::OnceLock,
 };
 
-use motzkin_ir::{FragmentId, Program, Span};
+use motzkin_ir::{FragmentId, Lines, Program, Span};
 
 use crate::{
-    Error, Problem, Unread,
-    error::{Fault, Lines},
+    Error, Location, Problem, Unread,
+    error::Fault,
     lift::{Lifted, lift},
     text::Module,
 };
@@ -46,8 +46,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Unit, Error> {
     };
     let mut module = module.map_err(|Fault { at, problem }| {
         let before = &bytes[..at as usize];
-        let (line, column) = Lines::of(before).locate(before, at);
-        Error { path: path.to_owned(), line, column, problem }
+        Error { location: Lines::of(before).locate(path, before, at), problem }
     })?;
     let lifted = lift(bytes, &mut module);
     let (lines, prefix) = (OnceLock::new(), OnceLock::new());
@@ -71,9 +70,9 @@ impl Unit {
         &self.lifted.unread
     }
 
-    /// The line and column at which a span of the program begins, counted from 1.
-    pub fn locate(&self, span: Span) -> (u32, u32) {
-        self.lines.get_or_init(|| Lines::of(&self.text)).locate(&self.text, span.start)
+    /// Where a span of the program begins.
+    pub fn locate(&self, span: Span) -> Location {
+        self.lines.get_or_init(|| Lines::of(&self.text)).locate(&self.path, &self.text, span.start)
     }
 
     /// The text of a span; empty if the span is not of this unit.

@@ -5,9 +5,6 @@ use motzkin_ir::Span;
 
 use crate::{Problem, error::Fault};
 
-/// The byte-order mark of UTF-8.
-pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
-
 /// Which bytes can be part of a name, keyword or number.
 const IS_WORD: [bool; 256] = {
     let (mut table, mut byte) = ([false; 256], 0u8);

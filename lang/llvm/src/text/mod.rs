@@ -12,6 +12,6 @@ mod module;
 pub(crate) use self::{
     body::{BlockId, Body, Class, Definition, Instruction, InstructionId, LocalId, Mention},
     decode::{Call, Decoder, Operand, Operation, Typed},
-    lexer::{BOM, Kind, Lexer, Range},
+    lexer::{Kind, Lexer, Range},
     module::{GlobalId, Module, Role},
 };

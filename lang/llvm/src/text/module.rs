@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use index_vec::{IndexVec, define_index_type};
 
 use super::{
-    BOM, Body, Kind, Lexer, Range,
+    Body, Kind, Lexer, Range,
     body::Header,
     lexer::{Token, number},
 };
@@ -59,7 +59,7 @@ pub(crate) struct Summary {
 
 impl Module {
     pub fn scan(text: &[u8]) -> Result<Self, Fault> {
-        let mut lexer = Lexer::new(text, if text.starts_with(BOM) { BOM.len() as u32 } else { 0 });
+        let mut lexer = Lexer::new(text, motzkin_ir::Lines::first_start(text) as u32);
         let (mut module, mut tokens, mut unresolved) = (Self::default(), Vec::new(), Vec::new());
         loop {
             let first = lexer.first()?;

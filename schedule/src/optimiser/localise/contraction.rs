@@ -1,0 +1,128 @@
+//! Contraction: a temporary becomes private to the innermost subtree that its values never leave.
+
+use alloc::{rc::Rc, vec::Vec};
+
+use motzkin_scop::{Array, ArrayId};
+
+use super::{Localiser, Site, sites_of};
+use crate::optimiser::{
+    Planned,
+    footprint::{Layout, Prefix},
+    plan::{Level, Order, Plan},
+    view::View,
+};
+
+impl Localiser<'_> {
+    /// Makes `array` private to `plan` or to a subtree of it. Says whether it could: in lockstep,
+    /// only scalars can be private.
+    pub(super) fn contract(
+        &mut self,
+        plan: &mut Plan,
+        path: &mut Vec<Level>,
+        array: ArrayId,
+    ) -> Planned<bool> {
+        let sites = sites_of(plan, array);
+        if sites.is_empty() {
+            return Ok(true);
+        }
+        if let Some(twin) = self.set_apart(plan, path, array)? {
+            return Ok(self.contract(plan, path, twin)? && self.contract(plan, path, array)?);
+        }
+        let depth = path.len();
+        path.extend(plan.level());
+        let stays_inside = match plan.level() {
+            Some(level) if level.order != Order::Free => {
+                self.footprint(plan, &Prefix::of(path), &sites)?.is_injective(self.budget)?
+            }
+            _ => true,
+        };
+        let mut users =
+            plan.children_mut().iter_mut().filter(|child| !sites_of(child, array).is_empty());
+        let done = match (users.next(), users.next()) {
+            (Some(only), None) if stays_inside => self.contract(only, path, array)?,
+            _ => false,
+        };
+        path.truncate(depth);
+        if done || path.last().is_some_and(|level| level.front.is_some()) {
+            return Ok(done);
+        }
+
+        let prefix = Prefix::of(path);
+        let mut layout = prefix.layout(&self.footprint(plan, &prefix, &sites)?, self.budget)?;
+        if in_lockstep(path) && !layout.subscripts.is_empty() {
+            return Ok(false);
+        }
+        put_lanes_last(&mut layout, plan, path, &sites);
+        self.move_into_buffer(plan, &sites, &layout, array)?;
+        self.scope(plan, array);
+        Ok(true)
+    }
+
+    /// Gives a temporary of its own to a part of a sequence that shares no element of `array` with the
+    /// others, as happens where statements are split.
+    fn set_apart(
+        &mut self,
+        plan: &mut Plan,
+        path: &[Level],
+        array: ArrayId,
+    ) -> Planned<Option<ArrayId>> {
+        let Plan::Sequence(parts) = plan else { return Ok(None) };
+        let mut footprints = Vec::new();
+        for (i, part) in parts.iter().enumerate() {
+            let sites = sites_of(part, array);
+            let reads_and_writes = [true, false].iter().all(|&writes| {
+                sites
+                    .iter()
+                    .any(|&(i, j)| part.pieces()[i].statement.accesses[j].is_write() == writes)
+            });
+            if !sites.is_empty() {
+                footprints.push((
+                    i,
+                    reads_and_writes,
+                    self.footprint(part, &Prefix::of(path), &sites)?,
+                ));
+            }
+        }
+        for (i, _, own) in footprints.iter().filter(|it| it.1 && footprints.len() > 1) {
+            let mut is_alone = true;
+            for (_, _, other) in footprints.iter().filter(|other| other.0 != *i) {
+                is_alone = is_alone && own.is_disjoint(other, self.budget)?;
+            }
+            if is_alone {
+                let old = self.scop.arrays[array].clone();
+                let twin =
+                    self.scop.arrays.push(Array { name: self.scop.unused_name(&old.name), ..old });
+                for piece in parts[*i].pieces_mut() {
+                    let accesses = Rc::make_mut(&mut piece.statement).accesses.iter_mut();
+                    accesses.filter(|it| it.array == array).for_each(|access| access.array = twin);
+                }
+                return Ok(Some(twin));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn in_lockstep(path: &[Level]) -> bool {
+    path.iter().any(|level| level.block() > 1)
+}
+
+/// Makes the subscript that moves with the lanes of the busiest access the buffer's last.
+fn put_lanes_last(layout: &mut Layout, plan: &Plan, path: &[Level], sites: &[Site]) {
+    let mut busiest = (0.0, None);
+    let mut n_pieces = 0;
+    plan.visit(&mut path.to_vec(), &mut |piece, whole| {
+        for &(_, j) in sites.iter().filter(|site| site.0 == n_pieces) {
+            let view = View::of(piece, whole);
+            if let Some(vector) = view.vector()
+                && view.instances() > busiest.0
+                && let Some(moving) =
+                    view.axes[vector].steps(&piece.profile.touches[j]).position(|step| step != 0.0)
+            {
+                busiest = (view.instances(), Some(moving));
+            }
+        }
+        n_pieces += 1;
+    });
+    layout.subscripts.sort_by_key(|subscript| Some(subscript.position) == busiest.1);
+}
