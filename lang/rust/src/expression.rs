@@ -63,7 +63,8 @@ impl Writer<'_> {
         match &whole.kind {
             ExprKind::LoadLanes(_, lanes) => {
                 let arguments = [address, self.inferred(&lanes.first), self.inferred(&lanes.end)];
-                Code::call(&format!("{ty}::load_lanes"), arguments)
+                let splice = Code::atom(self.splice(whole.ty));
+                Code::call(&format!("{ty}::load_lanes"), arguments.into_iter().chain([splice]))
             }
             _ if self.is_confined => address.method(&format!("load_unchecked::<{ty}>"), []),
             _ => address.method(&format!("load::<{ty}>"), []),

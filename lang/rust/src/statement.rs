@@ -77,7 +77,10 @@ impl Writer<'_> {
             }
             Place::Lanes(address, lanes) => {
                 let arguments = [address, &lanes.first, &lanes.end].map(|it| self.inferred(it));
-                self.expr(value).method("store_lanes", arguments)
+                self.expr(value).method(
+                    "store_lanes",
+                    arguments.into_iter().chain([Code::atom(self.splice(value.ty))]),
+                )
             }
             Place::Masked(address, mask) => {
                 let arguments =

@@ -100,6 +100,13 @@ impl Writer<'_> {
         self.define(&[Type { scalar: Scalar::Bool, ..ty }, ty, ty], &name(ty), lanes)
     }
 
+    /// The function that takes a range of lanes from one vector of a type, and the rest from another.
+    pub fn splice(&mut self, ty: Type) -> String {
+        let is_inside = "(v0 <= lane as i32) & ((lane as i32) < v1)";
+        let lanes = format!("x{}!(lane => {CHOOSE}({is_inside}, v2[lane], v3[lane]))", ty.lanes);
+        self.define(&[Scalar::I32.into(), Scalar::I32.into(), ty, ty], &name(ty), lanes)
+    }
+
     fn define(&mut self, leaves: &[Type], ty: &str, lanes: String) -> String {
         let (mut parameters, mut unpacking) = (Vec::new(), String::new());
         for (position, leaf) in leaves.iter().enumerate() {

@@ -20,39 +20,43 @@ impl<T: Copy + Default, const N: usize, R: Copy> Vector<T, N, R> {
         unsafe { core::mem::transmute_copy(&self) }
     }
 
-    /// This vector in the lanes from `first` up to `end`, and `other` in the rest.
+    /// The lanes from `first` up to `end`, and zeros in the others. `splice` takes such a range of
+    /// lanes from one vector, and the rest from another.
     #[inline(always)]
-    fn within(self, first: i64, end: i64, other: [T; N]) -> [T; N] {
+    fn load_lanes(from: Pointer, first: i64, end: i64, splice: fn(i32, i32, Self, Self) -> Self) -> Self {
         let (first, end) = (first.clamp(0, N as i64) as i32, end.clamp(0, N as i64) as i32);
-        let own = self.lanes();
-        core::array::from_fn(|lane| {
-            let is_active = (first <= lane as i32) & ((lane as i32) < end);
-            core::hint::select_unpredictable(is_active, own[lane], other[lane])
-        })
+        if from.holds::<Self>() {
+            splice(first, end, from.load(), Self::of([T::default(); N]))
+        } else {
+            Self::load_singly(from, first, end)
+        }
     }
 
-    /// The lanes from `first` up to `end`, and zeros in the others. Only the edges of a loop need
-    /// this, and hundreds of copies would be slow to compile.
+    #[cold]
     #[inline(never)]
-    fn load_lanes(from: Pointer, first: i64, end: i64) -> Self {
+    fn load_singly(from: Pointer, first: i32, end: i32) -> Self {
         let mut lanes = [T::default(); N];
-        if from.holds::<Self>() {
-            return Self::of(from.load::<Self>().within(first, end, lanes));
-        }
-        for lane in first.max(0)..end.min(N as i64) {
-            lanes[lane as usize] = from.at(lane * size_of::<T>() as i64).load();
+        for lane in first as usize..end as usize {
+            lanes[lane] = from.at((lane * size_of::<T>()) as i64).load();
         }
         Self::of(lanes)
     }
 
     /// Stores the lanes from `first` up to `end`. The array is borrowed mutably, so nothing can see
     /// that its other lanes are stored back.
-    #[inline(never)]
-    fn store_lanes(self, to: Pointer, first: i64, end: i64) {
-        if to.holds::<Self>() {
-            return to.store(self.within(first, end, to.load()));
+    #[inline(always)]
+    fn store_lanes(self, to: Pointer, first: i64, end: i64, splice: fn(i32, i32, Self, Self) -> Self) {
+        #[cold]
+        #[inline(never)]
+        fn range<const N: usize>(first: i32, end: i32) -> [bool; N] {
+            core::array::from_fn(|lane| (first..end).contains(&(lane as i32)))
         }
-        self.store_singly(to, Vector::<_, N, [bool; N]>::of([true; N]).within(first, end, [false; N]));
+        let (first, end) = (first.clamp(0, N as i64) as i32, end.clamp(0, N as i64) as i32);
+        if to.holds::<Self>() {
+            to.store(splice(first, end, self, to.load()));
+        } else {
+            self.store_singly(to, range(first, end));
+        }
     }
 
     /// Stores the active lanes. `blend` picks among the new and the old ones.
