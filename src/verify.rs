@@ -38,7 +38,7 @@ use self::{
     compare::{Rounding, compare_with},
 };
 pub use self::{
-    compare::{Difference, Doubt, Mismatch, Tally, compare},
+    compare::{Difference, Doubt, Mismatch, Tally, are_close, compare},
     sample::{Argument, Sample, samples},
 };
 use crate::{

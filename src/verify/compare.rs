@@ -23,6 +23,9 @@ const SLACK: u64 = 100;
 /// By how much, relative to 1 or to itself, a regrouped sum may differ: in `f32` and in `f64`.
 const TOLERANCES: [f64; 2] = [1e-4, 1e-10];
 
+/// The result of a call, or why it has none.
+type Ending = Result<Option<Value>, Fault>;
+
 /// How the new code rounds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rounding {
@@ -200,7 +203,7 @@ pub(super) fn fit(
     number: u32,
     trials: &Trials,
     scale: &mut u64,
-) -> Result<(Call, World, Result<Option<Value>, Fault>), Fault> {
+) -> Result<(Call, World, Ending), Fault> {
     let mut tried = *scale;
     loop {
         let (call, mut world) = Call::invent(program, function, number, trials.seed, tried);
@@ -227,7 +230,7 @@ pub(super) fn fit(
 fn difference(
     source: &Function,
     (expected, result): (&World, Option<Value>),
-    (found, outcome): (&World, Result<Option<Value>, Fault>),
+    (found, outcome): (&World, Ending),
     tolerance: f64,
 ) -> Option<Difference> {
     match outcome {
@@ -255,8 +258,9 @@ fn difference(
     }
 }
 
-/// Whether two values are equal, or are floating-point numbers within a tolerance.
-fn are_close(expected: Option<Value>, found: Option<Value>, tolerance: f64) -> bool {
+/// Whether two values are equal, or are floating-point numbers within a tolerance, which is
+/// relative to the expected one or to 1.
+pub fn are_close(expected: Option<Value>, found: Option<Value>, tolerance: f64) -> bool {
     match (expected, found) {
         _ if expected == found => true,
         (Some(Value::Float(a)), Some(Value::Float(b))) => {

@@ -13,7 +13,7 @@ use motzkin::{
     Machine, Options,
     ir::{ExprKind, Scalar, interpret::Value},
     standalone::{Module, Signature, optimise},
-    verify::{Argument, Sample, Trials, samples},
+    verify::{Argument, Sample, Trials, are_close, samples},
 };
 
 pub use self::runner::Runner;
@@ -157,11 +157,7 @@ fn difference(
     arrays: &[Vec<u8>],
     tolerance: f64,
 ) -> Option<String> {
-    let differs = |expected: Value, found: Value| match (expected, found) {
-        _ if expected == found => false,
-        (Value::Float(a), Value::Float(b)) => !((a - b).abs() < tolerance * a.abs().max(1.0)),
-        _ => true,
-    };
+    let differs = |expected, found| !are_close(Some(expected), Some(found), tolerance);
     if let Some((ty, expected)) = signature.result.zip(sample.result)
         && differs(expected, wire::decode(result, ty))
     {
