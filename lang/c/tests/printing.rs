@@ -127,7 +127,9 @@ fn a_called_function_is_guarded_or_refused() {
     assert!(is_unguardable(&format!("{plain}#ifdef LATER\n#undef STEP\n#endif")));
     assert!(is_unguardable(&format!("#ifndef B\n{plain}#endif\n#define B")));
     let split = "int g(int x) {\n#ifdef B\nx--;\n#endif\nreturn x; }";
-    assert_eq!(outcome(split), Err(Reason::Obstacle("a preprocessor directive")));
+    assert!(outcome(split).unwrap().contains("!defined(B)"));
+    let redefining = "int g(int x) {\n#undef B\nreturn x; }";
+    assert_eq!(outcome(redefining), Err(Reason::Obstacle("a preprocessor directive")));
     let shadowed = "enum { n = 1 }; int g(int x) { return x - n; }";
     assert_eq!(outcome(shadowed), Err(Reason::NotVisible("n".to_owned())));
     assert_eq!(outcome(&format!("{plain}#define long int")), Err(Reason::Macro("long".to_owned())));
