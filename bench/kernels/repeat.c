@@ -25,11 +25,11 @@ int main(int argc, char **argv) {
               : given < drv_large[d] ? given
                                      : drv_large[d];
   double least = 1e9, first = now(CLOCK_MONOTONIC);
-  int calls = 0;
+  int calls = size[0] > drv_large[0] ? 1 : 3;
   do {
     spent = 0;
     run_case(size);
     least = spent < least ? spent : least;
-  } while (now(CLOCK_MONOTONIC) - first < 0.02 || (++calls < 3 && spent < 0.15));
+  } while (now(CLOCK_MONOTONIC) - first < 0.02 || --calls > 0);
   printf("# least %.9f\n", least);
 }
