@@ -273,7 +273,7 @@ pub fn lower(
 
 /// Runs tasks that keep budgets of their own, on all threads.
 pub(crate) fn each<T: Sync, R: Send>(items: &[T], task: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
-    let results = parallel::map(items, &Budget::unlimited(), |item, _| {
+    let results = parallel::map_known(true, items, &Budget::unlimited(), |item, _| {
         Ok::<_, motzkin_presburger::Error>(task(item))
     });
     results.expect("an unlimited budget is never spent")

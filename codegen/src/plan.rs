@@ -86,19 +86,8 @@ impl Plan {
         let finish = |Arrival { draft, leaf, level }: &Arrival, budget: &Budget| {
             draft.finish(*leaf, *level, keep_floors, budget)
         };
-        let pieces = if self.is_large() {
-            parallel::map(&self.arrivals, budget, finish)?
-        } else {
-            self.arrivals.iter().map(|arrival| finish(arrival, budget)).collect::<Result<_>>()?
-        };
+        let pieces = parallel::map(&self.arrivals, budget, finish)?;
         Ok(pieces.into_iter().flatten().collect())
-    }
-
-    /// Whether there is work for several threads.
-    pub fn is_large(&self) -> bool {
-        is_worth_threads(self.arrivals.iter().map(|Arrival { draft, level, .. }| {
-            draft.constraints.inequalities.len() + 2 * usize::from(*level)
-        }))
     }
 
     /// The tuples of the statements, perhaps more than once.

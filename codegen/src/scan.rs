@@ -31,20 +31,18 @@ use guard::Fragment;
 
 /// The code of `plan`.
 pub(crate) fn scan(plan: &Plan, hooks: Option<&dyn Hooks>, budget: &Budget) -> Result<Node> {
-    parallel::enter_if(plan.is_large(), || {
-        let mut scan = Scan {
-            plan,
-            hooks,
-            prefix: &counter_prefix(plan),
-            context: Context::new(budget),
-            position: Position::default(),
-        };
-        let mut pieces = plan.pieces(hooks.is_some(), budget)?;
-        scan.pass_level(0, &mut pieces);
-        let fragments = scan.step(&plan.root, pieces)?;
-        budget.charge(1)?;
-        Ok(scan.assemble(fragments))
-    })
+    let mut scan = Scan {
+        plan,
+        hooks,
+        prefix: &counter_prefix(plan),
+        context: Context::new(budget),
+        position: Position::default(),
+    };
+    let mut pieces = plan.pieces(hooks.is_some(), budget)?;
+    scan.pass_level(0, &mut pieces);
+    let fragments = scan.step(&plan.root, pieces)?;
+    budget.charge(1)?;
+    Ok(scan.assemble(fragments))
 }
 
 struct Scan<'a> {

@@ -19,7 +19,7 @@ use motzkin_scop::{
 };
 
 use crate::{
-    Dependence, Dependences, Fault, Limit, MANY_TASKS, Reference, Violation,
+    Dependence, Dependences, Fault, Limit, Reference, Violation,
     legality::{Pairs, Walk},
     reference::{Site, has_same_form, statement_tuple},
     violation::{forbid, require_subset},
@@ -225,17 +225,12 @@ impl<'a> Checker<'a> {
             }
         }
         let (timeline, context) = (self.timeline, &self.transformed.context);
-        parallel::map_if(
-            tasks.len() >= MANY_TASKS,
-            &tasks,
-            self.budget,
-            |&(relation, from, to), budget| {
-                let walk =
-                    Walk { pairs: Pairs::Dependent, tests_permutability: false, context, budget };
-                let space = relation.space().map_space(statement_tuple(from), statement_tuple(to));
-                walk.run_all(timeline, &relation.with_space(space)?)
-            },
-        )?;
+        parallel::map(&tasks, self.budget, |&(relation, from, to), budget| {
+            let walk =
+                Walk { pairs: Pairs::Dependent, tests_permutability: false, context, budget };
+            let space = relation.space().map_space(statement_tuple(from), statement_tuple(to));
+            walk.run_all(timeline, &relation.with_space(space)?)
+        })?;
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Dataflow on plain sets and maps, and isl's `.ai` files that pose it.
 
-use alloc::{borrow::Cow, collections::BTreeSet, vec::Vec};
+use alloc::{borrow::Cow, collections::BTreeMap, vec::Vec};
 use core::{fmt, str::FromStr};
 
 use motzkin_presburger::{Budget, Error, Map, Result, Set, Tuple, UnionMap, parallel};
@@ -10,7 +10,6 @@ use motzkin_scop::{
 };
 
 use crate::{
-    MANY_TASKS,
     search::{Direction, Found, Sink, Source, sort_sources},
     tiling::{Timed, drop_tiles},
 };
@@ -83,6 +82,14 @@ enum Reported<'a> {
 enum Role<'a> {
     Sink,
     Source { is_certain: bool, reported: Reported<'a> },
+}
+
+/// The accesses to one array.
+#[derive(Default)]
+struct Accesses<'a> {
+    sinks: Vec<&'a Map>,
+    /// Each with whether it is certain.
+    sources: Vec<(&'a Map, bool)>,
 }
 
 /// An access within one placement.
@@ -170,82 +177,75 @@ impl AccessInfo {
         conclude: impl Fn(Found<Reported>, &Budget) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let timeline = self.order.timeline(budget)?;
-        let mut accesses = Vec::new();
+        let certain = self.must_source.union(&self.kill)?;
+        let mut arrays: BTreeMap<&Tuple, Accesses> = BTreeMap::new();
         for sink in sinks {
-            for disjunct in sink.basic_maps() {
-                place(&mut accesses, &disjunct, Role::Sink, &timeline)?;
+            arrays.entry(sink.range_tuple()).or_default().sinks.push(sink);
+        }
+        for (sources, is_certain) in [(&certain, true), (&self.may_source, false)] {
+            for source in sources {
+                if let Some(accesses) = arrays.get_mut(source.range_tuple()) {
+                    accesses.sources.push((source, is_certain));
+                }
             }
         }
-        let arrays: BTreeSet<&Tuple> = sinks.iter().map(Map::range_tuple).collect();
-        self.place_sources(&mut accesses, &arrays, &timeline, budget)?;
-        accesses.sort_by(|a, b| a.relation.range_tuple().cmp(b.relation.range_tuple()));
-        let is_same_array =
-            |a: &Placed, b: &Placed| a.relation.range_tuple() == b.relation.range_tuple();
-        for group in accesses.chunk_by_mut(is_same_array) {
-            let timed = group.iter_mut().map(|Placed { relation, steps, role }| Timed {
-                relation,
-                steps,
-                is_sink: matches!(role, Role::Sink),
-                is_source: !matches!(role, Role::Sink),
-                is_certain: matches!(role, Role::Source { is_certain: true, .. }),
-                scope: 0,
-            });
-            drop_tiles(&mut timed.collect::<Vec<_>>(), budget)?;
-        }
-        let (mut sources, mut tasks) = (Vec::new(), Vec::new());
-        for group in accesses.chunk_by(is_same_array) {
-            let mut list = Vec::new();
-            for Placed { relation, steps, role } in group {
-                match role {
-                    Role::Sink => {
-                        tasks.push((Sink { relation, steps, direction, scope: 0 }, sources.len()))
-                    }
+        let arrays: Vec<Accesses> = arrays.into_values().collect();
+        let answers = parallel::map(&arrays, budget, |accesses, budget| {
+            let placed = self.placed(accesses, &certain, &timeline, budget)?;
+            let (mut sinks, mut sources) = (Vec::new(), Vec::new());
+            for Placed { relation, steps, role } in &placed {
+                match *role {
+                    Role::Sink => sinks.push(Sink { relation, steps, direction, scope: 0 }),
                     Role::Source { is_certain, reported } => {
-                        list.push(Source::new(*reported, relation, steps, *is_certain))
+                        sources.push(Source::new(reported, relation, steps, is_certain))
                     }
                 }
             }
-            sort_sources(&mut list);
-            sources.push(list);
-        }
-        parallel::map_if(tasks.len() >= MANY_TASKS, &tasks, budget, |(sink, array), budget| {
-            conclude(sink.search(&sources[*array], budget)?, budget)
-        })
+            sort_sources(&mut sources);
+            parallel::map(&sinks, budget, |sink, budget| {
+                conclude(sink.search(&sources, budget)?, budget)
+            })
+        })?;
+        Ok(answers.into_iter().flatten().collect())
     }
 
-    fn place_sources<'a>(
+    /// The parts of `accesses` in each placement, without the tile loops that order nothing.
+    fn placed<'a>(
         &'a self,
-        accesses: &mut Vec<Placed<'a>>,
-        arrays: &BTreeSet<&Tuple>,
+        accesses: &Accesses,
+        certain: &UnionMap,
         timeline: &'a Timeline,
         budget: &Budget,
-    ) -> Result<()> {
-        let is_wanted = |access: &&Map| arrays.contains(access.range_tuple());
-        let certain = self.must_source.union(&self.kill)?;
-        for access in certain.iter().filter(is_wanted) {
+    ) -> Result<Vec<Placed<'a>>> {
+        let mut placed = Vec::new();
+        for disjunct in accesses.sinks.iter().flat_map(|sink| sink.basic_maps()) {
+            place(&mut placed, &disjunct, Role::Sink, timeline)?;
+        }
+        for &(access, is_certain) in &accesses.sources {
             let space = access.space();
             let reported = match self.kill.get(space) {
-                Some(_) => Reported::Only {
+                Some(_) if is_certain => Reported::Only {
                     must: self.must_source.get(space),
                     may: self.may_source.get(space),
                 },
-                None => Reported::All,
+                _ => Reported::All,
             };
-            place(accesses, access, Role::Source { is_certain: true, reported }, timeline)?;
-        }
-        for access in self.may_source.iter().filter(is_wanted) {
-            let access = match certain.get(access.space()) {
-                Some(certain) => &access.subtract(certain, budget)?,
-                None => access,
+            let access = match certain.get(space) {
+                Some(certain) if !is_certain => &access.subtract(certain, budget)?,
+                _ => access,
             };
-            place(
-                accesses,
-                access,
-                Role::Source { is_certain: false, reported: Reported::All },
-                timeline,
-            )?;
+            place(&mut placed, access, Role::Source { is_certain, reported }, timeline)?;
         }
-        Ok(())
+        let timed = placed.iter_mut().map(|Placed { relation, steps, role }| Timed {
+            relation,
+            steps,
+            is_sink: matches!(role, Role::Sink),
+            is_source: !matches!(role, Role::Sink),
+            is_certain: matches!(role, Role::Source { is_certain: true, .. }),
+            scope: 0,
+        });
+        drop_tiles(&mut timed.collect::<Vec<_>>(), budget)?;
+        Ok(placed)
     }
 }
 

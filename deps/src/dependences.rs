@@ -12,7 +12,7 @@ use motzkin_presburger::{
 use motzkin_scop::{ArrayId, Scop, tree::Timeline};
 
 use crate::{
-    MANY_TASKS, Reference,
+    Reference,
     reference::{Site, has_same_subscripts, is_certain_write},
     search::{Direction, Source},
 };
@@ -139,20 +139,15 @@ impl Dependences {
                     }
                 }
             }
-            let answers = parallel::map_if(
-                tasks.len() >= MANY_TASKS,
-                &tasks,
-                budget,
-                |&(kind, sites), budget| {
-                    from_reference(
-                        kind,
-                        sites,
-                        &writers[sites[0].access.array.index()],
-                        &scop.context,
-                        budget,
-                    )
-                },
-            )?;
+            let answers = parallel::map(&tasks, budget, |&(kind, sites), budget| {
+                from_reference(
+                    kind,
+                    sites,
+                    &writers[sites[0].access.array.index()],
+                    &scop.context,
+                    budget,
+                )
+            })?;
             let array_names = scop.arrays.iter().map(|array| array.name.clone()).collect();
             let mut all = Self { array_names, ..Self::default() };
             for answer in answers {

@@ -43,6 +43,3 @@ pub use loops::{Distance, carried_pair, distance_vectors, distances};
 pub use reductions::{Parallelism, Reassociation, Reduction, Reductions};
 pub use reference::Reference;
 pub use violation::{Fault, Limit, Violation, Witness};
-
-/// The number of searches or tests from which the thread pool pays for waking it.
-const MANY_TASKS: usize = 12;

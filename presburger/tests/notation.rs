@@ -142,6 +142,7 @@ fn rare_forms_mean_what_they_mean_in_isl() {
         ("{ [i, i > 0 ? NaN : 1]; [i, min(i, NaN)] }", "{ [:0, 1] }"),
         ("{ [i, 2i : i > 0] };", "{ [i = 1:, 2i] }"),
         ("{ [i = i] : exists ( : i > \\\n 0) and exists a : }", "{ [1:] }"),
+        ("{ [2^2^3, 12\\\n34, 5\\\r\n6^2] }", "{ [64, 1234, 3136] }"),
         (
             "[n, h = n // 2, m] -> { [h]; [m] }",
             "[n, h, m] -> { [i] : h = n // 2 and (i = h or i = m) }",

@@ -61,6 +61,12 @@ fn is_one_of(name: &str, keywords: &[&str]) -> bool {
     keywords.iter().any(|keyword| name.eq_ignore_ascii_case(keyword))
 }
 
+/// The value of a number's token.
+fn literal(digits: &str) -> Int {
+    let unbroken = || digits.replace(['\\', '\r', '\n'], "").parse().expect("these are digits");
+    digits.parse::<u64>().map_or_else(|_| unbroken(), Int::from)
+}
+
 impl Line {
     pub(super) fn as_constant(&self) -> Option<(Int, Int)> {
         self.numerator.is_constant().then(|| (self.numerator.constant(), self.denominator.clone()))
@@ -443,25 +449,23 @@ impl Parser<'_> {
         })
     }
 
-    /// The literal `digits`, raised to the exponent that follows if one does.
+    /// The literal `digits`, raised to each exponent that follows: as in isl, `2^2^3` is 64.
     fn power(&mut self, digits: &str) -> Result<Int> {
-        let base = digits
-            .parse::<u64>()
-            .map_or_else(|_| digits.parse().expect("these are digits"), Int::from);
-        if !self.lexer.eat('^') {
-            return Ok(base);
+        let mut base = literal(digits);
+        while self.lexer.eat('^') {
+            let exponent = match self.lexer.token {
+                Token::Number(digits) => {
+                    literal(digits).to_i64().and_then(|it| u32::try_from(it).ok())
+                }
+                _ => None,
+            };
+            let exponent = exponent.filter(|&exponent| {
+                base.to_big().bits().saturating_mul(exponent.into()) <= MAX_POWER_BITS
+            });
+            base = base.pow(exponent.ok_or_else(|| self.lexer.expected("a small exponent"))?);
+            self.lexer.advance();
         }
-        let exponent = if let Token::Number(digits) = self.lexer.token {
-            digits.parse::<u32>().ok()
-        } else {
-            None
-        };
-        let exponent = exponent.filter(|&exponent| {
-            base.to_big().bits().saturating_mul(exponent.into()) <= MAX_POWER_BITS
-        });
-        let exponent = exponent.ok_or_else(|| self.lexer.expected("a small exponent"))?;
-        self.lexer.advance();
-        Ok(base.pow(exponent))
+        Ok(base)
     }
 
     fn call(&mut self, name: &str, start: usize) -> Result<Value> {

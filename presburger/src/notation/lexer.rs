@@ -8,6 +8,7 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Token<'a> {
     Name(&'a str),
+    /// Digits, with the backslashes and line ends that continue a long number.
     Number(&'a str),
     /// Punctuation. `->` is `→`, and the words `and`, `or`, `not`, `implies` and `mod` are `&`, `|`,
     /// `!`, `⇒` and `%`. The floor division `//` is `÷`.
@@ -129,7 +130,7 @@ impl<'a> Lexer<'a> {
         let (token, length) = match &self.text.as_bytes()[start..] {
             [] => (Token::End, 0),
             [b'0'..=b'9', ..] => {
-                let end = self.skip(start, |byte| byte.is_ascii_digit());
+                let end = self.end_of_number(start);
                 (Token::Number(&self.text[start..end]), end - start)
             }
             [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => {
@@ -162,6 +163,17 @@ impl<'a> Lexer<'a> {
             ),
         };
         (self.token, self.end) = (token, start + length);
+    }
+
+    fn end_of_number(&self, mut end: usize) -> usize {
+        loop {
+            end = self.skip(end, |byte| byte.is_ascii_digit());
+            match self.text.as_bytes()[end..] {
+                [b'\\', b'\n' | b'\r', b'0'..=b'9', ..] => end += 2,
+                [b'\\', b'\r', b'\n', b'0'..=b'9', ..] => end += 3,
+                _ => return end,
+            }
+        }
     }
 
     #[inline]

@@ -183,10 +183,7 @@ impl<T: Member> Union<T> {
         budget: impl Into<Option<&'b Budget>>,
         search: impl Fn(&T, &Budget) -> Result<T> + Sync,
     ) -> Result<Self> {
-        let is_large = self.n_disjuncts() >= parallel::MANY_DISJUNCTS;
-        let members = Budget::with(budget, |budget| {
-            parallel::map_if(is_large, &self.members, budget, search)
-        })?;
+        let members = Budget::with(budget, |budget| parallel::map(&self.members, budget, search))?;
         Ok(Self::from_sorted(&self.space, members))
     }
 
@@ -214,10 +211,7 @@ impl<T: Member> Union<T> {
         for a in left.iter() {
             pairs.extend(right.iter().filter(|b| fit(a.space(), b.space())).map(|b| (a, b)));
         }
-        let work: usize = pairs.iter().map(|(a, b)| a.n_disjuncts() * b.n_disjuncts()).sum();
-        let is_large = work >= parallel::MANY_PAIRS;
-        let members =
-            parallel::map_if(is_large, &pairs, &Budget::unlimited(), |(a, b), _| combine(a, b))?;
+        let members = parallel::map(&pairs, &Budget::unlimited(), |(a, b), _| combine(a, b))?;
         Ok(Union::from_members(&left.space, members))
     }
 

@@ -25,9 +25,6 @@ use super::{
 /// How often a graph with no row is described more exactly before the scheduler gives up.
 const MAX_REFINEMENTS: usize = 2;
 
-/// The number of disjuncts of dependences from which a problem is solved on the thread pool.
-const MANY_PIECES: usize = 24;
-
 #[derive(Clone, Copy)]
 pub(super) struct Builder<'a> {
     options: &'a ScheduleOptions,
@@ -36,8 +33,7 @@ pub(super) struct Builder<'a> {
     domains: &'a [Set],
     /// For each conditional validity piece, the conditions adjacent to it.
     adjacent: &'a [Vec<usize>],
-    /// Whether the problem is large enough for the thread pool.
-    is_large: bool,
+
     budget: &'a Budget,
 }
 
@@ -61,14 +57,10 @@ impl<'a> Builder<'a> {
         );
         let domains: Vec<Set> = domain.align_params(&space).iter().cloned().collect();
         let context = &context.align_params(&space);
-        let is_large = domains.len() > 1 && validity.n_disjuncts() >= MANY_PIECES;
-        let builder =
-            Builder { options, context, domains: &domains, adjacent: &[], is_large, budget };
-        parallel::enter_if(is_large, || {
-            let (graph, adjacent) =
-                builder.graph(&space, relations.map(|relation| relation.align_params(&space)))?;
-            Builder { adjacent: &adjacent, ..builder }.subtree(graph)
-        })
+        let builder = Builder { options, context, domains: &domains, adjacent: &[], budget };
+        let (graph, adjacent) =
+            builder.graph(&space, relations.map(|relation| relation.align_params(&space)))?;
+        Builder { adjacent: &adjacent, ..builder }.subtree(graph)
     }
 
     /// The whole graph, and the conditions adjacent to each conditional validity piece.
@@ -154,10 +146,15 @@ impl<'a> Builder<'a> {
             return children.map(Node::Sequence);
         }
         let (parts, mut bands) = cluster(&graph, components, self.options.fusion, |requests| {
-            let is_large = self.is_large && graph.is_worth_threads(requests.iter().map(|it| &it.0));
-            parallel::map_if(is_large, requests, self.budget, |(part, min_coincident), budget| {
-                Builder { budget, ..*self }.band(graph.subgraph(part), *min_coincident)
-            })
+            let are_slow = graph.are_slow(requests.iter().map(|it| &it.0));
+            parallel::map_known(
+                are_slow,
+                requests,
+                self.budget,
+                |(part, min_coincident), budget| {
+                    Builder { budget, ..*self }.band(graph.subgraph(part), *min_coincident)
+                },
+            )
         })?;
         if parts.len() == 1 {
             return self.fused(graph, bands.pop());
@@ -177,8 +174,8 @@ impl<'a> Builder<'a> {
             Set::universe(self.domains[graph.vertices[vertex].id].space().clone())
         };
         let numbered: Vec<_> = parts.iter().enumerate().collect();
-        let is_large = self.is_large && graph.is_worth_threads(parts.iter());
-        parallel::map_if(is_large, &numbered, self.budget, |&(index, part), budget| {
+        let are_slow = graph.are_slow(parts.iter());
+        parallel::map_known(are_slow, &numbered, self.budget, |&(index, part), budget| {
             let child = build(&Builder { budget, ..*self }, index, graph.subgraph(part))?;
             Ok((part.iter().map(universe).collect(), child))
         })

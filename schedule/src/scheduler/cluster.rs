@@ -12,7 +12,7 @@ use motzkin_presburger::{Int, Result};
 use super::{
     Fusion,
     band::FoundBand,
-    components::strong_components,
+    components::Digraph,
     graph::{Graph, Piece},
     linear::dot,
 };
@@ -37,7 +37,7 @@ pub(super) fn cluster(
         leaders: vec![0; n_vertices],
         bands: vec![FoundBand::default(); n_vertices],
         gains: vec![(0, 0); n_vertices],
-        arcs: graph.arcs(|roles| roles.orders()),
+        arcs: Digraph::new(n_vertices, &graph.arcs(|roles| roles.orders())),
     };
     let requests: Vec<Request> = components.into_iter().map(|part| (part, 0)).collect();
     for ((component, _), band) in requests.iter().zip(find_bands(&requests)?) {
@@ -50,12 +50,12 @@ pub(super) fn cluster(
         let (links, requests) = state.propose(&mut pending);
         for ((link, (merged, _)), band) in links.iter().zip(&requests).zip(find_bands(&requests)?) {
             if state.is_wanted(*link, merged, &band) {
-                state.arcs.extend([*link, (link.1, link.0)]);
+                state.arcs.tie(*link);
                 state.unite(merged, band);
             }
         }
     }
-    let order = strong_components(n_vertices, &state.arcs);
+    let order = state.arcs.strong_components();
     let bands = order.iter().map(|part| core::mem::take(&mut state.bands[part[0]])).collect();
     Ok((order, bands))
 }
@@ -72,7 +72,7 @@ struct Clustering<'a> {
     /// For each vertex, what the band of its own component does for it.
     gains: Vec<(usize, usize)>,
     /// Their strongly connected components are the clusters.
-    arcs: Vec<(usize, usize)>,
+    arcs: Digraph,
 }
 
 impl Clustering<'_> {
@@ -100,14 +100,12 @@ impl Clustering<'_> {
             if is_taken[from] || is_taken[to] || postponed.contains(&link) {
                 return true;
             }
-            arcs.extend([link, (to, from)]);
-            let mut components = strong_components(is_taken.len(), &arcs).into_iter();
-            let merged = components.find(|it| it.contains(&from)).expect("components cover all");
+            let merged = arcs.between(link);
             if merged.iter().any(|&vertex| is_taken[vertex]) {
-                arcs.truncate(arcs.len() - 2);
                 postponed.insert(link);
                 return true;
             }
+            arcs.tie(link);
             merged.iter().for_each(|&vertex| is_taken[vertex] = true);
             let kept = merged.iter().filter(|_| self.fusion != Fusion::Maximal);
             let min_coincident = kept.map(|&vertex| self.gains[vertex].1).max().unwrap_or(0);

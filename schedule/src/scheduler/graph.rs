@@ -7,7 +7,7 @@ use motzkin_presburger::{BasicMap, BasicSet, Budget, Dim, Int, Result, Set};
 use super::{OuterBand, Row, linear::Kernel, polyhedron::Polyhedron};
 
 /// The number of rows to find from which another thread pays.
-const MANY_ROWS: usize = 4;
+const MANY_ROWS: usize = 12;
 
 /// Statements, and the pairs of their instances that are not ordered yet.
 #[derive(Clone, Debug)]
@@ -121,11 +121,11 @@ impl Graph {
         pieces.map(|piece| (piece.source, piece.sink)).collect()
     }
 
-    /// Whether scheduling these parts leaves enough work beside the largest for another thread.
-    pub fn is_worth_threads<'p>(&self, parts: impl Iterator<Item = &'p Vec<usize>>) -> bool {
-        let size = |part: &Vec<usize>| part.iter().map(|&it| self.vertices[it].kernel.rank()).sum();
-        let sizes: Vec<usize> = parts.map(size).collect();
-        sizes.iter().sum::<usize>() >= MANY_ROWS + sizes.iter().max().unwrap_or(&0)
+    /// Whether two of these parts take long enough to schedule for another thread to pay.
+    pub fn are_slow<'p>(&self, parts: impl Iterator<Item = &'p Vec<usize>>) -> bool {
+        let n_rows =
+            |part: &Vec<usize>| part.iter().map(|&it| self.vertices[it].kernel.rank()).sum();
+        parts.map(n_rows).filter(|&n_rows: &usize| n_rows >= MANY_ROWS).count() > 1
     }
 
     /// The given vertices and the pieces among them.

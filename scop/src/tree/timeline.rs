@@ -7,7 +7,7 @@ use alloc::{vec, vec::Vec};
 
 use motzkin_presburger::{
     Aff, Budget, Error, Function, Map, MultiAff, Piecewise, PwMultiAff, Result, Set, Tuple,
-    UnionMap, UnionPwMultiAff, UnionSet,
+    UnionMap, UnionPwMultiAff, UnionSet, parallel,
 };
 
 use super::{Band, Node, Schedule};
@@ -155,14 +155,17 @@ impl<'a> Timeline<'a> {
     /// The timeline of a map to time vectors. Fails unless the map is single-valued.
     pub fn of_map<'b>(schedule: &UnionMap, budget: impl Into<Option<&'b Budget>>) -> Result<Self> {
         Budget::with(budget, |budget| {
-            let mut placements = Vec::new();
-            for map in schedule {
-                for (domain, time) in PwMultiAff::from_map(map, budget)?.pieces() {
-                    let steps = time.affs().map(|value| Step::Value(value, None)).collect();
-                    placements.push(Placement { domain: domain.clone(), steps });
-                }
-            }
-            Ok(Self { placements: sorted(placements) })
+            let maps: Vec<&Map> = schedule.iter().collect();
+            let placements = parallel::map(&maps, budget, |map, budget| {
+                let place = |(domain, time): (&Set, &MultiAff)| Placement {
+                    domain: domain.clone(),
+                    steps: time.affs().map(|value| Step::Value(value, None)).collect(),
+                };
+                Ok::<Vec<_>, Error>(
+                    PwMultiAff::from_map(map, budget)?.pieces().map(place).collect(),
+                )
+            })?;
+            Ok(Self { placements: sorted(placements.into_iter().flatten().collect()) })
         })
     }
 
