@@ -191,7 +191,7 @@ impl Piece {
     }
 
     fn sort_own(&mut self) {
-        self.own.sort_unstable_by(|a, b| a.form.cmp(&b.form));
+        self.own.sort_by(|a, b| a.form.cmp(&b.form));
     }
 }
 

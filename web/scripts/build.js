@@ -20,8 +20,6 @@ import { execute, TARGET, wasmEnvironment } from "./toolchain.js";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const isQuick = process.env.MOTZKIN_PROFILE === "quick";
 
-/** Inlining small functions makes a module a fifth faster, and only 3% larger. */
-const INLINING = ["-Cllvm-args=-inline-threshold=45", "-Cllvm-args=-inlinehint-threshold=70"];
 /** Inlining a function that has one caller makes the gzipped module larger. */
 const WASM_OPT = [
   ...["-O2", "--one-caller-inline-max-function-size", "0", "--low-memory-unused"],
@@ -36,7 +34,7 @@ const env = wasmEnvironment();
 for (const folder of ["dist", "site"]) rmSync(folder, { recursive: true, force: true });
 for (const folder of ["build", "dist", "site"]) mkdirSync(folder, { recursive: true });
 const [[whole, playground], [sets], [bare]] = await Promise.all([
-  compile(isQuick ? "quick" : "release", ["motzkin-web", "motzkin-playground"], INLINING),
+  compile(isQuick ? "quick" : "release", ["motzkin-web", "motzkin-playground"]),
   compile(isQuick ? "quick" : "small", ["motzkin-sets"]),
   compile("bare", ["motzkin-bare"]),
   execute("cargo", ["build", "-p", "motzkin-bindgen", "--target-dir", "target/host"]),
@@ -54,10 +52,13 @@ async function installTools() {
 }
 
 /** Builds crates, and returns the paths of their modules. */
-async function compile(profile, crates, flags = []) {
-  const where = ["--target", TARGET, "--target-dir", "target", "--profile", profile];
-  where.push("--config", `target.${TARGET}.rustflags=${JSON.stringify(flags)}`);
-  await execute("cargo", ["build", ...crates.flatMap((name) => ["-p", name]), ...where], { env });
+async function compile(profile, crates) {
+  const command = ["build", ...crates.flatMap((name) => ["-p", name])];
+  command.push("--target", TARGET, "--target-dir", "target", "--profile", profile);
+  if (profile === "release") {
+    command.push("--config", ".cargo/compact.toml");
+    await execute("cargo", command, { env: { ...env, RUSTC_BOOTSTRAP: "1" } });
+  } else await execute("cargo", command, { env });
   return crates.map((name) => join("target", TARGET, profile, `${name.replace("-", "_")}.wasm`));
 }
 

@@ -8,7 +8,7 @@ import { delimiter, join } from "node:path";
 
 export const TARGET = "wasm32-unknown-unknown";
 
-const CONDA_PACKAGES = ["rust=1.96", `rust-std-${TARGET}=1.96`];
+const CONDA_PACKAGES = ["rust=1.96", "rust-src=1.96", `rust-std-${TARGET}=1.96`];
 
 /** Runs a command with its output shown, and throws if it fails. */
 export async function execute(command, args, options = {}) {
@@ -16,7 +16,7 @@ export async function execute(command, args, options = {}) {
   if (status !== 0) throw new Error(`${command} ${args.join(" ")} failed`);
 }
 
-/** The environment in which `cargo` has the target: the user's own, or else conda-forge's Rust. */
+/** Where `cargo` has the target and its library's source: the user's Rust, or else conda-forge's. */
 export function wasmEnvironment() {
   const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
   const prefix = join(cache, "motzkin-ci", "wasm");
@@ -26,7 +26,9 @@ export function wasmEnvironment() {
   if (hasTarget(process.env)) return process.env;
   if (existsSync(prefix) && hasTarget(conda)) return conda;
   console.error(`Installing Rust's ${TARGET} target`);
-  if (attempt("rustup", "target", "add", TARGET) && hasTarget(process.env)) return process.env;
+  const isAdded =
+    attempt("rustup", "target", "add", TARGET) && attempt("rustup", "component", "add", "rust-src");
+  if (isAdded && hasTarget(process.env)) return process.env;
   const create = ["create", "-q", "-y", "-p", prefix, "-c", "conda-forge", ...CONDA_PACKAGES];
   if (attempt("micromamba", ...create) && hasTarget(conda)) return conda;
   console.error(`Neither rustup nor micromamba could install Rust's ${TARGET} target.`);
@@ -36,5 +38,6 @@ export function wasmEnvironment() {
 function hasTarget(env) {
   const asked = ["--print", "target-libdir", "--target", TARGET];
   const { status, stdout } = spawnSync("rustc", asked, { env, encoding: "utf8" });
-  return status === 0 && existsSync(stdout.trim());
+  const library = stdout?.trim();
+  return status === 0 && existsSync(library) && existsSync(join(library, "../../src/rust/library"));
 }

@@ -56,7 +56,7 @@ test("the types accept right uses and refuse wrong ones", () => {
 
 const isQuick = process.env.MOTZKIN_PROFILE === "quick";
 test("the modules stay small", { skip: isQuick }, () => {
-  for (const [entry, limit] of Object.entries({ index: 1_200_000, sets: 250_000 })) {
+  for (const [entry, limit] of Object.entries({ index: 1_000_000, sets: 250_000 })) {
     const { length } = gzipSync(installed(`dist/${entry}.wasm`));
     assert.ok(length < limit, `${entry}.wasm has ${length} bytes gzipped`);
   }

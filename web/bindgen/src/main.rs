@@ -1,12 +1,13 @@
 //! The steps of the build that follow the compiler.
 //!
 //! - `bind MODULE.wasm FOLDER` does what `wasm-bindgen --target web` does, and unrolls short copies.
-//! - `order MODULE.wasm OUTPUT.wasm` puts the functions in an order that compresses well.
+//! - `order MODULE.wasm OUTPUT.wasm` numbers functions and locals so that they compress well.
 
 mod copies;
+mod frames;
 mod order;
 
-use std::{cmp::Reverse, env, error::Error, fs};
+use std::{cmp::Reverse, env, error::Error};
 
 use walrus::{FunctionInfo, Module, ModuleConfig};
 use wasm_bindgen_cli_support::Bindgen;
@@ -37,7 +38,9 @@ fn bind(module: &str, folder: &str) -> Result<(), Box<dyn Error>> {
 }
 
 fn reorder(module: &str, output: &str) -> Result<(), Box<dyn Error>> {
-    let bytes = fs::read(module)?;
+    let mut module = Module::from_file(module)?;
+    frames::renumber(&mut module);
+    let bytes = module.emit_wasm();
     let mut config = ModuleConfig::new();
     config.generate_name_section(false).generate_producers_section(false);
     let mut bodies = Vec::new();
