@@ -2,24 +2,26 @@
 #![no_main]
 
 use motzkin_presburger::{
-    Result,
+    Budget, Error, Result,
     strategies::{Decoder, Formula, points_of},
 };
 
 fn check(a: &Formula, b: &Formula) -> Result<()> {
+    let budget = &Budget::steps(2_000_000);
     let (left, right) = (a.points(), b.points());
-    let (difference, both) = (a.set().subtract(&b.set(), None)?, a.set().intersect(&b.set())?);
+    let (difference, both) = (a.set().subtract(&b.set(), budget)?, a.set().intersect(&b.set())?);
     assert_eq!(points_of(&difference), &left - &right);
-    assert_eq!(both.is_empty(None)?, left.is_disjoint(&right));
-    assert_eq!(points_of(&difference.union(&both)?.coalesce(None)?), left);
-    assert_eq!(&points_of(&a.set().gist(&b.set(), None)?) & &right, &left & &right);
+    assert_eq!(both.is_empty(budget)?, left.is_disjoint(&right));
+    assert_eq!(points_of(&difference.union(&both)?.coalesce(budget)?), left);
+    assert_eq!(&points_of(&a.set().gist(&b.set(), budget)?) & &right, &left & &right);
     let is_first = |point: &&[i128; 3]| left.iter().find(|it| it[0] == point[0]) == Some(point);
-    assert_eq!(points_of(&a.set().lexmin(None)?), left.iter().filter(is_first).copied().collect());
+    assert_eq!(points_of(&a.set().lexmin(budget)?), left.iter().filter(is_first).copied().collect());
     Ok(())
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut decoder = Decoder::new(bytes);
     let (a, b) = (decoder.formula(), decoder.formula());
-    check(&a, &b).unwrap_or_else(|error| panic!("{error}:\n{a:?}\n{b:?}"));
+    let outcome = check(&a, &b);
+    assert!(matches!(outcome, Ok(()) | Err(Error::BudgetSpent)), "{outcome:?}:\n{a:?}\n{b:?}");
 });

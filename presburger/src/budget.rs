@@ -4,7 +4,8 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::{Error, Result};
 
-/// A number of steps that searches may take. One step is about one operation on a constraint.
+/// A number of steps that searches may take. One step is about one operation on a constraint;
+/// one on numbers beyond 128 bits counts as several.
 ///
 /// A budget belongs to one task at a time: [`parallel::map`](crate::parallel::map) gives each of
 /// its tasks a copy of what remains.

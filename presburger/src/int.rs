@@ -137,6 +137,13 @@ impl Int {
         if self.is_zero() { Self::ZERO } else { (self / self.gcd(other) * other).abs() }
     }
 
+    /// The steps that arithmetic on the value takes beyond that on a machine integer.
+    pub(crate) fn extra_steps(&self) -> usize {
+        let Repr::Big(big) = &self.0 else { return 0 };
+        let n_words = big.bits().div_ceil(64) as usize;
+        n_words.saturating_mul(2 + n_words / 16)
+    }
+
     /// The value in floating point, which may guide a search but must not decide its answer.
     #[inline]
     pub(crate) fn estimate(&self) -> f64 {
@@ -254,15 +261,34 @@ pub(crate) fn word_gcd(mut a: u64, mut b: u64) -> u64 {
     if b == 1 { 1 } else { a }
 }
 
-/// Euclid's algorithm, which hands over to machine integers as soon as the operands fit them.
+/// Lehmer's form of Euclid's algorithm (Knuth, TAOCP 2, algorithm 4.5.2 L): as many steps as the
+/// leading bits decide are made on machine integers, and then applied to the whole numbers at once.
 fn big_gcd(a: &BigInt, b: &BigInt) -> BigInt {
+    const LEADING_BITS: u64 = 62;
     let (mut a, mut b) = (a.abs(), b.abs());
+    if a < b {
+        core::mem::swap(&mut a, &mut b);
+    }
     while !b.is_zero() {
         if let (Some(a), Some(b)) = (a.to_i128(), b.to_i128()) {
             return small_gcd(a, b).into();
         }
-        a %= &b;
-        core::mem::swap(&mut a, &mut b);
+        let shift = a.bits() - LEADING_BITS;
+        let [mut x, mut y] = [&a, &b].map(|it| (it >> shift).to_i64().expect("it has 62 bits"));
+        let (mut upper, mut lower) = ([1, 0], [0, 1]);
+        // The true quotient lies between these two.
+        while let Some(quotient) = (x + upper[0]).checked_div(y + lower[0])
+            && Some(quotient) == (x + upper[1]).checked_div(y + lower[1])
+        {
+            (upper, lower) = (lower, [0, 1].map(|k| upper[k] - quotient * lower[k]));
+            (x, y) = (y, x - quotient * y);
+        }
+        if upper[1] == 0 {
+            a %= &b;
+            core::mem::swap(&mut a, &mut b);
+        } else {
+            [a, b] = [upper, lower].map(|[p, q]| &a * p + &b * q);
+        }
     }
     a
 }

@@ -62,7 +62,8 @@ impl Problem {
         let mut solutions = Vec::new();
         while let Some(mut branch) = open.pop() {
             loop {
-                budget.charge_rows(4 * branch.lines.len())?;
+                let steps = branch.lines.iter().map(|line| line.numerator.steps());
+                budget.charge_rows(4 * steps.sum::<usize>())?;
                 match branch.step(&mut open, budget)? {
                     Progress::Continue => continue,
                     Progress::Infeasible => {}

@@ -81,6 +81,14 @@ impl Wide {
 }
 
 impl Row {
+    /// The steps that one operation on the row takes, so that huge numbers cannot outrun a budget.
+    #[inline]
+    pub fn steps(&self) -> usize {
+        let Some(wide) = &self.wide else { return 1 };
+        let values = wide.terms.iter().map(|term| &term.1).chain([&wide.constant]);
+        1 + values.map(Int::extra_steps).sum::<usize>()
+    }
+
     /// Applies `edit` to the row as a list of terms, and stores the result inline if it fits.
     #[inline(never)]
     pub(super) fn edit_wide(&mut self, edit: impl FnOnce(&mut Wide)) {

@@ -103,11 +103,12 @@ impl Basis {
     /// changed, if the vectors are linearly dependent.
     pub fn reduce(&mut self, budget: &Budget) -> Result<Option<usize>> {
         let (n, length) = (self.len(), self.length());
-        budget.charge_rows(n * n * length)?;
+        let steps = 1 + self.entries.iter().map(Int::extra_steps).max().unwrap_or(0);
+        budget.charge_rows(steps.saturating_mul(n * n * length))?;
         let Some(mut gram) = GramSchmidt::new(self) else { return Ok(None) };
         let mut k = 1;
         while k < n {
-            budget.charge_rows(7 * n + length)?;
+            budget.charge_rows(steps.saturating_mul(7 * n + length))?;
             for l in (0..k).rev() {
                 self.subtract(k, l, &gram.shorten(k, l));
             }

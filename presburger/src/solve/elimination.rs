@@ -41,7 +41,7 @@ impl System {
     }
 
     pub fn solve(mut self, budget: &Budget) -> Result<Option<Point>> {
-        budget.charge_rows(4 * self.rows.len())?;
+        budget.charge_rows(4 * self.rows.iter().map(Row::steps).sum::<usize>())?;
         let mut point = self.reduce_and_search(budget)?;
         if let Some(point) = point.as_mut().filter(|_| self.goal == Goal::Point) {
             self.trail.recover(point);

@@ -387,7 +387,8 @@ impl Tableau {
 
     /// Exchanges the unknowns of the line `index` and of `column`.
     fn pivot(&mut self, index: usize, column: usize, budget: &Budget) -> Result<()> {
-        budget.charge_rows(self.lines.len())?;
+        budget
+            .charge_rows(self.lines.len().saturating_mul(self.lines[index].1.numerator.steps()))?;
         let solved = self.lines[index].1.solved_for(column);
         for (other, (_, line)) in self.lines.iter_mut().enumerate() {
             if line.numerator.involves(column) && other != index {

@@ -60,6 +60,17 @@ proptest! {
     }
 
     #[test]
+    fn huge_numbers_have_the_common_divisor_that_euclid_finds(words in vec(vec(any::<u64>(), 0..9), 3)) {
+        let number = |words: &[u64]| words.iter().fold(Int::ONE, |high, &low| high * Int::from(2).pow(64) + Int::from(low >> (low % 64)));
+        let [a, b] = [number(&words[0]), -number(&words[1])].map(|it| it * number(&words[2]));
+        let (mut larger, mut smaller) = (a.abs(), b.abs());
+        while !smaller.is_zero() {
+            (smaller, larger) = (larger % &smaller, smaller);
+        }
+        prop_assert_eq!(a.gcd(&b), larger);
+    }
+
+    #[test]
     fn the_simplex_bounds_the_integer_points_and_rolls_back(rows in vec(small_linear(3), 1..6), objective in small_linear(3)) {
         let cube: BasicSet = "{ [a, b, c] : -4 <= a, b, c <= 4 }".parse()?;
         let mut simplex = Simplex::from_basic(&cube, None)?;
@@ -83,6 +94,20 @@ fn a_spent_budget_is_an_error_and_not_an_answer() -> Result<(), Error> {
     let thin: Set = "{ [x, y] : 27 <= 11x + 13y <= 45 and -10 <= 7x - 9y <= 4 }".parse()?;
     assert_eq!(thin.is_empty(&Budget::steps(10)), Err(Error::BudgetSpent));
     assert!(thin.is_empty(None)?);
+    Ok(())
+}
+
+#[test]
+fn huge_numbers_take_more_steps() -> Result<(), Error> {
+    let steps = |bits: u32| -> Result<u64, Error> {
+        let large = Int::from(2).pow(bits);
+        let (quadrant, budget) =
+            ("{ [x, y] : x, y >= 0 }".parse::<BasicSet>()?, &Budget::unlimited());
+        let mut simplex = Simplex::from_basic(&quadrant, None)?;
+        simplex.add_inequality(&[&large + 1, &large - 1], -large, budget)?;
+        Ok(budget.spent())
+    };
+    assert!(steps(4000)? > 100 * steps(8)?);
     Ok(())
 }
 

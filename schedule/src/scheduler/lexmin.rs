@@ -80,15 +80,16 @@ impl Relaxation {
     }
 
     /// Confines the cone to the hyperplane where the sum of `terms` is zero, as it is at the apex.
-    pub fn confine(&mut self, terms: &[Term]) {
+    /// Tells whether it was not inside already.
+    pub fn confine(&mut self, terms: &[Term]) -> bool {
         let mut slopes = self.slopes(terms);
         if slopes.iter().all(|(_, slope)| slope.is_negative()) {
             slopes.iter_mut().for_each(|(_, slope)| *slope = -&*slope);
         }
-        if let Some(&(chosen, _)) = self.pivot(&slopes) {
-            self.edges.swap_remove(chosen);
-            self.supports.swap_remove(chosen);
-        }
+        let Some(&(chosen, _)) = self.pivot(&slopes) else { return false };
+        self.edges.swap_remove(chosen);
+        self.supports.swap_remove(chosen);
+        true
     }
 
     /// Pairs of coordinates that pass the test and are equal, but not zero, along every edge. They

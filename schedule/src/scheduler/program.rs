@@ -138,8 +138,13 @@ impl<'a> Program<'a> {
             let lines = piece.cone.lines().filter(|_| is_zero || is_bounded || has_sign);
             let rays = piece.cone.rays().filter(|ray| is_zero || is_bounded && ray[0].is_zero());
             for generator in lines.chain(rays) {
-                budget.charge(self.pivot_cost())?;
-                relaxation.confine(&self.distance_at(piece, generator, &Int::ONE).terms);
+                let is_new =
+                    relaxation.confine(&self.distance_at(piece, generator, &Int::ONE).terms);
+                budget.charge(if is_new {
+                    self.pivot_cost()
+                } else {
+                    1 + self.pivot_cost() / 32
+                })?;
             }
         }
         // Equal coefficients have equal magnitudes, which spares a pivot for each in every branch.
