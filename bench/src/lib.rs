@@ -14,6 +14,7 @@ mod dataflow;
 mod generation;
 mod relations;
 mod scheduling;
+mod text;
 mod timing;
 
 use serde_json::{Value, json};
@@ -23,7 +24,7 @@ use timing::Outcome;
 
 /// Each family of operations answers the cases that it knows, and returns `None` for the others.
 const FAMILIES: &[fn(&Case) -> Option<Outcome>] =
-    &[relations::run, closures::run, dataflow::run, scheduling::run, generation::run];
+    &[relations::run, closures::run, dataflow::run, scheduling::run, generation::run, text::run];
 
 /// The response to one line of the protocol.
 pub fn respond(line: &str) -> Value {

@@ -15,7 +15,10 @@ fn check(a: &Formula, b: &Formula) -> Result<()> {
     assert_eq!(points_of(&difference.union(&both)?.coalesce(budget)?), left);
     assert_eq!(&points_of(&a.set().gist(&b.set(), budget)?) & &right, &left & &right);
     let is_first = |point: &&[i128; 3]| left.iter().find(|it| it[0] == point[0]) == Some(point);
-    assert_eq!(points_of(&a.set().lexmin(budget)?), left.iter().filter(is_first).copied().collect());
+    assert_eq!(
+        points_of(&a.set().lexmin(budget)?),
+        left.iter().filter(is_first).copied().collect()
+    );
     Ok(())
 }
 
