@@ -88,10 +88,18 @@ pub struct Lanes {
 /// A call whose result depends on its arguments alone.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MathCall {
-    /// The name in C, with its suffix: `sqrt`, `fmaxf`, `labs`.
+    /// The name in C, with its suffix: `sqrt`, `fmaxf`, `labs`. A name that begins with `@` is of a
+    /// *foreign* function, of which nothing else is known.
     pub name: String,
     /// Converted to the parameters' types.
     pub arguments: Vec<Expr>,
+}
+
+impl MathCall {
+    /// Whether the function may fault on arguments that the source does not give it.
+    pub fn is_foreign(&self) -> bool {
+        self.name.starts_with('@')
+    }
 }
 
 /// Operations on one value.

@@ -18,6 +18,7 @@ pub mod interpret;
 mod liveness;
 #[cfg(feature = "std")]
 mod location;
+mod lowered;
 pub mod normal;
 mod print;
 mod program;
@@ -31,6 +32,7 @@ pub use expr::{Address, Binary, Compare, Expr, ExprKind, Lanes, MathCall, Subscr
 pub use liveness::{Live, Liveness};
 #[cfg(feature = "std")]
 pub use location::{Lines, Location};
+pub use lowered::{Lowered, Promises, Separation};
 pub use print::Printer;
 pub use program::{Function, FunctionId, Program, Replacement, Span, VarId, VarKind, Variable};
 pub use stmt::{

@@ -20,12 +20,14 @@ mod raise;
 mod sweep;
 
 use alloc::{string::String, vec::Vec};
+use core::ops::RangeInclusive;
 
 use index_vec::IndexVec;
 
+pub(crate) use self::raise::raise;
 use crate::{
-    Binary, Expr, ExprKind, FunctionId, Live, Place, Program, Scalar, Span, Stmt, StmtKind, VarId,
-    VarKind, Variables,
+    Binary, Expr, ExprKind, FragmentId, FunctionId, Live, Lowered, Place, Program, Scalar,
+    Separation, Span, Stmt, StmtKind, VarId, VarKind, Variables,
 };
 
 /// A run of statements in normal form.
@@ -39,9 +41,19 @@ pub struct Normal {
     pub copies: Vec<(VarId, VarId)>,
     /// The statements.
     pub body: Vec<Node>,
-    /// Whether the program [is a compiler's output](Program::is_lowered).
+    /// Whether the program [is a compiler's output](Program::lowered).
     pub is_lowered: bool,
+    origin: Option<Origin>,
     changes: Changes,
+}
+
+/// The place of a run in a compiler's output.
+#[derive(Clone, Debug)]
+struct Origin {
+    lowered: Lowered,
+    function: FunctionId,
+    /// `None` unless it starts and ends with one.
+    fragments: Option<RangeInclusive<FragmentId>>,
 }
 
 /// A statement in normal form.
@@ -132,22 +144,68 @@ impl Normal {
         function: FunctionId,
         run: &[Stmt],
     ) -> Result<Self, (Obstacle, Span)> {
+        if program.lowered.is_some() {
+            inline::screen(run, true)?;
+        }
         let normal = propagate::propagate(inline::flatten(program, function, run)?);
-        Ok(Self { is_lowered: program.is_lowered, ..normal })
+        let id = |stmt: Option<&Stmt>| match &stmt?.kind {
+            StmtKind::Fragment(fragment) => Some(fragment.id),
+            _ => None,
+        };
+        let fragments = id(run.first()).zip(id(run.last())).map(|(first, last)| first..=last);
+        let origin = program.lowered.clone().map(|lowered| Origin { lowered, function, fragments });
+        Ok(Self { is_lowered: origin.is_some(), origin, ..normal })
     }
 
     /// The run without the registers that it can spare, given those that are live after it.
     pub fn swept(mut self, live_out: &Live) -> Self {
-        if self.is_lowered {
-            raise::raise(&mut self, live_out);
+        match self.origin.as_ref().map(|origin| origin.lowered.raise) {
+            Some(raise) => raise(&mut self, live_out),
+            None => sweep::sweep(&mut self, live_out),
         }
-        sweep::sweep(&mut self, live_out);
         self
     }
 
     /// Whether `expr` has one value throughout the run, and can be evaluated before it.
     pub fn is_invariant(&self, expr: &Expr) -> bool {
         self.changes.is_invariant(expr)
+    }
+
+    /// The loads and stores whose address and type pass a test, each as the span of its address.
+    pub fn accesses(&self, test: &dyn Fn(&Expr, Scalar) -> bool) -> Vec<Span> {
+        let mut spans = Vec::new();
+        let mut note = |address: &Expr, value: &Expr| {
+            spans.extend(test(address, value.ty.scalar).then_some(address.span));
+        };
+        for node in &self.body {
+            node.visit_stmts(&mut |stmt| {
+                if let StmtKind::Assign(Place::Memory(address), value) = &stmt.kind {
+                    note(address, value);
+                }
+            });
+            let mut note_load = |part: &Expr| {
+                if let ExprKind::Load(address) = &part.kind {
+                    note(address, part);
+                }
+            };
+            node.visit_exprs(&mut note_load);
+            node.visit(&mut |node| {
+                if let Node::Counted(counted) = node {
+                    counted.controls().for_each(|control| control.visit(&mut note_load));
+                }
+            });
+        }
+        spans
+    }
+
+    /// What the compiler promises of two sets of [`accesses`](Self::accesses).
+    pub fn separation(&self, a: &[Span], b: &[Span]) -> Separation {
+        match &self.origin {
+            Some(Origin { lowered, function, fragments: Some(run) }) => {
+                lowered.promises.separation(*function, run, a, b)
+            }
+            _ => Separation::None,
+        }
     }
 }
 
@@ -259,12 +317,13 @@ impl Changes {
 
 impl Expr {
     /// Whether evaluating the expression where the source does not could trap: it divides by a
-    /// variable, or loads from anywhere but within a named object.
+    /// variable, calls a foreign function, or loads from anywhere but within a named object.
     pub fn may_trap(&self, variables: &Variables) -> bool {
         self.any(&mut |part| match &part.kind {
             ExprKind::Binary(Binary::Div | Binary::Rem, _, divisor) => {
                 !part.ty.scalar.is_float() && divisor.fold().is_none_or(|divisor| divisor <= 0)
             }
+            ExprKind::Math(call) => call.is_foreign(),
             ExprKind::Load(address) => {
                 let is_subscripted = address.any(&mut |part| {
                     matches!(&part.kind, ExprKind::Address(step) if !step.subscripts.is_empty())

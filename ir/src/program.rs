@@ -5,7 +5,7 @@ use core::ops::RangeInclusive;
 
 use index_vec::{IndexVec, define_index_type};
 
-use crate::{Block, FragmentId, Type, Variables};
+use crate::{Block, FragmentId, Lowered, Type, Variables};
 
 define_index_type! {
     /// A variable of one function.
@@ -33,9 +33,8 @@ pub struct Span {
 pub struct Program {
     /// In source order.
     pub functions: IndexVec<FunctionId, Function>,
-    /// Whether it is a compiler's output. Its registers are then temporaries rather than the
-    /// author's variables, its loops may be rotated, and any store may change a value of any type.
-    pub is_lowered: bool,
+    /// Present if it is a compiler's output.
+    pub lowered: Option<Lowered>,
 }
 
 /// A function with its body.

@@ -2,7 +2,8 @@
 //!
 //! 1. `control` and `body` walk the run. They `translate` bounds, addresses and each `condition` into
 //!    polynomials over `symbols`, and note what must not wrap round and what they `expect`.
-//! 2. `shape` splits each array into `rows`, and `alias` keeps arrays apart. Both ask `bounds`
+//! 2. `shape` splits each array into `rows`, and `alias` keeps arrays apart, unless a compiler
+//!    `promises` that they are. Both ask `bounds`
 //!    for the extremes of subscripts, which it finds with the integer `sets`. `tables` adds what
 //!    arrays of pointers to rows need.
 //! 3. `epilogue` takes out the assignments that only leave final values behind.
@@ -21,6 +22,7 @@ mod inputs;
 pub(crate) mod interval;
 mod polynomial;
 mod premature;
+mod promises;
 mod rows;
 mod sets;
 mod shape;

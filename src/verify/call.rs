@@ -90,7 +90,7 @@ impl Call {
 
         let reached = reached(program, id);
         let (mut globals, mut targets) = (BTreeMap::new(), Vec::new());
-        for variable in reached.iter().flat_map(|function| &function.variables) {
+        for variable in reached.iter().flat_map(|id| &program.functions[*id].variables) {
             if let VarKind::Global { identity, bytes } = variable.kind {
                 globals.entry(identity).or_insert_with(|| {
                     let address = world.object(format!("`{}`", variable.name), bytes);
@@ -100,7 +100,7 @@ impl Call {
             }
         }
 
-        let may_overlap = wants_overlap && !promises_more_than_its_signature(function, &reached);
+        let may_overlap = wants_overlap && !promises_more_than_its_signature(program, id, &reached);
         let (mut arguments, mut phrases, mut overlaps) = (Vec::new(), Vec::new(), false);
         for var in &function.parameters {
             let variable = &function.variables[*var];
@@ -217,7 +217,7 @@ fn offset(scale: u64, rng: &mut Rng) -> i64 {
 }
 
 /// The function, and those that it calls directly or through others.
-fn reached(program: &Program, id: FunctionId) -> Vec<&Function> {
+fn reached(program: &Program, id: FunctionId) -> BTreeSet<FunctionId> {
     let (mut seen, mut waiting) = (BTreeSet::new(), vec![id]);
     while let Some(next) = waiting.pop() {
         if !seen.insert(next) {
@@ -231,12 +231,21 @@ fn reached(program: &Program, id: FunctionId) -> Vec<&Function> {
             });
         }
     }
-    seen.into_iter().map(|id| &program.functions[id]).collect()
+    seen
 }
 
-/// Whether a `restrict` stands elsewhere than on a parameter, so that any overlap may break it.
-fn promises_more_than_its_signature(function: &Function, reached: &[&Function]) -> bool {
-    let variables = reached.iter().flat_map(|function| &function.variables);
+/// Whether a `restrict` or a compiler's promise stands elsewhere than on a parameter, so that any
+/// overlap may break it.
+fn promises_more_than_its_signature(
+    program: &Program,
+    id: FunctionId,
+    reached: &BTreeSet<FunctionId>,
+) -> bool {
+    if program.lowered.as_ref().is_some_and(|it| reached.iter().any(|id| it.promises.binds(*id))) {
+        return true;
+    }
+    let function = &program.functions[id];
+    let variables = reached.iter().flat_map(|id| &program.functions[*id].variables);
     let parameters = function.parameters.iter().map(|&var| &function.variables[var]);
     variables.filter(|it| it.restrict).count() > parameters.filter(|it| it.restrict).count()
 }

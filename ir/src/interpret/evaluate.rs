@@ -190,6 +190,7 @@ fn operate(expr: &Expr, operands: &[Value]) -> Result<Value, Problem> {
         (ExprKind::Overflows(op, ..), &[a, b]) => {
             Ok(Value::Int(op.on_integers(a.integer()?, b.integer()?, Scalar::I64).is_none().into()))
         }
+        (ExprKind::Math(call), _) if call.is_foreign() => math::stand_in(operands, ty),
         (ExprKind::Math(call), _) => math::call(&call.name, operands, ty),
         _ => Err(Problem::IllTyped),
     }

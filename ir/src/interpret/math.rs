@@ -24,6 +24,19 @@ pub(super) fn call(name: &str, arguments: &[Value], ty: Scalar) -> Result<Value,
         .convert(ty)
 }
 
+/// Takes the place of a foreign function: a small number that depends on each bit of the arguments.
+pub(super) fn stand_in(arguments: &[Value], ty: Scalar) -> Result<Value, Problem> {
+    let mix = |hash: u64, argument: &Value| {
+        let bits = match *argument {
+            Value::Float(x) if x.is_nan() => 0,
+            Value::Float(x) => x.to_bits(),
+            Value::Int(n) => n as u64,
+        };
+        (hash ^ bits).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    };
+    Value::Float((arguments.iter().fold(1, mix) >> 40) as f64 / f64::from(1 << 21)).convert(ty)
+}
+
 fn in_double(name: &str, arguments: &[Value]) -> Option<f64> {
     /// The function of `libm` that `name` names, among those listed.
     macro_rules! named {

@@ -37,6 +37,29 @@ pub(super) fn flatten(program: &Program, function: FunctionId, run: &[Stmt]) -> 
     Ok(Flat { variables: inliner.variables, inlined: inliner.inlined, body })
 }
 
+/// Refuses, before anything is copied, what most loops of a compiler's output have: something
+/// opaque, or an exit from the middle of an outermost loop.
+pub(super) fn screen(block: &[Stmt], is_outermost: bool) -> Result<()> {
+    let is_break = |kind: &StmtKind| matches!(kind, StmtKind::Break);
+    for stmt in block {
+        if let StmtKind::Opaque(opaque) = &stmt.kind {
+            return Err((Obstacle::Opaque(opaque.what.clone()), stmt.span));
+        }
+        let stays_outside = is_outermost && !matches!(stmt.kind, StmtKind::Loop(_));
+        stmt.blocks().into_iter().try_for_each(|inner| screen(inner, stays_outside))?;
+        if let StmtKind::Loop(Loop { body, .. }) = &stmt.kind
+            && is_outermost
+            && body
+                .iter()
+                .skip_while(|it| break_condition(it).is_some())
+                .any(|it| has_exit(it, &is_break))
+        {
+            return Err((Obstacle::Exit, stmt.span));
+        }
+    }
+    Ok(())
+}
+
 struct Inliner<'a> {
     program: &'a Program,
     variables: Variables,

@@ -76,6 +76,7 @@ pub(super) fn propagate(flat: Flat) -> Normal {
                 copies,
                 body,
                 is_lowered: false,
+                origin: None,
                 changes: pass.changes,
             };
         }

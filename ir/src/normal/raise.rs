@@ -17,10 +17,19 @@ use alloc::{vec, vec::Vec};
 use super::{Changes, Node, Normal, sweep};
 use crate::{Expr, ExprKind, Live, Place, Stmt, StmtKind};
 
-pub(super) fn raise(normal: &mut Normal, live_out: &Live) {
+/// Leaves the run swept.
+pub(crate) fn raise(normal: &mut Normal, live_out: &Live) {
+    // The passes copy this set at each branch, so it holds only the registers of the run.
+    let mut own = Live::new();
+    let mut note = |var| own.extend(live_out.get(&var));
+    for node in &normal.body {
+        node.visit_stmts(&mut |stmt| stmt.target().into_iter().for_each(&mut note));
+        node.visit_exprs(&mut |part| part.as_var().into_iter().for_each(&mut note));
+    }
+    sweep::sweep(normal, &own);
     for pass in [forward::forward, coalesce::coalesce, mirror::mirror, forward::forward] {
-        sweep::sweep(normal, live_out);
-        pass(normal, live_out);
+        pass(normal, &own);
+        sweep::sweep(normal, &own);
     }
 }
 
@@ -34,7 +43,7 @@ impl Node {
     }
 
     /// Calls `visit` on each part of each expression, but for those that control counted loops.
-    fn visit_exprs<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+    pub(super) fn visit_exprs<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         self.visit(&mut |node| match node {
             Self::If(condition, ..) => condition.visit(visit),
             Self::Simple(stmt) | Self::Irregular(stmt, _) => {

@@ -31,6 +31,7 @@
 mod error;
 mod flow;
 mod lift;
+mod promises;
 mod text;
 mod unit;
 mod write;

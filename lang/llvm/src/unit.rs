@@ -4,15 +4,16 @@ use std::{
     borrow::Cow,
     fmt,
     path::{Path, PathBuf},
-    sync::OnceLock,
+    sync::{Arc, OnceLock},
 };
 
-use motzkin_ir::{FragmentId, Lines, Program, Span};
+use motzkin_ir::{FragmentId, Lines, Lowered, Program, Span};
 
 use crate::{
     Error, Location, Problem, Unread,
     error::Fault,
     lift::{Lifted, lift},
+    promises::Annotations,
     text::Module,
 };
 
@@ -22,7 +23,7 @@ const BITCODE: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
 /// A module of LLVM IR: its loop program, and the text to splice new code into.
 pub struct Unit {
     path: PathBuf,
-    pub(crate) text: Vec<u8>,
+    pub(crate) text: Arc<[u8]>,
     pub(crate) module: Module,
     pub(crate) lifted: Lifted,
     lines: OnceLock<Lines>,
@@ -48,9 +49,11 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Unit, Error> {
         let before = &bytes[..at as usize];
         Error { location: Lines::of(before).locate(path, before, at), problem }
     })?;
-    let lifted = lift(bytes, &mut module);
+    let (mut lifted, text) = (lift(bytes, &mut module), Arc::<[u8]>::from(bytes));
+    let promises = Annotations::new(text.clone(), std::mem::take(&mut module.metadata), &lifted);
+    lifted.program.lowered = Some(Lowered::new(promises));
     let (lines, prefix) = (OnceLock::new(), OnceLock::new());
-    Ok(Unit { path: path.to_owned(), text: bytes.to_vec(), module, lifted, lines, prefix })
+    Ok(Unit { path: path.to_owned(), text, module, lifted, lines, prefix })
 }
 
 impl fmt::Debug for Unit {

@@ -96,7 +96,7 @@ impl Module {
     pub fn new(program: &Program, names: &[&str]) -> Result<Self, Refusal> {
         let exports = exports(program, names)?;
         let reached = reachable(program, &exports);
-        if let Some(&first) = exports.first().filter(|_| program.is_lowered) {
+        if let Some(&first) = exports.first().filter(|_| program.lowered.is_some()) {
             let construct = "been through a compiler, and only its loops are read";
             return Err(Refusal::of(&program.functions[first], construct, Span::default()));
         }

@@ -64,11 +64,15 @@ impl Builder<'_> {
         let named = in_memory.map(|array| (String::from(self.base_name(array.key.base)), array));
         let all: Vec<_> =
             named.chain(preloads.iter().map(|(name, load)| (name.clone(), load))).collect();
+        let n_arrays = all.len() - preloads.len();
         let mut footprints = vec![None; all.len()];
         let mut pairs = Vec::new();
         for (second, (_, b)) in all.iter().enumerate() {
             for (first, (_, a)) in all[..second].iter().enumerate() {
-                if (a.is_written || b.is_written) && !self.are_apart(a, b) {
+                if (a.is_written || b.is_written)
+                    && !self.are_apart(a, b)
+                    && !self.are_promised_apart(a, b, second >= n_arrays)
+                {
                     pairs.push([first, second]);
                     within_limit(pairs.len(), MAX_PAIRS, "pairs of arrays that may overlap")?;
                 }

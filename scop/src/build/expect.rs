@@ -1,7 +1,7 @@
 //! Side exits. The model holds only if none is taken, so the check sees to that for all instances
 //! at once. If it cannot, the source runs, and leaves at the same place after the same stores.
 
-use motzkin_ir::{Binary, Block, Compare, Expr, ExprKind, Span, Stmt, StmtKind, Unary};
+use motzkin_ir::{Binary, Block, Compare, Expr, ExprKind, Scalar, Span, Stmt, StmtKind, Unary};
 
 use super::{
     Builder, Result,
@@ -72,10 +72,25 @@ impl Builder<'_> {
     pub(super) fn whole_chunk(&mut self, a: &Expr, b: &Expr, site: Site) -> Option<Polynomial> {
         let (length, rest) = if self.normal.is_invariant(a) { (a, b) } else { (b, a) };
         let (span, length) = (rest.span, self.affine(length, site).filter(|it| !it.varies())?);
-        let rest =
-            self.exactly(rest, site).filter(|it| !it.is_dynamic() && !it.has_constant_slopes())?;
-        self.events.push(Event::Bound(&rest - &length, site.scope, span));
+        let slack = self.excess(rest, &length, site)?;
+        self.events.push(Event::Bound(slack, site.scope, span));
         Some(length)
+    }
+
+    /// What is not negative only if `rest` is at least `length`. The elements that `step_by(d)` has
+    /// left are `x / d + 1`.
+    fn excess(&mut self, rest: &Expr, length: &Polynomial, site: Site) -> Option<Polynomial> {
+        if let ExprKind::Binary(Binary::Add, quotient, one) = &rest.kind
+            && let ExprKind::Binary(Binary::Div, x, d) = &quotient.kind
+            && (one.as_int(), rest.ty.scalar) == (Some(1), Scalar::U64)
+            && !self.normal.is_invariant(x)
+            && d.fold().is_none()
+        {
+            let (x, d) = (self.affine(x, site)?, self.affine(d, site).filter(|it| !it.varies())?);
+            return Some(&x - &(&(length + -1) * &d));
+        }
+        let rest = self.exactly(rest, site)?;
+        (!rest.is_dynamic() && !rest.has_constant_slopes()).then(|| &rest - length)
     }
 
     fn demand(&mut self, condition: &Expr, holds: bool, site: Site, span: Span) -> Option<()> {

@@ -6,9 +6,9 @@
 //! before the source first evaluates the risky expression. Otherwise the region has no model.
 //!
 //! Here alone the model leans on C's rule that a store changes only objects of its own type, unless
-//! one of the two types is a character. In a compiler's output it does not.
+//! one of the two types is a character. In a compiler's output, it leans on what that promises.
 
-use motzkin_ir::{Expr, ExprKind, Scalar};
+use motzkin_ir::{Expr, ExprKind, Scalar, Separation};
 
 use super::{
     Builder, Result,
@@ -43,6 +43,7 @@ impl Builder<'_> {
                     (self.normal.is_lowered || may_alias(array.key.element, load.key.element))
                         && self.may_be_written_before(array, risk)
                         && !self.are_apart(array, load)
+                        && self.separation(array, load) == Separation::None
                 });
                 if let Some(array) = stores.next() {
                     let reason = Reason::Premature(self.base_name(array.key.base).into());

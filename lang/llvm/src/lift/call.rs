@@ -3,11 +3,12 @@
 use motzkin_ir::{Binary, Compare, Expr, ExprKind, FunctionId, MathCall, Scalar, StmtKind};
 
 use super::{
+    bulk::Transfer,
     control::Piece,
     function::Lifter,
     term::{Sign, Term},
 };
-use crate::text::{Call, InstructionId, LocalId, Range, Role};
+use crate::text::{Call, InstructionId, LocalId, Operation, Range, Role, Typed};
 
 /// The library's functions of real numbers alone, by the number of their arguments.
 const MATH: [&str; 3] = [
@@ -17,7 +18,14 @@ const MATH: [&str; 3] = [
     "fma",
 ];
 
-/// Outside loops, a `memset` or `memcpy` of fewer bytes than this is no loop worth a model.
+/// Those that take or return an integer.
+const MIXED: [&str; 7] = ["ilogb", "ldexp", "llrint", "llround", "lrint", "lround", "scalbn"];
+
+/// How the names of the intrinsics begin that may be left out.
+const HINTS: [&str; 5] =
+    ["lifetime.", "assume", "experimental.noalias.scope.decl", "prefetch", "donothing"];
+
+/// Outside loops, a `memset` or the like of fewer bytes than this is no loop worth a model.
 const MIN_FILLED: u64 = 256;
 
 /// The number of arguments of a library function for `double`.
@@ -26,10 +34,29 @@ fn arity(name: &[u8]) -> Option<usize> {
 }
 
 pub(super) fn is_math(name: &[u8]) -> bool {
-    arity(name).or_else(|| arity(name.strip_suffix(b"f")?)).is_some()
+    let is_known =
+        |name: &[u8]| arity(name).is_some() || MIXED.iter().any(|it| it.as_bytes() == name);
+    is_known(name) || name.strip_suffix(b"f").is_some_and(is_known)
 }
 
 impl Lifter<'_> {
+    /// Whether an instruction does nothing that the loop program must show but, at most, mark the
+    /// life of an object.
+    pub(super) fn is_mere_hint(&mut self, id: InstructionId, out: &mut Vec<Piece>) -> bool {
+        let callee = self.body.instructions[id].callee.of(self.decoder.text);
+        let Some(name) = callee.strip_prefix(b"@llvm.") else { return false };
+        if let Some(mark) = name.strip_prefix(b"lifetime.") {
+            self.mark_life(id, mark.starts_with(b"start"), out);
+        } else if name == b"assume"
+            && let Some(Operation::Call(call)) = &self.operations[id]
+            && let [(condition @ Typed { ty: Scalar::Bool, .. }, _)] = call.arguments[..]
+        {
+            let condition = self.value(condition);
+            self.learn(condition);
+        }
+        HINTS.iter().any(|hint| name.starts_with(hint.as_bytes()))
+    }
+
     pub(super) fn call(
         &mut self,
         id: InstructionId,
@@ -46,23 +73,43 @@ impl Lifter<'_> {
             return self.inlined(*function, types, call, result, out);
         }
         let name = str::from_utf8(&global.name.of(text)[1..]).ok()?;
-        if let Some(intrinsic) = name.strip_prefix("llvm.") {
-            // The types that it is for follow its name.
-            let is_type = |part: &str| {
-                part.len() > 1
-                    && part.starts_with(['i', 'f', 'p'])
-                    && part[1..].parse::<u32>().is_ok()
-            };
-            let parts: Vec<&str> = intrinsic.split('.').take_while(|part| !is_type(part)).collect();
-            return self.intrinsic(&parts, call, result, out);
-        }
         let is_library = matches!(global.role, Role::Declaration)
             && self.has_builtins
             && !self.reads_errno
             && is_math(name.as_bytes())
             && !module.has_any(text, instruction.text, &[b"nobuiltin", b"strictfp"]);
-        let stem = if call.result? == Scalar::F32 { name.strip_suffix('f')? } else { name };
-        is_library.then(|| self.math(stem, call, result, out))?
+        let known = if let Some(intrinsic) = name.strip_prefix("llvm.") {
+            // The types that it is for follow its name.
+            let is_type = |part: &str| {
+                part.strip_prefix(['i', 'f', 'p']).is_some_and(|bits| bits.parse::<u32>().is_ok())
+            };
+            let parts: Vec<&str> = intrinsic.split('.').take_while(|part| !is_type(part)).collect();
+            self.intrinsic(&parts, call, result, out)
+        } else {
+            let stem =
+                if call.result? == Scalar::F32 { name.strip_suffix('f') } else { Some(name) };
+            stem.filter(|_| is_library).and_then(|stem| self.math(stem, call, result, out))
+        };
+        known.or_else(|| {
+            let result = result.filter(|_| is_library || self.context.is_pure(call.callee))?;
+            self.foreign(call, result, out)
+        })
+    }
+
+    /// A call of a pure function that the loop program does not know.
+    fn foreign(&mut self, call: &Call, result: LocalId, out: &mut Vec<Piece>) -> Option<()> {
+        // One with no arguments or an address for a result may tell which thread runs it.
+        let ty = call.result.filter(|ty| *ty != Scalar::Pointer && !call.arguments.is_empty())?;
+        let terms: Vec<Term> = call.arguments.iter().map(|it| self.value(it.0)).collect();
+        let name = self.decoder.module.globals[call.callee].name.shown(self.decoder.text);
+        let arguments = terms.into_iter().map(|it| self.plain(it)).collect();
+        self.note_manner(&call.flags, false);
+        self.hold(
+            result,
+            Expr::new(ExprKind::Math(Box::new(MathCall { name, arguments })), ty),
+            out,
+        );
+        Some(())
     }
 
     fn inlined(
@@ -135,15 +182,19 @@ impl Lifter<'_> {
             Sign::Unsigned
         };
         match (name, &call.arguments[..]) {
-            (["memset" | "memcpy"], &[target, source, (length, _), (is_volatile, _)]) => {
+            (
+                [kind @ ("memset" | "memcpy" | "memmove")],
+                &[target, source, (length, _), (is_volatile, _)],
+            ) => {
                 let [bytes, is_volatile] = [length, is_volatile].map(|it| self.value(it));
                 let is_small = self.loops.is_empty()
                     && self.terms.as_constant(bytes).is_some_and(|it| it < MIN_FILLED);
-                let from = if name[0] == "memset" { Scalar::U8 } else { Scalar::Pointer };
+                let from = if *kind == "memset" { Scalar::U8 } else { Scalar::Pointer };
                 let is_usual =
                     first.ty == Scalar::Pointer && source.0.ty == from && length.ty.is_integer();
+                let transfer = Transfer { target, source, bytes, may_overlap: *kind == "memmove" };
                 (is_usual && !is_small && self.terms.as_constant(is_volatile) == Some(0))
-                    .then(|| self.fill(target, source, length, out))?
+                    .then(|| self.transfer(transfer, out))
             }
             (["fmuladd"], _) if first.ty.is_float() => {
                 let [a, b, c] = <[Term; 3]>::try_from(self.arguments(call, first.ty)?)
@@ -167,65 +218,17 @@ impl Lifter<'_> {
             ([stem], _) if first.ty.is_float() => self.math(stem, call, result, out),
             ([operation, "with", "overflow"], _) if first.ty.is_integer() => {
                 let [a, b] = self.arguments(call, first.ty)?.try_into().ok()?;
-                let pair = self.checked(operation.get(1..)?, sign, a, b)?;
+                let pair = self.terms.checked(operation.get(1..)?, sign, a, b)?;
                 self.pairs.insert(result?, pair);
                 Some(())
             }
             _ => {
-                let a = self.value(first);
-                let b = call.arguments.get(1).map(|it| self.value(it.0))?;
-                let term = self.integer_intrinsic(name, sign, a, b)?;
+                let terms: Vec<Term> = call.arguments.iter().map(|it| self.value(it.0)).collect();
+                let term = self.terms.intrinsic(name, sign, &terms)?;
                 self.define(result?, term, out);
                 Some(())
             }
         }
-    }
-
-    fn integer_intrinsic(&mut self, name: &[&str], sign: Sign, a: Term, b: Term) -> Option<Term> {
-        let (ty, terms) = (self.terms[a].ty, &mut self.terms);
-        Some(match name {
-            ["expect"] => a,
-            _ if !ty.is_integer() => return None,
-            ["abs"] => {
-                let negated = terms.sum(ty, &[(a, u64::MAX)], 0);
-                terms.apply(Binary::Max, Sign::Signed, a, negated)
-            }
-            _ if terms[b].ty != ty => return None,
-            ["smin" | "umin"] => terms.apply(Binary::Min, sign, a, b),
-            ["smax" | "umax"] => terms.apply(Binary::Max, sign, a, b),
-            ["usub", "sat"] => {
-                let greater = terms.apply(Binary::Max, sign, a, b);
-                terms.advance(greater, b, u64::MAX)
-            }
-            ["uadd", "sat"] => {
-                let room = terms.sum(ty, &[(b, u64::MAX)], u64::MAX);
-                let fitting = terms.apply(Binary::Min, sign, a, room);
-                terms.advance(fitting, b, 1)
-            }
-            _ => return None,
-        })
-    }
-
-    /// The wrapped result of an operation, and whether it differs from the exact one.
-    fn checked(&mut self, operation: &str, sign: Sign, a: Term, b: Term) -> Option<[Term; 2]> {
-        let op = [("add", Binary::Add), ("sub", Binary::Sub), ("mul", Binary::Mul)]
-            .iter()
-            .find(|it| it.0 == operation)?
-            .1;
-        let terms = &mut self.terms;
-        let wrapped = terms.apply(op, sign, a, b);
-        let overflows = match (op, sign) {
-            (Binary::Add, Sign::Unsigned) => terms.less(sign, wrapped, a),
-            (Binary::Sub, Sign::Unsigned) => terms.less(sign, a, b),
-            _ if terms[a].ty == Scalar::U64 => terms.overflows(op, sign, a, b),
-            _ => {
-                let [a, b, wide] = [a, b, wrapped].map(|it| terms.convert(sign, it, Scalar::U64));
-                let exact = terms.apply(op, sign, a, b);
-                let fits = terms.equal(exact, wide);
-                terms.not(fits)
-            }
-        };
-        Some([wrapped, overflows])
     }
 }
 

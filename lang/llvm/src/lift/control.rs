@@ -9,8 +9,8 @@ use super::{
     term::{Node, Sign, Term},
 };
 use crate::{
-    flow::{Edge, NodeId},
-    text::{BlockId, Class, Instruction, Operation, Range},
+    flow::{Edge, NodeId, Position},
+    text::{BlockId, Class, Instruction, InstructionId, Operation, Range},
 };
 
 /// A `switch` with more cases than this is opaque.
@@ -28,6 +28,14 @@ pub(super) enum Piece {
     Fence(Stmt),
     /// The place where a loop with one exit is left, unless the condition holds.
     Test(Term),
+}
+
+/// Where a node begins, and what stands between there and its loop.
+struct Prelude {
+    /// `None` if there are several ways in.
+    entry: Option<Point>,
+    start: Position,
+    pieces: Vec<Piece>,
 }
 
 impl Piece {
@@ -50,48 +58,79 @@ impl Lifter<'_> {
     pub(super) fn chain(&mut self, first: NodeId) -> Vec<Piece> {
         let (flow, mark, n_defined, mut out) =
             (self.flow, self.facts.mark(), self.defined.len(), Vec::new());
-        flow.tree.chain(first).for_each(|node| self.step(node, n_defined, &mut out));
+        let mut prelude = None;
+        for node in flow.tree.chain(first) {
+            prelude = self.step(node, prelude, n_defined, &mut out);
+        }
         self.facts.forget(mark);
         out
     }
 
-    /// A node with its arms and merges. Values from `n_defined` on are those of its chain.
-    fn step(&mut self, id: NodeId, n_defined: usize, out: &mut Vec<Piece>) {
+    /// A node with its arms and merges. Values from `n_defined` on are those of its chain. Returns
+    /// what belongs to the loop that comes next.
+    fn step(
+        &mut self,
+        id: NodeId,
+        prelude: Option<Prelude>,
+        n_defined: usize,
+        out: &mut Vec<Piece>,
+    ) -> Option<Prelude> {
         let (flow, body) = (self.flow, self.body);
-        let (node, terminator) =
-            (&flow.tree.nodes[id], body.blocks[flow.tree.nodes[id].block].terminator);
-        let entry = if node.repeats.is_some() {
-            self.visit(body.blocks[node.block].first);
-            let [from] = flow.graph.blocks[node.block].entries[..] else {
-                return self.branching(id, None, n_defined, out);
+        let (node, block) = (&flow.tree.nodes[id], &body.blocks[flow.tree.nodes[id].block]);
+        if node.repeats.is_some() {
+            self.visit(block.first);
+            let entry = match flow.graph.blocks[node.block].entries[..] {
+                [from] => Some(Point::Edge(from, node.block)),
+                _ => None,
             };
-            Point::Edge(from, node.block)
-        } else {
-            self.block(node.block, n_defined, out);
-            self.visit(terminator);
-            Point::Before(terminator)
-        };
-        self.branching(id, Some(entry), n_defined, out);
-    }
-
-    /// The instructions of a block, but for its terminator.
-    fn block(&mut self, block: BlockId, n_defined: usize, out: &mut Vec<Piece>) {
-        let body = self.body;
-        if self.flow.graph.headed_by(block).is_none() {
-            let values = self.arrivals.remove(&(block, false)).unwrap_or_default().values();
-            for ((local, _), value) in self.phis(block).into_iter().zip(values) {
+            let prelude = prelude.unwrap_or_else(|| self.prelude(entry));
+            self.branching(id, prelude, n_defined, out);
+            return None;
+        }
+        if flow.graph.headed_by(node.block).is_none() {
+            let values = self.arrivals.remove(&(node.block, false)).unwrap_or_default().values();
+            for ((local, _), value) in self.phis(node.block).into_iter().zip(values) {
                 self.values[local] = Some(value);
             }
         }
-        for id in body.instructions_of(block).filter(|id| *id != body.blocks[block].terminator) {
+        let enters_loop = node.next.map(|it| &flow.tree.nodes[it]).is_some_and(|next| {
+            next.repeats.is_some()
+                && block.successors == [next.block]
+                && flow.graph.blocks[next.block].entries == [node.block]
+        });
+        let tail = if enters_loop { self.initialisers(node.block) } else { block.terminator };
+        self.instructions(block.first, tail, n_defined, out);
+        self.visit(tail);
+        let mut prelude =
+            (tail < block.terminator).then(|| self.prelude(Some(Point::Before(tail))));
+        let out = prelude.as_mut().map_or(out, |it| &mut it.pieces);
+        self.instructions(tail, block.terminator, n_defined, out);
+        self.visit(block.terminator);
+        self.branching(id, self.prelude(Some(Point::Before(block.terminator))), n_defined, out);
+        prelude
+    }
+
+    fn prelude(&self, entry: Option<Point>) -> Prelude {
+        Prelude { entry, start: self.position, pieces: Vec::new() }
+    }
+
+    /// The instructions from `first` to before `end`.
+    fn instructions(
+        &mut self,
+        first: InstructionId,
+        end: InstructionId,
+        n_defined: usize,
+        out: &mut Vec<Piece>,
+    ) {
+        let body = self.body;
+        for id in (first.index()..end.index()).map(InstructionId::new) {
             self.visit(id);
             self.defined.extend(body.instructions[id].result);
             if body.instructions[id].class != Class::Phi {
-                let mut own = Vec::new();
-                self.instruction(id, &mut own);
-                if own.iter().all(Piece::is_plain) {
-                    out.extend(own);
-                } else {
+                let n_before = out.len();
+                self.instruction(id, out);
+                if !out[n_before..].iter().all(Piece::is_plain) {
+                    let own = out.split_off(n_before);
                     out.push(self.lone_nest(id, own, n_defined));
                 }
             }
@@ -99,14 +138,8 @@ impl Lifter<'_> {
     }
 
     /// A loop or terminator with the arms and merges that hang below it.
-    fn branching(
-        &mut self,
-        id: NodeId,
-        entry: Option<Point>,
-        n_defined: usize,
-        out: &mut Vec<Piece>,
-    ) {
-        let (flow, start, mut own) = (self.flow, self.position, Vec::new());
+    fn branching(&mut self, id: NodeId, prelude: Prelude, n_defined: usize, out: &mut Vec<Piece>) {
+        let (flow, Prelude { entry, start, pieces: mut own }) = (self.flow, prelude);
         let node = &flow.tree.nodes[id];
         for merge in &node.merges {
             let flag = self.register("reached", Scalar::Bool, true).0;

@@ -11,12 +11,15 @@ use motzkin_ir::{
 
 use super::{
     Context, Lifted, Origin, Record,
+    bulk::Elements,
     control::Piece,
     declare::declare,
     facts::Facts,
     memory::Memory,
     merge::Arrivals,
+    stack::Stack,
     term::{Sign, Term, Terms},
+    wrap::Extensions,
 };
 use crate::{
     Unread,
@@ -43,6 +46,10 @@ pub(super) struct Lifter<'a> {
     pub terms: Terms,
     pub facts: Facts,
     pub memory: Memory,
+    pub stack: Stack,
+    /// Found at the first `memset` or the like.
+    pub elements: Option<Elements>,
+    pub extensions: Extensions,
     /// What each value is, at the present place.
     pub values: IndexVec<LocalId, Option<Term>>,
     /// The results of the operations that also tell whether they overflow.
@@ -103,7 +110,7 @@ impl<'a> Lifter<'a> {
                 function.body = lifter.run();
                 let Lifter { variables, origins, memory, .. } = lifter;
                 function.variables = variables;
-                Some(Record { global, origins, is_aligned: memory.is_aligned, body, flow })
+                Some(Record { global, origins, is_aligned: !memory.is_misaligned, body, flow })
             }
             Err(reason) => {
                 lifted.unread.extend(body.has_cycle().then_some((function.span, reason)));
@@ -144,6 +151,9 @@ impl<'a> Lifter<'a> {
             terms: Terms::default(),
             facts: Facts::default(),
             memory: Memory::default(),
+            stack: Stack::default(),
+            elements: None,
+            extensions: Extensions::new(),
             values: index_vec![None; body.locals.len()],
             pairs: HashMap::new(),
             defined: Vec::new(),
@@ -184,7 +194,7 @@ impl<'a> Lifter<'a> {
     }
 
     fn run(&mut self) -> Block {
-        let mut block = self.survey_memory();
+        let mut block = self.survey_stack();
         let pieces = self.chain(Tree::plain(BlockId::new(0)));
         block.extend(self.assemble(pieces));
         declare(&mut block, &self.variables);
@@ -260,6 +270,11 @@ impl<'a> Lifter<'a> {
     /// Whether a term depends on data that changes in the innermost loop.
     pub fn is_data(&self, term: Term) -> bool {
         self.loops.last().is_some_and(|open| self.terms[term].data_birth >= open.start)
+    }
+
+    /// Whether a term changes in the innermost loop.
+    pub fn varies(&self, term: Term) -> bool {
+        self.loops.last().is_some_and(|open| self.terms[term].birth >= open.start)
     }
 
     /// Gives a value its term, or a register if the term should be computed only once.

@@ -10,6 +10,7 @@ use super::{
     control::Piece,
     function::{Lifter, OpenLoop, counter_type},
     recurrence::{Phi, Recurrence},
+    skip::Skip,
     term::Term,
 };
 use crate::{
@@ -41,12 +42,16 @@ impl Lifter<'_> {
             }
             phis.push(Phi { var, term, first, next: term });
         }
+        let skip = self.fold_skip(header, &mut phis);
         self.loops.push(OpenLoop { start, leaves_outer: None });
         let n_defined = self.defined.len();
         let mut pieces = self.chain(Tree::plain(header));
         (self.position, self.span) = (flow.positions.back_edges[id], span);
         let nexts = self.arrivals.remove(&(header, true)).unwrap_or_default().values();
         phis.iter_mut().zip(nexts).for_each(|(phi, next)| phi.next = next);
+        if let Some(Skip { pointer, count, bytes }) = skip {
+            phis[pointer].next = self.terms.advance(phis[pointer].next, phis[count].next, bytes);
+        }
         let leaves_outer = self.loops.pop().and_then(|open| open.leaves_outer);
         out.extend(leaves_outer.map(|flag| Piece::Plain(self.set(flag, Expr::truth(false)))));
 

@@ -4,9 +4,10 @@
 //! `operation` meets becomes a `term`, which is simplified by the `facts` on the way and written
 //! out by `express` wherever it is used. Only loads, calls, floating-point values, what is computed
 //! from those, and phis have registers. `merge` passes phis their values, and `recurrence`
-//! finds those that merely trail a counter.
+//! finds those that merely trail a counter. `stack` turns slots into registers.
 //! `site` notes where each nest can be left and entered, for the writer.
 
+mod bulk;
 mod call;
 mod control;
 mod declare;
@@ -14,6 +15,7 @@ mod express;
 mod facts;
 mod function;
 mod idiom;
+mod intrinsic;
 mod loops;
 mod memory;
 mod merge;
@@ -21,9 +23,15 @@ mod null;
 mod operation;
 mod recurrence;
 mod site;
+mod skip;
+mod stack;
 mod term;
+mod wrap;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use hashbrown::HashMap;
 use index_vec::IndexVec;
@@ -87,6 +95,15 @@ struct Context<'a> {
     decoder: Decoder<'a>,
     /// The functions that a nest may inline, each with the types of its parameters.
     callees: HashMap<GlobalId, (FunctionId, Vec<Scalar>)>,
+    /// For each function that has been asked about, whether it is pure.
+    purity: RefCell<HashMap<GlobalId, bool>>,
+}
+
+impl Context<'_> {
+    fn is_pure(&self, function: GlobalId) -> bool {
+        let Decoder { text, module, .. } = self.decoder;
+        *self.purity.borrow_mut().entry(function).or_insert_with(|| module.is_pure(text, function))
+    }
 }
 
 pub(crate) fn lift(text: &[u8], module: &mut Module) -> Lifted {
@@ -111,9 +128,8 @@ pub(crate) fn lift(text: &[u8], module: &mut Module) -> Lifted {
         let types = body.parameters.iter().map(|it| parameter_type(&decoder, it.1));
         Some((*id, (FunctionId::new(position), types.collect::<Option<_>>()?)))
     });
-    let context = Context { callees: callees.collect(), decoder };
+    let context = Context { callees: callees.collect(), decoder, purity: RefCell::default() };
     let mut lifted = Lifted::default();
-    lifted.program.is_lowered = true;
     bodies.into_iter().for_each(|(id, body)| Lifter::lift(&context, id, body, &mut lifted));
     lifted
 }
@@ -139,7 +155,7 @@ impl<'a> Inlining<'a> {
     fn is_possible(&mut self, id: GlobalId, depth: usize) -> bool {
         let (text, module, global) = (self.text, self.module, &self.module.globals[id]);
         let Role::Definition(summary) = &global.role else {
-            return call::is_math(&global.name.of(text)[1..]);
+            return call::is_math(&global.name.of(text)[1..]) || module.is_pure(text, id);
         };
         if let Some(verdict) = self.verdicts.get(&id) {
             return *verdict;

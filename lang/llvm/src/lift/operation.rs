@@ -27,7 +27,7 @@ impl Lifter<'_> {
                 self.pairs.get(pair).copied().map(|pair| _ = self.pairs.insert(result, pair))
             }
             (Some(Operation::Call(call)), _) => self.call(id, call, out),
-            (Some(operation), _) => self.access(operation, result, out),
+            (Some(operation), _) => self.access(id, operation, out),
             (None, _) => None,
         };
         if is_understood.is_none() {
@@ -97,12 +97,22 @@ impl Lifter<'_> {
                 return Some(());
             }
             ("icmp", &[a, b]) => self.comparison(flags.last()?, a, b)?,
-            (_, &[a]) => self.conversion(name, flags, a, to)?,
+            (_, [_]) => self.conversion(name, flags, operands[0], to)?,
             (_, &[a, b]) if from != Scalar::Pointer => {
                 let (op, sign) = integer_operator(name, flags)?;
-                let is_logical = matches!(name, "and" | "or" | "xor");
-                let op = if from == Scalar::Bool && name == "or" { Binary::BitOr } else { op };
-                (from != Scalar::Bool || is_logical).then(|| self.terms.apply(op, sign, a, b))?
+                if from == Scalar::Bool {
+                    let op = if name == "or" { Binary::BitOr } else { op };
+                    matches!(name, "and" | "or" | "xor")
+                        .then(|| self.terms.apply(op, sign, a, b))?
+                } else if let Some(value) = self.as_in_c(op, flags, [a, b]) {
+                    self.hold(result, value, out);
+                    return Some(());
+                } else {
+                    let term = self.terms.apply(op, sign, a, b);
+                    self.define(result, term, out);
+                    self.note_promises(result, op, flags, [operands[0], operands[1]]);
+                    return Some(());
+                }
             }
             _ => return None,
         };
@@ -128,8 +138,14 @@ impl Lifter<'_> {
         Some(if is_negated { self.terms.not(strict) } else { strict })
     }
 
-    fn conversion(&mut self, name: &str, flags: &[&str], a: Term, to: Scalar) -> Option<Term> {
-        let from = self.terms[a].ty;
+    fn conversion(
+        &mut self,
+        name: &str,
+        flags: &[&str],
+        operand: Typed,
+        to: Scalar,
+    ) -> Option<Term> {
+        let (a, from) = (self.raw(operand), operand.ty);
         Some(match name {
             "trunc" if to == Scalar::Bool && from.is_integer() => {
                 let [zero, one] = [0, 1].map(|bits| self.terms.constant(bits, from));
@@ -145,12 +161,17 @@ impl Lifter<'_> {
             _ if to == Scalar::Bool || (from == Scalar::Bool && to == Scalar::Pointer) => {
                 return None;
             }
-            "sext" => self.terms.convert(Sign::Signed, a, to),
-            // Of the two readings, the one that a parameter of this size has needs no assumption.
-            "zext" if flags.contains(&"nneg") && from.bytes() == 4 => {
-                self.terms.convert(Sign::Signed, a, to)
+            "sext" | "zext" => {
+                // Of two readings, the one that a parameter of this size has needs no assumption.
+                let is_signed = name == "sext" || (flags.contains(&"nneg") && from.bytes() == 4);
+                let sign = if is_signed { Sign::Signed } else { Sign::Unsigned };
+                if to == Scalar::U64 {
+                    self.extended(operand, sign)
+                } else {
+                    self.terms.convert(sign, a, to)
+                }
             }
-            "zext" | "trunc" | "ptrtoint" | "ptrtoaddr" | "inttoptr" | "bitcast" => {
+            "trunc" | "ptrtoint" | "ptrtoaddr" | "inttoptr" | "bitcast" => {
                 self.terms.convert(Sign::Unsigned, a, to)
             }
             _ => return None,

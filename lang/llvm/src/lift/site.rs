@@ -132,7 +132,7 @@ impl Lifter<'_> {
         let mut exports: Vec<VarId> = Vec::new();
         if let Some(site) = &site {
             site.exprs().for_each(|expr| expr.visit_vars(&mut |var| exports.push(var)));
-            exports.extend(&self.memory.read_when_cold);
+            exports.extend(&self.stack.read_when_cold);
         }
         let id = self.lifted.sites.push(site);
         Stmt {

@@ -2,6 +2,7 @@
 
 use hashbrown::HashMap;
 use index_vec::{IndexVec, define_index_type};
+use motzkin_ir::Span;
 
 use super::{
     Kind, Lexer, Range,
@@ -105,6 +106,13 @@ pub(crate) enum Class {
 pub(crate) struct Mention {
     pub local: LocalId,
     pub range: Range,
+}
+
+impl Instruction {
+    /// For a load or store, the span of its address: its text from the opcode on.
+    pub fn access(&self) -> Span {
+        Range { start: self.opcode.start, ..self.text }.span()
+    }
 }
 
 impl Class {

@@ -7,11 +7,13 @@ mod body;
 mod decode;
 mod layout;
 mod lexer;
+mod metadata;
 mod module;
 
 pub(crate) use self::{
     body::{BlockId, Body, Class, Definition, Instruction, InstructionId, LocalId, Mention},
     decode::{Call, Decoder, Operand, Operation, Typed},
     lexer::{Kind, Lexer, Range},
+    metadata::{Attachments, Item, Metadata, NodeNumber},
     module::{GlobalId, Module, Role},
 };

@@ -4,9 +4,10 @@ use hashbrown::HashMap;
 use index_vec::{IndexVec, define_index_type};
 
 use super::{
-    Body, Kind, Lexer, Range,
+    Body, Kind, Lexer, Metadata, Range,
     body::Header,
     lexer::{Token, number},
+    metadata::node_number,
 };
 use crate::{Problem, error::Fault};
 
@@ -31,6 +32,7 @@ pub(crate) struct Module {
     pub is_for_linux: bool,
     /// Above the numbers of all metadata.
     pub next_metadata: u64,
+    pub metadata: Metadata,
 }
 
 pub(crate) struct Global {
@@ -114,6 +116,18 @@ impl Module {
         self.with_attributes(text, range).iter().any(|token| words.contains(&token.range.of(text)))
     }
 
+    /// Whether a function only computes its result from its arguments, and is called in C's way.
+    pub fn is_pure(&self, text: &[u8], function: GlobalId) -> bool {
+        let tokens = self.with_attributes(text, self.globals[function].text);
+        let has = |word: &[u8]| tokens.iter().any(|token| token.word(text) == word);
+        let is_odd = |word: &[u8]| word.ends_with(b"cc") || word == b"convergent";
+        tokens.iter().any(|token| text[token.range.start as usize..].starts_with(b"memory(none)"))
+            && has(b"willreturn")
+            && has(b"nounwind")
+            && !tokens.iter().any(|token| is_odd(token.word(text)))
+            && memchr::memmem::find(self.globals[function].text.of(text), b"...)").is_none()
+    }
+
     /// Whether a part of the data layout begins with `prefix`.
     pub fn layout_has(&self, text: &[u8], prefix: &str) -> bool {
         let mut parts = self.layout.of(text).split(|byte| matches!(byte, b'-' | b'"'));
@@ -131,8 +145,10 @@ impl Module {
                 self.types.insert(first.name(text).into(), from(ty));
             }
             (Kind::Metadata, ..) if is_assignment => {
-                let id = number::<u32>(first.name(text)).map_or(0, |id| u64::from(id) + 1);
-                self.next_metadata = self.next_metadata.max(id);
+                if let Some(node) = node_number(text, first) {
+                    self.next_metadata = self.next_metadata.max(u64::from(node) + 1);
+                    self.metadata.define(node, &tokens[2..]);
+                }
                 let is_flag = |it: &Token| it.range.of(text) == b"\"SemanticInterposition\"";
                 self.has_interposition |= tokens.len() < 16 && tokens.iter().any(is_flag);
             }

@@ -328,15 +328,13 @@ impl<'a> Emitter<'a> {
         self.emit(ty, format_args!("{opcode} {value} to {}", type_name(ty)))
     }
 
-    fn math(&mut self, expr: &Expr, MathCall { name, arguments }: &MathCall) -> Value {
+    fn math(&mut self, expr: &Expr, call @ MathCall { name, arguments }: &MathCall) -> Value {
         let (ty, flags) = (expr.ty, self.manner(expr).map_or("", |it| &it.flags));
         let arguments: Vec<Value> = arguments.iter().map(|it| self.expr(it)).collect();
-        if ty.scalar.is_integer() && name.ends_with("abs") {
-            return self.intrinsic(
-                "abs",
-                "",
-                &[arguments, vec![Value::new(false, Scalar::Bool)]].concat(),
-            );
+        if call.is_foreign() {
+            let arguments: Vec<String> = arguments.iter().map(Value::to_string).collect();
+            let (result, arguments) = (type_name(ty), arguments.join(", "));
+            return self.emit(ty, format_args!("call{flags} {result} {name}({arguments})"));
         }
         let stem = name.strip_suffix('f').filter(|_| ty.scalar == Scalar::F32).unwrap_or(name);
         // What the module does not declare it has called as an intrinsic.

@@ -11,7 +11,9 @@ mod statement;
 use std::collections::{BTreeMap, BTreeSet};
 
 use memchr::memmem;
-use motzkin_ir::{Block, Expr, FunctionId, Replacement, Scalar, Stmt, StmtKind, VarId, Variable};
+use motzkin_ir::{
+    Block, Expr, FunctionId, Replacement, Scalar, Stmt, StmtKind, VarId, VarKind, Variable,
+};
 
 use self::emitter::{Emitter, Outlined, renumber};
 use crate::{
@@ -121,6 +123,16 @@ impl Unit {
             Origin::Slot(_) => true,
         };
         let mentioned = &reads(&body) | &outer_targets(&body);
+        // Some registers of the function stand for no value of its text, and so cannot be passed.
+        let own = &self.lifted.program.functions[*function].variables;
+        let is_lost = |var: &VarId| {
+            own.get(*var).is_some_and(|it| it.kind == VarKind::Register)
+                && !record.origins.contains_key(var)
+                && !body.iter().any(|stmt| stmt.any(&mut |it| it.target() == Some(*var)))
+        };
+        if mentioned.iter().any(is_lost) {
+            return Err(Refusal::Inexpressible("an input that the function does not compute"));
+        }
         let origin = |var| Some((var, *record.origins.get(&var)?));
         let (parameters, origins): (Vec<_>, Vec<_>) =
             mentioned.into_iter().filter_map(origin).filter(is_input).unzip();

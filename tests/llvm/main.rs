@@ -1,45 +1,17 @@
 //! LLVM IR through the whole pipeline.
 
+mod compiled;
+mod promises;
+
 use std::{fs, path::Path, process::Command};
 
 use motzkin::{
     Options, llvm,
-    verify::{Trials, verify},
+    scop::Step,
+    verify::{Trials, compare, verify},
 };
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-
-/// Nests whose counters, sums and pointers are used afterwards, by one another, by a shared exit and
-/// by a path that aborts. `main` prints a hash.
-const PROGRAM: &str = r#"
-int printf(const char *, ...);
-void abort(void);
-static float a[40 * 40], b[40 * 40];
-
-__attribute__((noinline)) double work(int n, int m, int skip, float *p, const float *q) {
-  int i = -1, j = -1;
-  double sum = 0.5;
-  if (skip) goto end;
-  for (j = 0; j < m; j++)
-    for (i = 0; i < n; i++) {
-      if (i * m + j >= 1600) { printf("%d %d\n", i, j); abort(); }
-      p[i * m + j] += q[j * n + i];
-    }
-  printf("%d %d\n", i, j);
-  for (int k = 0; k < j; k++)
-    for (int l = 0; l < i; l++) sum += p[l * m + k] *= 0.5f;
-end:
-  return sum + i + 3 * j;
-}
-
-int main(void) {
-  for (int i = 0; i < 1600; i++) a[i] = i % 7, b[i] = i % 11;
-  for (int n = 0; n < 40; n += 13)
-    for (int m = 0; m < 40; m += 3)
-      printf("%a %a\n", work(n, m, m == 9, a, b), work(n, m, 0, a, a + 1));
-  return 0;
-}
-"#;
 
 fn tiny_tiles() -> Options {
     Options { always: true, ..Options::default() }
@@ -76,6 +48,21 @@ fn new_loops_do_what_the_lifted_ones_do() {
 }
 
 #[test]
+fn verifying_rust_meets_slices_that_are_long_enough_and_ones_that_panic() {
+    let path = Path::new(ROOT).join("tests/llvm/slices.ll");
+    let unit = llvm::read(&path, &fs::read(&path).unwrap()).unwrap();
+    let mut region = motzkin::find_regions(unit.program()).remove(0).1.unwrap();
+    let verdict = |region: &_| {
+        let new = motzkin::rewrite(region, &tiny_tiles()).unwrap().replacement;
+        compare(unit.program(), new.function, &[new], &Trials { n_calls: 60, ..Trials::default() })
+    };
+    assert!(verdict(&region).unwrap().n_new[0] > 30);
+    // Without the tests of the lengths, the new loops run where the source panics.
+    region.assumptions.steps.retain(|step| !matches!(step, Step::Require(_)));
+    assert!(verdict(&region).unwrap_err().to_string().contains("the source panics"));
+}
+
+#[test]
 fn a_promoted_accumulator_is_an_element_again_and_keeps_its_flags() {
     let path = Path::new(ROOT).join("lang/llvm/tests/lifted/accumulator.ll");
     let unit = llvm::read(&path, &fs::read(&path).unwrap()).unwrap();
@@ -87,32 +74,6 @@ fn a_promoted_accumulator_is_an_element_again_and_keeps_its_flags() {
         new.contains("call nsz <") && new.contains("@llvm.fmuladd.v") && !new.contains("fmul ")
     );
     llvm::read(&path, text.as_bytes()).unwrap();
-}
-
-#[test]
-fn compiled_results_stay_the_same_at_each_level() {
-    let Some(clang) = clang() else { return };
-    let folder = tempfile::tempdir().unwrap();
-    let path = |name: &str| folder.path().join(name);
-    let compile = |arguments: &str| {
-        output_of(Command::new(clang).current_dir(&folder).args(arguments.split(' ')))
-    };
-    fs::write(path("p.c"), PROGRAM).unwrap();
-    compile("-ffp-contract=off p.c -o old");
-    let expected = output_of(&mut Command::new(path("old")));
-    for level in ["-O0", "-O1", "-O2"] {
-        compile(&format!(
-            "{level} -g -ffp-contract=off -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -S -emit-llvm p.c"
-        ));
-        let unit = llvm::read(&path("p.ll"), &fs::read(path("p.ll")).unwrap()).unwrap();
-        let output = motzkin::optimise(&unit, &tiny_tiles());
-        let in_work =
-            output.nests.iter().filter(|it| unit.program().functions[it.function].name == "work");
-        assert_eq!(in_work.filter(|nest| nest.outcome.is_ok()).count(), 2, "{level}");
-        fs::write(path("new.ll"), output.text).unwrap();
-        compile("-w -fverify-intermediate-code new.ll -o new");
-        assert_eq!(output_of(&mut Command::new(path("new"))), expected, "{level}");
-    }
 }
 
 #[test]
