@@ -207,19 +207,22 @@ pub fn find_regions(program: &Program) -> Vec<(FunctionId, Result<Region, Reject
 /// Faster code for the region. A plan that fails is dropped for a more modest one.
 pub fn rewrite(region: &Region, options: &Options) -> Result<Rewrite, Unchanged> {
     let whole = &Budget::steps(STEPS_FOR_A_NEST);
-    let (scop, dependences) = within(whole, STEPS_FOR_A_NEST, |budget| {
+    let analyse = |budget: &Budget| -> Result<_, Unchanged> {
         let scop = region.scop.prepared(budget)?;
         let dependences = Dependences::of(&scop, budget)?;
         Ok((scop, dependences))
-    })?;
+    };
+    let (scop, dependences) =
+        whole.attempt(STEPS_FOR_A_NEST, analyse)?.ok_or(Unchanged::OverBudget)?;
     let attempt = |options: &Options, n_steps| {
-        within(whole, n_steps, |budget| {
+        let rewrite = whole.attempt(n_steps, |budget| -> Result<_, Unchanged> {
             let plan = motzkin_schedule::optimise(&scop, &dependences, options, budget)?;
             let plan = plan.ok_or(Unchanged::NoGain)?;
             motzkin_deps::check(&scop, &dependences, &plan.scop, budget)?;
             let replacement = lower(region, &plan.scop, &plan.hints, budget)?;
             Ok(Rewrite { plan, replacement, dropped: None })
-        })
+        });
+        rewrite?.ok_or(Unchanged::OverBudget)
     };
     let modest = Options { effort: Effort::Modest, ..options.clone() };
     if options.effort == Effort::Modest {
@@ -232,18 +235,6 @@ pub fn rewrite(region: &Region, options: &Options) -> Result<Rewrite, Unchanged>
             Err(_) => Err(first),
         },
     })
-}
-
-/// Runs a stage on `n_steps` of a nest's budget. Running out is one error, wherever it happens.
-fn within<T>(
-    whole: &Budget,
-    n_steps: u64,
-    stage: impl FnOnce(&Budget) -> Result<T, Unchanged>,
-) -> Result<T, Unchanged> {
-    let share = Budget::steps(n_steps);
-    let outcome = stage(&share);
-    whole.charge(share.spent().min(n_steps))?;
-    outcome.map_err(|why| if share.spent() > n_steps { Unchanged::OverBudget } else { why })
 }
 
 /// The code of `scop`, a checked transformation of the region's model, behind the run-time check.

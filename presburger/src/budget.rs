@@ -54,17 +54,17 @@ impl Budget {
         search(budget.into().unwrap_or(&Self::default()))
     }
 
-    /// Runs a search that the caller can do without, and gives `None` if it takes more than
-    /// `n_steps`. The steps are charged either way, and only the own limit is an error.
-    pub fn attempt<T>(
+    /// Runs a search that the caller can do without, and gives `None` if it fails after more than
+    /// `n_steps`. Up to that many are charged either way, and only the own limit is an error.
+    pub fn attempt<T, E: From<Error>>(
         &self,
         n_steps: u64,
-        search: impl FnOnce(&Self) -> Result<T>,
-    ) -> Result<Option<T>> {
+        search: impl FnOnce(&Self) -> Result<T, E>,
+    ) -> Result<Option<T>, E> {
         let share = Self::steps(n_steps.min(self.remaining()));
         let outcome = search(&share);
-        self.charge(share.spent())?;
-        if matches!(outcome, Err(Error::BudgetSpent)) { Ok(None) } else { outcome.map(Some) }
+        self.charge(share.spent().min(n_steps))?;
+        if share.spent() > n_steps { Ok(outcome.ok()) } else { outcome.map(Some) }
     }
 
     /// Charges one step for each of `n_rows` constraints.
