@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use motzkin_ir::{Binary, Compare, Expr, ExprKind};
 
-use crate::{Access, ArrayId, Scop, Statement, Storage};
+use crate::{Access, ArrayId, Index, Scop, Statement, Storage};
 
 /// How a statement accumulates into one element. Floating-point operations count as associative
 /// here; whether that is allowed is for the caller to say.
@@ -18,11 +18,15 @@ pub struct Update {
 
 impl Statement {
     /// The body as an update. It may stand under a condition that does not read the accumulator,
-    /// or be `if (e < x) x = e`.
+    /// or be `if (e < x) x = e`. No subscript may read the accumulator, as that of `x += a[x]` does.
     pub fn update(&self) -> Option<Update> {
         let assignment = self.assignment()?;
         let (write, value) = (&self.accesses[assignment.target], assignment.value);
         let pattern = Pattern { accesses: &self.accesses, write, bytes: value.ty.scalar.bytes() };
+        let mut subscripts = self.accesses.iter().flat_map(|access| &access.subscripts);
+        if subscripts.any(|it| matches!(it, Index::Dynamic(it) if pattern.reads_accumulator(it))) {
+            return None;
+        }
         let operator = match assignment.condition.filter(|it| pattern.reads_accumulator(it)) {
             Some(condition) => {
                 let operands = condition.operands();
