@@ -13,7 +13,7 @@ use alloc::{
 };
 
 use motzkin_ir::Scalar;
-use motzkin_presburger::{Budget, Map, MultiUnionPwAff, Set, Tuple, UnionMap};
+use motzkin_presburger::{Budget, Dim, Map, MultiUnionPwAff, Set, Tuple, UnionMap};
 
 use crate::tree::{Band, Member, Node};
 use crate::{Schedule, Scop, Storage};
@@ -192,8 +192,7 @@ impl Jscop {
                 let own = statement.schedule.space().n_out();
                 let time = total_function(&statement.schedule, domain, context, budget)?;
                 let time = time.with_range_tuple(Tuple::anonymous(own))?.add_dims(length - own);
-                Ok((own..length)
-                    .fold(time, |time, dim| time.fix(motzkin_presburger::Dim::Out(dim), 0)))
+                Ok((own..length).fold(time, |time, dim| time.fix(Dim::Out(dim), 0)))
             };
             times.insert(padded().map_err(at(format_args!("statements[{index}].schedule")))?);
         }
@@ -243,16 +242,18 @@ impl Array {
         match &array.storage {
             Storage::Memory { strides, .. } => {
                 for (size, pair) in sizes.iter_mut().skip(1).zip(strides.windows(2)) {
-                    let ratio = pair[0]
-                        .as_int()
-                        .zip(pair[1].as_int())
-                        .and_then(|(outer, inner)| outer.checked_div(inner));
-                    ratio.into_iter().for_each(|ratio| *size = ratio.to_string());
+                    if let (Some(outer), Some(inner)) = (pair[0].as_int(), pair[1].as_int())
+                        && let Some(ratio) = outer.checked_div(inner)
+                    {
+                        *size = ratio.to_string();
+                    }
                 }
             }
             Storage::Temporary { extents, .. } => {
                 for (size, extent) in sizes.iter_mut().zip(extents) {
-                    extent.as_constant().into_iter().for_each(|extent| *size = extent.to_string());
+                    if let Some(extent) = extent.as_constant() {
+                        *size = extent.to_string();
+                    }
                 }
             }
             Storage::Register { .. } => {}

@@ -34,14 +34,7 @@ impl Scop {
     /// The elements that each instance of `statement` may touch by `access`. A dynamic subscript
     /// is left free. Fails if a subscript is not a function of the statement's instances.
     pub fn relation(&self, statement: &Statement, access: &Access) -> Result<Map> {
-        let mut relation = Map::from_domain(&statement.domain);
-        for index in &access.subscripts {
-            relation = match index {
-                Index::Affine(function) => relation.flat_range_product(&Map::from(function))?,
-                Index::Piecewise(function) => relation.flat_range_product(&Map::from(function))?,
-                Index::Dynamic(_) => relation.add_dims(1),
-            };
-        }
+        let relation = access.append_subscripts(Map::from_domain(&statement.domain))?;
         relation.with_range_tuple(self.arrays[access.array].tuple())
     }
 }
@@ -54,6 +47,16 @@ impl Array {
 }
 
 impl Access {
+    /// `graph`, a map from instances of the access's statement, with the subscripts as further
+    /// outputs. A dynamic subscript is left free.
+    pub fn append_subscripts(&self, graph: Map) -> Result<Map> {
+        self.subscripts.iter().try_fold(graph, |graph, index| match index {
+            Index::Affine(function) => graph.flat_range_product(&Map::from(function)),
+            Index::Piecewise(function) => graph.flat_range_product(&Map::from(function)),
+            Index::Dynamic(_) => Ok(graph.add_dims(1)),
+        })
+    }
+
     /// Whether it writes, surely or not.
     pub fn is_write(&self) -> bool {
         matches!(self.kind, AccessKind::MustWrite | AccessKind::MayWrite)

@@ -3,7 +3,9 @@
 use motzkin_presburger::{UnionMap, packed::Pack};
 use motzkin_scop::{
     Schedule,
-    tree::{LoopType, Node, Side, Timeline, TransformError, Transformation, yaml::MAX_DEPTH},
+    tree::{
+        Annotation, LoopType, Node, Side, Timeline, TransformError, Transformation, yaml::MAX_DEPTH,
+    },
 };
 
 const EVERY_KIND: &str = r#"# Every kind of node, in the café's order.
@@ -215,6 +217,32 @@ fn a_graft_anchors_the_band_above_it() {
     ] {
         assert_eq!(grafted.transformed(path, &transformation).unwrap_err(), expected);
     }
+}
+
+#[test]
+fn a_graft_may_add_instances_to_a_statement_of_the_tree() {
+    let tree = "{ domain: { S[i] : 0 <= i < 4 }, child: { schedule: [{ S[i] -> [(i)] }] } }";
+    let extension = "{ [] -> S[7] }".parse().unwrap();
+    let graft = Transformation::Graft { extension, order: Node::Leaf, side: Side::Before };
+    let grafted = tree.parse::<Schedule>().unwrap().transformed(&[], &graft).unwrap();
+    let expected = "{ S[7] -> [0, 0]; S[i] -> [1, i] : 0 <= i < 4 }".parse().unwrap();
+    assert!(grafted.to_map().unwrap().is_equal(&expected, None).unwrap(), "{grafted}");
+}
+
+#[test]
+fn a_jam_does_not_outlive_a_change_inside_it() {
+    let mut tree = two_statements();
+    let Node::Band(band, _) = &mut tree.root else { panic!("{tree}") };
+    band.members[0].annotation = Annotation::Jam(2);
+    let reversed = tree.transformed(&[], &Transformation::Reverse(1)).unwrap();
+    let Node::Band(band, _) = &reversed.root else { panic!("{reversed}") };
+    assert_eq!(band.members[0].annotation, Annotation::Sequential);
+}
+
+#[test]
+fn a_value_goes_on_after_an_arrow_however_many_lines_follow() {
+    let text = format!("domain: [n] ->{}{{ S[n] }}", "\n".repeat(1_000_000));
+    assert_eq!(text.parse::<Schedule>().unwrap().domain.n_members(), 1);
 }
 
 #[test]

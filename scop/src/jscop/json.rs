@@ -100,8 +100,11 @@ fn access(field: &Field) -> Result<Access, Error> {
 
 impl fmt::Display for Jscop {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let array = |array: &Array| json!({ "name": array.name, "sizes": array.sizes, "type": array.element });
-        let access = |access: &Access| json!({ "kind": if access.is_write { "write" } else { "read" }, "relation": access.relation.to_string() });
+        let array = |Array { name, sizes, element }: &Array| json!({ "name": name, "sizes": sizes, "type": element });
+        let access = |access: &Access| {
+            let kind = if access.is_write { "write" } else { "read" };
+            json!({ "kind": kind, "relation": access.relation.to_string() })
+        };
         let statement = |statement: &Statement| {
             json!({
                 "accesses": statement.accesses.iter().map(access).collect::<Value>(),

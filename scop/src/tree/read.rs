@@ -3,7 +3,7 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 use core::str::FromStr;
 
-use motzkin_presburger::{Error, Int, MultiUnionPwAff, Result, Set, UnionSet};
+use motzkin_presburger::{Dim, Error, MultiUnionPwAff, Result, Set, Tuple, UnionSet};
 
 use super::{
     Band, LoopType, Member, Node, Schedule,
@@ -124,9 +124,7 @@ fn flag(value: Value) -> Result<bool> {
 fn apply_option(band: &mut Band, option: &Set, place: Value) -> Result<()> {
     let unknown = || place.error("expected `isolate`, `atomic`, `separate` or `unroll` options");
     let tuple = option.tuple().ok_or_else(unknown)?;
-    let is_isolate = |tuple: &motzkin_presburger::Tuple| {
-        tuple.name().is_some_and(|name| name.as_str() == "isolate")
-    };
+    let is_isolate = |tuple: &Tuple| tuple.name().is_some_and(|name| name.as_str() == "isolate");
     if is_isolate(tuple) {
         if tuple.as_pair().is_none_or(|(_, members)| members.n_dims() != band.members.len()) {
             return Err(place.error("expected `isolate[[outer members] -> [these members]]`"));
@@ -139,12 +137,11 @@ fn apply_option(band: &mut Band, option: &Set, place: Value) -> Result<()> {
         isolated.unwrap_or(tuple).name().filter(|_| tuple.n_dims() == 1).ok_or_else(unknown)?;
     let loop_type = LoopType::NAMED.iter().find(|it| it.1 == name.as_str()).ok_or_else(unknown)?.0;
     for (position, member) in band.members.iter_mut().enumerate() {
-        if !option.fix(motzkin_presburger::Dim::Out(0), Int::from(position)).is_empty(None)? {
-            *(if isolated.is_some() {
-                &mut member.isolated_loop_type
-            } else {
-                &mut member.loop_type
-            }) = loop_type;
+        if !option.fix(Dim::Out(0), position).is_empty(None)? {
+            match isolated {
+                Some(_) => member.isolated_loop_type = loop_type,
+                None => member.loop_type = loop_type,
+            }
         }
     }
     Ok(())

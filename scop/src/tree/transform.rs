@@ -1,7 +1,7 @@
 //! Loop transformations as changes of one node of a tree.
 //!
-//! They know no dependences, so they say nothing of legality. Each keeps the permutable and
-//! coincident flags and the annotations that stay true of any dependences, and clears the others.
+//! They know no dependences, so they say nothing of legality. Each clears the permutable and
+//! coincident flags and the annotations that it could make untrue.
 
 use alloc::{boxed::Box, vec, vec::Vec};
 
@@ -97,12 +97,17 @@ impl Schedule {
     /// The tree with the node at `path` transformed.
     pub fn transformed(&self, path: &[usize], transformation: &Transformation) -> Result<Self> {
         let mut result = self.clone();
-        let node = result.node_mut(path).ok_or(TransformError::NoSuchNode)?;
+        let mut node = &mut result.root;
+        for &position in path {
+            node.forget_jams();
+            node = node.children_mut().nth(position).ok_or(TransformError::NoSuchNode)?;
+        }
+        node.forget_jams();
         let old = core::mem::take(node);
         *node = match (transformation, old) {
             (Transformation::Graft { extension, order, side }, old) => {
-                let mut children =
-                    vec![(extension.range().universe(), order.clone()), (self.statements()?, old)];
+                let (new, others) = self.filters_apart(extension.range())?;
+                let mut children = vec![(new, order.clone()), (others, old)];
                 if *side == Side::After {
                     children.reverse();
                 }
@@ -115,6 +120,17 @@ impl Schedule {
             _ => return Err(TransformError::WrongKind),
         };
         Ok(result)
+    }
+
+    /// A filter for the `added` instances, and one for all others. Where no statement is both old
+    /// and added, they take whole statements.
+    fn filters_apart(&self, added: UnionSet) -> Result<(UnionSet, UnionSet)> {
+        let (statements, whole) = (self.statements()?, added.universe());
+        if statements.intersect(&whole)?.is_obviously_empty() {
+            return Ok((whole, statements));
+        }
+        let others = statements.subtract(&added, None)?;
+        Ok((added, others))
     }
 
     /// All points of the spaces of the tree's statements.
@@ -291,6 +307,18 @@ fn forget_claims(node: &mut Node) {
         _ => {}
     }
     node.children_mut().for_each(forget_claims);
+}
+
+impl Node {
+    /// A jam's claim rests on the order of all that it encloses.
+    fn forget_jams(&mut self) {
+        let Self::Band(band, _) = self else { return };
+        for member in &mut band.members {
+            if matches!(member.annotation, Annotation::Jam(_)) {
+                member.annotation = Annotation::Sequential;
+            }
+        }
+    }
 }
 
 impl Band {

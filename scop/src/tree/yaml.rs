@@ -308,21 +308,29 @@ impl Reader<'_> {
     }
 
     fn scalar(&mut self, style: Style) -> Result<Range<usize>> {
-        let start = self.at;
-        if let Some(quoted) = self.rest().strip_prefix('"') {
-            let mut is_escaped = false;
-            let is_closing = |c| {
-                let closes = c == '"' && !is_escaped;
-                is_escaped = c == '\\' && !is_escaped;
-                closes
-            };
-            let length =
-                quoted.find(is_closing).ok_or_else(|| self.error("the quote is not closed"))?;
-            self.at += length + 2;
-            return Ok(start + 1..self.at - 1);
-        }
-        let (mut n_open, mut in_comment) = (0_usize, false);
-        for byte in self.text[start..].bytes() {
+        if self.rest().starts_with('"') { self.quoted() } else { self.unquoted(style) }
+    }
+
+    /// The text between the quotes, with its escapes as they are.
+    fn quoted(&mut self) -> Result<Range<usize>> {
+        let start = self.at + 1;
+        let mut is_escaped = false;
+        let is_closing = |c| {
+            let closes = c == '"' && !is_escaped;
+            is_escaped = c == '\\' && !is_escaped;
+            closes
+        };
+        let length = self.text[start..].find(is_closing);
+        let end = start + length.ok_or_else(|| self.error("the quote is not closed"))?;
+        self.at = end + 1;
+        Ok(start..end)
+    }
+
+    /// A value without quotes goes on past the end of a line inside brackets, and after an arrow.
+    fn unquoted(&mut self, style: Style) -> Result<Range<usize>> {
+        let (start, bytes) = (self.at, self.text.as_bytes());
+        let (mut end, mut n_open, mut in_comment, mut after_arrow) = (start, 0_usize, false, false);
+        for &byte in &bytes[start..] {
             match byte {
                 b'\n' | b'\r' if in_comment => in_comment = false,
                 _ if in_comment => {}
@@ -330,22 +338,24 @@ impl Reader<'_> {
                 b'}' | b']' | b')' if n_open > 0 => n_open -= 1,
                 b'#' if n_open > 0 => in_comment = true,
                 _ if n_open > 0 => {}
-                b'\n' | b'\r' if self.text[start..self.at].trim_end().ends_with("->") => {}
+                b'\n' | b'\r' if after_arrow => {}
                 b'\n' | b'\r' | b'#' => break,
                 b',' | b'}' | b']' if style == Style::Flow => break,
                 _ => {}
             }
-            self.at += 1;
+            end += 1;
+            if !byte.is_ascii_whitespace() {
+                after_arrow = bytes[start..end].ends_with(b"->");
+            }
         }
-        let length = self.text[start..self.at].trim_end().len();
-        if n_open > 0 || length == 0 {
-            self.at = start;
-            return Err(self.error(if n_open > 0 {
-                "a bracket is not closed"
-            } else {
-                "expected a value"
-            }));
+        let length = self.text[start..end].trim_end().len();
+        if n_open > 0 {
+            return Err(self.error("a bracket is not closed"));
         }
+        if length == 0 {
+            return Err(self.error("expected a value"));
+        }
+        self.at = end;
         Ok(start..start + length)
     }
 }
