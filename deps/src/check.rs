@@ -5,12 +5,16 @@
 //! after. The other accesses only have to keep their dependences. For the traced ones, dataflow is
 //! computed anew and followed through the copies.
 
+mod form;
 mod instances;
 mod memory;
 mod regrouping;
 mod values;
 
-use alloc::{collections::BTreeSet, vec::Vec};
+use alloc::{
+    collections::{BTreeMap, BTreeSet},
+    vec::Vec,
+};
 
 use motzkin_presburger::{Budget, Map, Name, Relation, parallel};
 use motzkin_scop::{
@@ -19,7 +23,7 @@ use motzkin_scop::{
 };
 
 use crate::{
-    Dependence, Dependences, Fault, Limit, Reference, Violation,
+    Dependence, Dependences, Fault, Reference, Violation,
     legality::{Pairs, Walk},
     reference::{Site, has_same_form, statement_tuple},
     violation::{forbid, require_subset},
@@ -28,6 +32,7 @@ use crate::{
 /// Confirms that `transformed` computes what `original` does, within the transformed context.
 /// `dependences` are those of [`Dependences::of`] for the original. Arrays are matched by name.
 ///
+/// - Each statement computes what its origin does, or is a copy.
 /// - Each original instance runs exactly once, and the order is total.
 /// - Each read gets its value from the same write as before, directly or through copies.
 /// - Memory and live-out registers end with the same values.
@@ -43,7 +48,7 @@ pub fn check<'b>(
     budget: impl Into<Option<&'b Budget>>,
 ) -> Result<(), Violation> {
     Budget::with(budget, |budget| {
-        transformed.statements.iter().try_for_each(|statement| check_form(original, statement))?;
+        form::check_statements(original, transformed)?;
         let timeline = &Timeline::of_tree(&transformed.schedule, budget)?;
         let mut checker = Checker {
             original,
@@ -55,7 +60,6 @@ pub fn check<'b>(
         };
         checker.rewritten = checker.rewritten_arrays();
         checker.require_subset(Fault::WiderContext, &transformed.context, &original.context)?;
-        checker.check_element_types()?;
         checker.check_instances()?;
         checker.check_dependences()?;
         checker.check_reducing_loops()?;
@@ -67,34 +71,6 @@ pub fn check<'b>(
         checker.check_memory(&sites)?;
         checker.check_values(&sites)
     })
-}
-
-fn check_form(original: &Scop, statement: &Statement) -> Result<(), Violation> {
-    use AccessKind::{MayRead, MustWrite, Read};
-    let kinds = |statement: &Statement| {
-        statement.accesses.iter().map(|access| access.kind).collect::<Vec<_>>()
-    };
-    let is_well_formed = match statement.origin {
-        None => match &statement.accesses[..] {
-            [_, write, old] if old.is_same_element(write) => {
-                kinds(statement) == [Read, MustWrite, Read]
-            }
-            _ => kinds(statement) == [Read, MustWrite],
-        },
-        Some(origin) => original.statements.get(origin).is_some_and(|origin| {
-            let (old, new) = (kinds(origin), kinds(statement));
-            let is_kept =
-                |pair: (&AccessKind, &AccessKind)| pair.0 == pair.1 || pair == (&MayRead, &Read);
-            origin.domain.n_dims() == statement.domain.n_dims()
-                && old.len() == new.len()
-                && old.iter().zip(&new).all(is_kept)
-        }),
-    };
-    if is_well_formed {
-        Ok(())
-    } else {
-        Err(Violation::Unsupported(Limit::Malformed, statement.name.clone()))
-    }
 }
 
 struct Checker<'a> {
@@ -170,23 +146,6 @@ impl<'a> Checker<'a> {
             || self.is_moved(reference)
     }
 
-    /// A value that passes through an array of another type would be converted.
-    fn check_element_types(&self) -> Result<(), Violation> {
-        let element =
-            |scop: &Scop, reference: Reference| scop.arrays[reference.of(scop).array].element;
-        for reference in Reference::all(self.transformed) {
-            let expected = match self.origin(reference) {
-                Some(origin) => element(self.original, origin),
-                None => element(self.transformed, Reference { access: 0, ..reference }),
-            };
-            if element(self.transformed, reference) != expected {
-                let name = self.transformed.statements[reference.statement].name.clone();
-                return Err(Violation::Unsupported(Limit::Malformed, name));
-            }
-        }
-        Ok(())
-    }
-
     fn rewritten_arrays(&self) -> BTreeSet<&'a Name> {
         let (original, transformed) = (self.original, self.transformed);
         let mut names = BTreeSet::new();
@@ -205,6 +164,8 @@ impl<'a> Checker<'a> {
     /// in a write that may not happen, since the set of a read's sources does not show their order.
     fn check_dependences(&self) -> Result<(), Violation> {
         let mut tasks: Vec<(&Map, &Statement, &Statement)> = Vec::new();
+        // Several references of two statements often have one relation between them.
+        let mut listed: BTreeMap<(&Name, &Name), Vec<&Map>> = BTreeMap::new();
         for dependence in &self.dependences.list {
             let Dependence { source, sink, relation, .. } = dependence;
             let orders_may_writes = source.of(self.original).is_write()
@@ -216,10 +177,9 @@ impl<'a> Checker<'a> {
                 self.parts(end.statement).filter(move |(id, _)| is_kept(*id)).map(|(_, part)| part)
             };
             for (from, to) in kept(*source).flat_map(|from| kept(*sink).map(move |to| (from, to))) {
-                let is_twin = |task: &(&Map, &Statement, &Statement)| {
-                    core::ptr::eq(task.1, from) && core::ptr::eq(task.2, to) && task.0 == relation
-                };
-                if !tasks.iter().any(is_twin) {
+                let known = listed.entry((&from.name, &to.name)).or_default();
+                if !known.contains(&relation) {
+                    known.push(relation);
                     tasks.push((relation, from, to));
                 }
             }

@@ -13,7 +13,7 @@ use motzkin_scop::{ArrayId, Scop, tree::Timeline};
 
 use crate::{
     Reference,
-    reference::{Site, has_same_subscripts, is_certain_write},
+    reference::{Site, is_certain_write, is_same_element},
     search::{Direction, Source},
 };
 
@@ -122,12 +122,9 @@ impl Dependences {
             let sites = Site::all(scop, &timeline, arrays, budget)?;
             let writers = Site::writers(&sites, scop.arrays.len(), analysis);
             let is_overwritten = |site: &Site| {
+                let mut own = scop.statements[site.reference.statement].accesses.iter();
                 analysis == Analysis::ValueBased
-                    && scop.statements[site.reference.statement].accesses.iter().any(|write| {
-                        write.array == site.access.array
-                            && is_certain_write(write)
-                            && has_same_subscripts(write, site.access)
-                    })
+                    && own.any(|it| is_certain_write(it) && is_same_element(it, site.access))
             };
             let mut tasks = Vec::new();
             for kind in DependenceKind::ALL.into_iter().filter(|kind| kinds.contains(kind)) {

@@ -5,9 +5,9 @@ use alloc::vec::Vec;
 use motzkin_presburger::{Aff, Budget, Dim, Int, Map, PwAff, Result, Set, UnionMap};
 use motzkin_scop::jscop::{Edit, Jscop};
 use motzkin_scop::tree::{Node, Timeline};
-use motzkin_scop::{Access, ArrayId, Schedule, Scop, Storage};
+use motzkin_scop::{Access, Schedule, Scop, Storage};
 
-use crate::reference::{array_space, has_same_form};
+use crate::reference::{array_space, has_same_form, touched_elements, within_extent};
 use crate::violation::forbid;
 use crate::{
     AccessInfo, DependenceKind, Dependences, Fault, Order, Reference, Violation, check,
@@ -133,13 +133,14 @@ fn permitted(original: &Scop, scop: &Scop, access: &Access, budget: &Budget) -> 
         Storage::Register { .. } => {}
         Storage::Temporary { extents, .. } => {
             for (dim, extent) in extents.iter().enumerate() {
-                let subscript = PwAff::var(space.clone(), Dim::Out(dim));
-                elements =
-                    elements.intersect(&subscript.lt_set(extent)?.lower_bound(Dim::Out(dim), 0))?;
+                elements = elements.intersect(&within_extent(&space, dim, extent)?)?;
             }
         }
         Storage::Memory { .. } => {
-            let touched = surely_touched(original, access.array, access.is_write())?;
+            let touched = touched_elements(original, access.array, &|statement, position| {
+                let old = &statement.accesses[position];
+                old.is_certain() && (old.is_write() || !access.is_write())
+            })?;
             let pairs = Map::universe(space.map_from_set());
             let by_subscript =
                 (1..space.n_out()).map(|dim| pairs.order_le(Dim::In(dim), Dim::Out(dim)));
@@ -152,15 +153,4 @@ fn permitted(original: &Scop, scop: &Scop, access: &Access, budget: &Budget) -> 
         }
     }
     Ok(elements)
-}
-
-/// The elements of `array` that certain accesses touch; if `by_writes`, only those that they write.
-fn surely_touched(scop: &Scop, array: ArrayId, by_writes: bool) -> Result<Set> {
-    let counts = |access: &Access| {
-        access.array == array && access.is_certain() && (access.is_write() || !by_writes)
-    };
-    let mut references = Reference::all(scop).filter(|reference| counts(reference.of(scop)));
-    references.try_fold(Set::empty(array_space(scop, array)), |all, reference| {
-        all.union(&reference.relation(scop)?.range())
-    })
 }

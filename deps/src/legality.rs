@@ -143,6 +143,10 @@ impl Walk<'_> {
             state.tied = gap.select(&state.tied, Equal);
         }
         self.test_rest_of_band(&state, source, sink)?;
+        // In lockstep, statements that no node orders run one after the other, in either order.
+        if source.domain.tuple() != sink.domain.tuple() {
+            self.forbid(Fault::NotJammable, &state.jammed)?;
+        }
         match self.pairs {
             Pairs::Dependent => self.forbid_distinct(&state.tied),
             Pairs::Conflicting { .. } => Ok(()),

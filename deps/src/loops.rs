@@ -25,7 +25,10 @@ pub fn carried_pair<'b>(
     member: usize,
     budget: impl Into<Option<&'b Budget>>,
 ) -> Result<Option<Witness>> {
-    let is_loop = |step: &Step| matches!(step, Step::Value(_, Some((it, at))) if core::ptr::eq(*it, band) && *at == member);
+    let is_loop = |step: &Step| match step {
+        Step::Value(_, Some((own, position))) => core::ptr::eq(*own, band) && *position == member,
+        _ => false,
+    };
     Budget::with(budget, |budget| {
         for relation in dependences {
             for (mut tied, source, sink) in placed(timeline, relation)? {

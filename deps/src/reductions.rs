@@ -12,7 +12,7 @@ use core::cmp::Ordering;
 use motzkin_ir::Binary;
 use motzkin_presburger::{Budget, Map, Result, Set, UnionMap};
 use motzkin_scop::{
-    Access, Scop, Statement, Update,
+    Scop, Statement, Update,
     tree::{Band, Timeline},
 };
 
@@ -20,7 +20,7 @@ use crate::{
     DependenceKind, Dependences, Reference, Tagging, Witness, carried_pair,
     legality::placed,
     order::{gaps, split},
-    reference::{has_same_subscripts, is_certain_write},
+    reference::{is_certain_write, is_same_element},
 };
 
 /// Whether floating-point operations count as associative.
@@ -200,10 +200,6 @@ fn closure(
     let from_unlinked = later.subtract_domain(&links.domain(), budget)?;
     let across = from_unlinked.union(&later.apply_range(&from_unlinked)?)?;
     later.subtract(&across, budget)?.coalesce(budget)
-}
-
-fn is_same_element(first: &Access, second: &Access) -> bool {
-    first.array == second.array && has_same_subscripts(first, second)
 }
 
 /// The statement as an update, if each instance is one and its operator counts as associative.

@@ -2,9 +2,9 @@
 
 use alloc::{borrow::Cow, vec::Vec};
 
-use motzkin_presburger::{Budget, Dim, Map, Result, Set, Space, Tuple};
+use motzkin_presburger::{Budget, Dim, Map, PwAff, Result, Set, Space, Tuple};
 use motzkin_scop::{
-    Access, AccessKind, ArrayId, Index, Scop, Statement, StatementId, Storage,
+    Access, ArrayId, Index, Scop, Statement, StatementId, Storage,
     tree::{Placement, Step, Timeline},
 };
 
@@ -43,14 +43,7 @@ impl Reference {
 
     fn relation_on(self, scop: &Scop, instances: &Set) -> Result<Map> {
         let access = self.of(scop);
-        let mut relation = Map::from_domain(instances);
-        for subscript in &access.subscripts {
-            relation = match subscript {
-                Index::Affine(value) => relation.flat_range_product(&Map::from(value))?,
-                Index::Piecewise(value) => relation.flat_range_product(&Map::from(value))?,
-                Index::Dynamic(_) => relation.insert_dims(Dim::Out(relation.space().n_out()), 1),
-            };
-        }
+        let relation = access.append_subscripts(Map::from_domain(instances))?;
         relation.with_range_tuple(scop.arrays[access.array].tuple())
     }
 }
@@ -63,19 +56,36 @@ pub(crate) fn statement_tuple(statement: &Statement) -> Tuple {
     Tuple::named(&statement.name, statement.domain.n_dims())
 }
 
-/// Whether the subscripts name one element.
-pub(crate) fn is_exact(access: &Access) -> bool {
-    !access.subscripts.iter().any(|subscript| matches!(subscript, Index::Dynamic(_)))
+/// The elements of an array that the accesses which pass the test touch. The test is given a
+/// statement and the position of an access in it.
+pub(crate) fn touched_elements(
+    scop: &Scop,
+    array: ArrayId,
+    test: &dyn Fn(&Statement, usize) -> bool,
+) -> Result<Set> {
+    let counts = |it: &Reference| {
+        it.of(scop).array == array && test(&scop.statements[it.statement], it.access)
+    };
+    let none = Set::empty(array_space(scop, array));
+    Reference::all(scop)
+        .filter(counts)
+        .try_fold(none, |all, it| all.union(&it.relation(scop)?.range()))
+}
+
+/// The elements of `space` whose subscript `dim` runs from zero to just below `extent`.
+pub(crate) fn within_extent(space: &Space, dim: usize, extent: &PwAff) -> Result<Set> {
+    let subscript = PwAff::var(space.clone(), Dim::Out(dim));
+    Ok(subscript.lt_set(extent)?.lower_bound(Dim::Out(dim), 0))
 }
 
 /// Whether every instance overwrites a known element.
 pub(crate) fn is_certain_write(access: &Access) -> bool {
-    access.kind == AccessKind::MustWrite && is_exact(access)
+    access.is_write() && access.is_certain()
 }
 
-/// Whether two accesses have subscripts that are written alike and name one element.
-pub(crate) fn has_same_subscripts(first: &Access, second: &Access) -> bool {
-    is_exact(first) && has_same_form(first, second)
+/// Whether two accesses name one element of one array, by subscripts that are written alike.
+pub(crate) fn is_same_element(first: &Access, second: &Access) -> bool {
+    first.array == second.array && !first.is_dynamic() && has_same_form(first, second)
 }
 
 /// Whether two accesses have subscripts that are written alike, but for their statements' names.

@@ -59,7 +59,7 @@ pub enum Fault {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum Limit {
-    #[error("the statement does not have the dimensions and accesses of its origin, or of a copy")]
+    #[error("the statement does not have the body and accesses of its origin, or of a copy")]
     Malformed,
     #[error("the statement is in the schedule and not in the model")]
     UnknownStatement,

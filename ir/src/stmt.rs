@@ -15,7 +15,7 @@ define_index_type! {
 pub type Block = Vec<Stmt>;
 
 /// A statement and its place.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Stmt {
     /// What it does.
     pub kind: StmtKind,
@@ -24,7 +24,7 @@ pub struct Stmt {
 }
 
 /// The kinds of statement.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum StmtKind {
     /// A register or local object begins a life, with no value, that ends with the block.
     Declare(VarId),
@@ -86,7 +86,7 @@ pub enum Place {
 ///
 /// `head` holds the side effects of the test, as in `i-- > 0`. A `do` loop has its statements in
 /// `body`, a true condition, and its test as a conditional `Break` at the end of `latch`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Loop {
     /// Runs before each test.
     pub head: Block,
@@ -101,7 +101,7 @@ pub struct Loop {
 /// `for (counter = first; counter <= last; counter += step) body`, in `I64`.
 ///
 /// The loop declares its counter. The body changes neither it nor the value of `last`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct For {
     /// An `I64` register.
     pub counter: VarId,
@@ -134,7 +134,7 @@ pub enum Execution {
 }
 
 /// Uninitialised heap memory, aligned to 64 bytes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Buffer {
     /// A `Pointer` register, which the `Scratch` statement declares.
     pub pointer: VarId,
@@ -143,7 +143,7 @@ pub struct Buffer {
 }
 
 /// Code that may read and write all memory and the registers it mentions, and may jump.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Opaque {
     /// What it is, as a noun phrase for users: "a call to `printf`", "a volatile access".
     pub what: String,
@@ -157,7 +157,7 @@ pub struct Opaque {
 }
 
 /// One source statement that is entered only at its top and declares nothing for later ones.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Fragment {
     /// The writer's handle on its text.
     pub id: FragmentId,

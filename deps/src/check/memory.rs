@@ -1,17 +1,17 @@
 //! Traced accesses stay where they may, and do not meet in loops that claim to be free of that.
 
-use motzkin_presburger::{Dim, PwAff, Set};
+use motzkin_presburger::Set;
 use motzkin_scop::{
-    ArrayId, Statement, Storage,
+    Statement, Storage,
     tree::{Annotation, Step},
 };
 
 use super::Checker;
 use crate::{
-    Fault, Limit, Reference, Violation,
+    Fault, Limit, Violation,
     legality::Pairs,
     order::gaps,
-    reference::{Site, array_space, is_exact},
+    reference::{Site, array_space, touched_elements, within_extent},
 };
 
 impl Checker<'_> {
@@ -38,20 +38,14 @@ impl Checker<'_> {
             return Err(Violation::Unsupported(Limit::OutsideMark, array.name.clone()));
         }
         let origin = self.origin(site.reference);
-        if !is_exact(site.access)
-            || origin.is_some_and(|origin| !is_exact(origin.of(self.original)))
-        {
+        if site.access.is_dynamic() || origin.is_some_and(|it| it.of(self.original).is_dynamic()) {
             return Err(Violation::Unsupported(Limit::DynamicSubscript, array.name.clone()));
         }
         let space = array_space(self.transformed, site.access.array);
         match &array.storage {
             Storage::Temporary { extents, .. } => {
                 for (dim, extent) in extents.iter().enumerate() {
-                    let subscript = PwAff::var(space.clone(), Dim::Out(dim));
-                    let outside = subscript
-                        .lt_set(extent)?
-                        .lower_bound(Dim::Out(dim), 0)
-                        .complement(self.budget)?;
+                    let outside = within_extent(&space, dim, extent)?.complement(self.budget)?;
                     self.forbid(Fault::OutOfBounds, &site.relation.intersect_range(&outside)?)?;
                 }
             }
@@ -62,11 +56,10 @@ impl Checker<'_> {
                     let access = &statement.accesses[position];
                     let only_exists = !site.access.is_write() || stores_changes_only;
                     access.is_certain()
-                        && is_exact(access)
                         && (only_exists || access.is_write() && !statement.may_skip_store(position))
                 };
                 let allowed = match self.counterpart(site.access.array) {
-                    Some(array) => self.original_elements(array, is_there)?,
+                    Some(array) => touched_elements(self.original, array, &is_there)?,
                     None => Set::empty(space),
                 };
                 self.require_subset(Fault::StrayCopy, &site.relation.range(), &allowed)?;
@@ -74,24 +67,6 @@ impl Checker<'_> {
             _ => {}
         }
         Ok(())
-    }
-
-    /// The elements of an original array that the accesses which pass the test touch.
-    pub(super) fn original_elements(
-        &self,
-        array: ArrayId,
-        test: impl Fn(&Statement, usize) -> bool,
-    ) -> Result<Set, Violation> {
-        let mut elements = Set::empty(array_space(self.original, array));
-        for reference in Reference::all(self.original) {
-            let access = reference.of(self.original);
-            if access.array == array
-                && test(&self.original.statements[reference.statement], reference.access)
-            {
-                elements = elements.union(&reference.relation(self.original)?.range())?;
-            }
-        }
-        Ok(elements)
     }
 
     /// Tests the claims of the tree on all pairs of instances that touch one element. A loop that

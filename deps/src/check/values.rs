@@ -3,12 +3,12 @@
 use alloc::{collections::BTreeMap, vec::Vec};
 
 use motzkin_presburger::{Error, Map, Set};
-use motzkin_scop::{AccessKind, ArrayId, StatementId, Storage};
+use motzkin_scop::{AccessKind, ArrayId, Statement, StatementId, Storage};
 
 use super::Checker;
 use crate::{
     Analysis, DependenceKind, Fault, Limit, Reference, Violation,
-    reference::{Site, is_certain_write, statement_tuple},
+    reference::{Site, is_certain_write, statement_tuple, touched_elements},
     search::{Direction, Source},
 };
 
@@ -146,9 +146,9 @@ impl Checker<'_> {
         }
         self.require_among(Fault::WrongResult, &expected, found)?;
         if found.0.contains_key(&Producer::Initial(array)) {
-            let unchanged = self
-                .original_elements(array, |it, at| is_certain_write(&it.accesses[at]))?
-                .complement(self.budget)?;
+            let overwrites = |it: &Statement, at: usize| is_certain_write(&it.accesses[at]);
+            let unchanged =
+                touched_elements(self.original, array, &overwrites)?.complement(self.budget)?;
             expected.add(Producer::Initial(array), unchanged.identity())?;
         }
         self.require_among(Fault::WrongResult, found, &expected)

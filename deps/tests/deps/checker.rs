@@ -1,6 +1,7 @@
 use std::cell::Cell;
 
 use motzkin_deps::{Dependences, Fault, Limit, Violation, check};
+use motzkin_ir::{Expr, Stmt, VarId};
 use motzkin_presburger::Aff;
 use motzkin_scop::{
     Index, Scop, StatementId, Storage,
@@ -198,6 +199,29 @@ fn faults_in_packing_and_privatisation_are_caught() {
     assert!(verdict(&original, &wider).unwrap_err().to_string().ends_with("modelled: when n = -1"));
     let unmarked = verdict(&original, &packed_product(&[("mark: row", "mark: other")]));
     assert_eq!(unmarked, Err(Violation::Unsupported(Limit::OutsideMark, "sums".into())));
+}
+
+#[test]
+fn a_statement_or_a_copy_that_computes_something_else_is_refused() {
+    for name in ["Init", "Pack"] {
+        let mut transformed = packed_product(&[]);
+        let id = transformed.statement_named(name).unwrap();
+        let target = VarId::new(transformed.statements[id].accesses.len() - 1);
+        transformed.statements[id].body = vec![Stmt::set(target, Expr::int(7))];
+        let refusal = Violation::Unsupported(Limit::Malformed, name.into());
+        assert_eq!(verdict(&product(), &transformed), Err(refusal));
+    }
+}
+
+#[test]
+fn a_jam_may_not_rest_on_the_order_of_statements_in_one_leaf() {
+    let original = (Model::new("").memory("A", 1))
+        .statement("S[i, j] : 0 <= i < 2 and 0 <= j < n", &["w A[j]"])
+        .statement("T[i, j] : 2 <= i < 4 and 0 <= j < n", &["w A[j]"])
+        .scheduled(&band(&["S[i, j]", "T[i, j]"], &["i", "j"], "leaf"));
+    let mut transformed = original.clone();
+    member(&mut transformed, &[], 0).annotation = Annotation::Jam(4);
+    assert_eq!(fault(&original, &transformed), Some(Fault::NotJammable));
 }
 
 #[test]

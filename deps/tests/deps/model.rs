@@ -71,16 +71,15 @@ impl Model {
         let accesses: Vec<Access> = accesses.iter().enumerate().map(access).collect();
         let domain: Set = format!("[n] -> {{ {domain} }}").parse().unwrap();
         let target = Place::Var(VarId::new(accesses.len() - 1));
+        let copied = Expr::var(VarId::new(0), Scalar::I32);
+        let value = if origin.is_some() { Expr::int(0) } else { copied };
         self.0.statements.push(Statement {
             name: domain.tuple().unwrap().name().unwrap().clone(),
             origin,
             domain,
             counters: Vec::new(),
             accesses,
-            body: vec![Stmt {
-                kind: StmtKind::Assign(target, Expr::int(0)),
-                span: Span::default(),
-            }],
+            body: vec![Stmt { kind: StmtKind::Assign(target, value), span: Span::default() }],
             span: Span::default(),
         });
         self
