@@ -4,15 +4,15 @@ use motzkin::{
     Machine, Options, Rewrite, c,
     deps::{self, Dependences},
     ir::{
-        Program, Scalar,
+        ExprKind, Program, Scalar,
         interpret::{Interpreter, Value},
     },
     schedule::Step,
     scop::{
-        Scop,
+        Region, Scop,
         tree::{Annotation, Node},
     },
-    verify::{Trials, verify, without_thresholds},
+    verify::{Trials, compare, verify, without_thresholds},
 };
 
 const TRIALS: Trials = Trials { n_calls: 10, max_steps: 20_000, seed: 0 };
@@ -314,4 +314,124 @@ fn the_checker_lets_a_reducing_loop_carry_nothing_but_its_accumulators() {
     assert!(!passes("sum += x[i]; sum *= y[i];"));
     assert!(!passes("sum = 2 * sum + x[i];"));
     assert!(!passes("sum += x[i]; x[i + 1] = y[i];"));
+}
+
+#[test]
+fn an_update_that_looks_up_its_term_by_its_own_value_is_no_reduction() {
+    for body in ["h ^= t[(h + b[i]) & 255];", "if (t[h & 255]) h += b[i];"] {
+        let source = format!(
+            "unsigned f(int n, const unsigned *t, const unsigned char *b) {{
+               unsigned h = 1;
+               for (int i = 0; i < n; i++) {body}
+               return h;
+             }}"
+        );
+        let output = motzkin::optimise(&read(&source), &Options { parallel: true, ..tuned() });
+        assert!(matches!(output.nests[0].outcome, Err(motzkin::Unchanged::NoGain)), "{body}");
+    }
+}
+
+#[test]
+fn iterations_that_share_the_buffer_of_a_local_array_are_not_called_independent() {
+    let steps = steps(
+        "void f(int n, int m, unsigned *a, unsigned *b) {
+           for (int j = 0; j < m; j++)
+             for (int i = 0; i < n; i++) {
+               unsigned t[2];
+               t[0] = a[i * m + j];
+               t[1] = 1000 / (a[i * m + j] | 1);
+               b[i * m + j] = t[i % 2];
+             }
+         }",
+    );
+    assert!(steps.contains(&Step::Expansion), "{steps:?}");
+}
+
+#[test]
+fn a_jam_keeps_the_order_of_updates_from_different_parts_of_a_domain() {
+    let steps = steps(
+        "void f(int n, unsigned *y, unsigned *a) {
+           for (int j = 0; j < n; j++)
+             for (int k = 0; k < n; k++)
+               if ((j + k) % 3 == 0 || j > k) y[j] = y[j] * 3 + a[k * n + j];
+         }",
+    );
+    assert!(steps.contains(&Step::Jamming), "{steps:?}");
+}
+
+/// The region of a nest of two loops, and a plan in which the outer one has the annotation and the
+/// inner one scans the given function. The checker accepts it.
+fn replanned(unit: &c::Unit, annotation: Annotation, inner: &str) -> (Region, Scop) {
+    let region = motzkin::find_regions(unit.program()).remove(0).1.unwrap();
+    let mut plan = region.scop.clone();
+    let members = format!("[{{ S0[i, j] -> [(i)] }}, {{ S0[i, j] -> [({inner})] }}]");
+    let tree =
+        format!("{{ domain: \"{}\", child: {{ schedule: {members} }} }}", plan.schedule.domain);
+    plan.schedule = tree.parse().unwrap();
+    let Node::Band(band, _) = &mut plan.schedule.root else { panic!("{tree}") };
+    band.members[0].annotation = annotation;
+    deps::check(&region.scop, &Dependences::of(&region.scop, None).unwrap(), &plan, None).unwrap();
+    (region, plan)
+}
+
+#[test]
+fn a_jam_follows_the_values_of_a_strided_member_and_not_their_numbers() {
+    let unit = read(
+        "void f(int n, unsigned a[n][n]) {
+           for (int i = 0; i < n - 2; i++)
+             for (int j = 0; j < n - 1; j++) a[i + 2][j] += 3 * a[i][j + 1];
+         }",
+    );
+    let (region, plan) = replanned(&unit, Annotation::Jam(4), "i + 2j");
+    let code = motzkin::lower(&region, &plan, &Default::default(), &Default::default()).unwrap();
+    assert!(compare(unit.program(), region.function, &[code], &TRIALS).unwrap().n_new[0] > 0);
+}
+
+#[test]
+fn blocks_of_impossible_sizes_are_errors() {
+    let unit = read(
+        "void f(int n, int a[n][n]) {
+           for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) a[i][j] = 0;
+         }",
+    );
+    let vector = |lanes, copies| Annotation::Vector { lanes, copies };
+    for annotation in [Annotation::Jam(0), Annotation::Jam(u32::MAX), vector(3, 1), vector(0, 1)] {
+        let (region, plan) = replanned(&unit, annotation, "j");
+        let code = motzkin::lower(&region, &plan, &Default::default(), &Default::default());
+        assert!(matches!(code, Err(motzkin::codegen::Error::Inexpressible(_))), "{annotation}");
+    }
+}
+
+#[test]
+fn an_odd_machine_changes_no_result() {
+    for (vector_bytes, size) in [(0, 0), (24, 1), (u32::MAX, u32::MAX)] {
+        let machine = Machine { vector_bytes, registers: size, l1_bytes: size, l2_bytes: size };
+        let source = "void f(int n, double a[n][n], double b[n][n], double c[n][n]) {
+           for (int i = 0; i < n; i++)
+             for (int j = 0; j < n; j++)
+               for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j];
+         }";
+        let steps = verified(source, &Options { machine, ..Options::default() }).plan.steps;
+        assert!(steps.contains(&Step::Vectorisation), "{steps:?}");
+    }
+}
+
+#[test]
+fn a_square_root_that_is_the_same_in_all_lanes_is_taken_only_where_the_source_takes_it() {
+    let source = "double sqrt(double);
+       void f(int n, double x, double a[n][n]) {
+         for (int j = 0; j < n; j++)
+           for (int i = 0; i < n; i++) if (a[i][j] > 0) a[i][j] = sqrt(x);
+       }";
+    let mut n_roots = 0;
+    for stmt in &mut verified(source, &tuned()).replacement.body {
+        stmt.rewrite(&mut |expr| {
+            if let ExprKind::Math(call) = &expr.kind {
+                assert!(matches!(call.arguments[0].kind, ExprKind::Select(..)), "{expr:?}");
+                n_roots += 1;
+            }
+            None
+        });
+    }
+    assert!(n_roots > 0);
 }

@@ -62,6 +62,9 @@ pub struct For {
     pub last: Option<Expr>,
     /// Positive.
     pub step: Int,
+    /// Whether the counter numbers the member's values, which lie a stride apart, and so is not
+    /// the member's value itself.
+    pub is_rescaled: bool,
     /// The number of band members above the one that this loop scans.
     pub depth: usize,
     /// The member's claim of the same name.

@@ -9,6 +9,7 @@
 mod buffers;
 mod call;
 mod idle;
+mod jam;
 mod linear;
 mod lockstep;
 mod loops;
@@ -26,10 +27,7 @@ use motzkin_ir::{
     Binary, Block, Compare, Expr, Scalar, Stmt, StmtKind, VarId, Variable, Variables,
 };
 use motzkin_presburger::{Budget, PwAff};
-use motzkin_scop::{
-    Hints, Index, Prefetch, Scop, Statement, Threshold,
-    tree::{Annotation, Node},
-};
+use motzkin_scop::{Hints, Index, Prefetch, Scop, Statement, Threshold};
 
 use self::{buffers::Buffers, linear::Linear, lockstep::Lockstep, stream::Stream};
 use crate::{Error, Generator, Hooks, Result, Site, ast};
@@ -57,7 +55,7 @@ fn lower_within(
     finish: Block,
     budget: &Budget,
 ) -> Result<Block> {
-    if has_deep_jam(&scop.schedule.root, None) {
+    if jam::has_deep_jam(&scop.schedule.root, None) {
         return Err(Error::Inexpressible("several loops inside a jam that carries dependences"));
     }
     let generator = Generator { hooks: Some(&Subscripts(scop)) };
@@ -81,19 +79,6 @@ fn lower_within(
     body.extend(lowering.with_buffers(&tree, finish)?);
     head.extend(guarded(worthwhile, body));
     Ok(head)
-}
-
-/// Whether a jammed member that is not coincident has more than one member below it; `room` is how
-/// many more there may be.
-fn has_deep_jam(node: &Node, mut room: Option<i32>) -> bool {
-    if let Node::Band(band, _) = node {
-        for member in &band.members {
-            let carrying = matches!(member.annotation, Annotation::Jam(_)) && !member.coincident;
-            room = room.map(|room| room - 1).or(carrying.then_some(1));
-        }
-    }
-    room.is_some_and(|room| room < 0)
-        || node.children().into_iter().any(|child| has_deep_jam(child, room))
 }
 
 /// Appends the affine subscripts of all its accesses to the arguments of each call.

@@ -6,11 +6,11 @@
 use alloc::{boxed::Box, vec, vec::Vec};
 
 use motzkin_ir::{
-    Address, Binary, Block, Buffer, Expr, ExprKind, Scalar, StmtKind, Subscript, Type, Unary,
-    VarId, Variable,
+    Address, Binary, Block, Buffer, Expr, ExprKind, Scalar, StmtKind, Subscript, Type, VarId,
+    Variable,
 };
 use motzkin_presburger::PwAff;
-use motzkin_scop::{ArrayId, Storage, tree::Annotation};
+use motzkin_scop::{Array, ArrayId, Storage, tree::Annotation};
 
 use super::{
     CACHE_LINE, Failure, Lowered, Lowering, both, guarded, in_step,
@@ -135,11 +135,11 @@ impl Lowering<'_> {
             return Expr::int(product);
         }
         let overflows = ExprKind::Overflows(Binary::Mul, Box::new(a.clone()), Box::new(b.clone()));
-        let exact = ExprKind::Unary(Unary::Not, Box::new(Expr::new(overflows, Scalar::Bool)));
+        let exact = Expr::new(overflows, Scalar::Bool).negated();
         let product = a.binary(Binary::Mul, b);
         let small =
             Linear::from(MOST_BYTES).minus(&Linear::atom(product.clone())).is_non_negative();
-        let valid = both(fits.clone(), Expr::new(exact, Scalar::Bool).and(small));
+        let valid = both(fits.clone(), exact.and(small));
         *fits = self.hold("fits", valid, out);
         self.hold("bytes", fits.clone().select(product, Expr::int(1)), out)
     }
@@ -148,6 +148,15 @@ impl Lowering<'_> {
         let var = self.variables.push(Variable::register("thread", Scalar::I64));
         out.extend([StmtKind::Declare(var).into(), question(var).into()]);
         Expr::var(var, Scalar::I64)
+    }
+
+    /// Whether `body` has the mark of a private array that is no scalar. On one thread all visits to
+    /// the mark use the same buffer, so iterations that the model keeps apart touch the same memory.
+    pub(super) fn reuses_buffer(&self, body: &ast::Node) -> bool {
+        let has_buffer = |label: &str| {
+            self.scop.arrays.iter().any(|array| array.n_dims > 0 && is_private_to(array, label))
+        };
+        body.any(&|node| matches!(node, ast::Node::Mark { label, .. } if has_buffer(label)))
     }
 
     /// The team below a mark, where each strand has its own version of the mark's arrays.
@@ -159,8 +168,7 @@ impl Lowering<'_> {
     ) -> Lowered<Lockstep> {
         let mut inner = team.clone();
         for (id, array) in self.scop.arrays.iter_enumerated() {
-            if !matches!(&array.storage, Storage::Temporary { private_to: Some(own), .. } if own == label)
-            {
+            if !is_private_to(array, label) {
                 continue;
             }
             let value = match self.buffers.layout(id) {
@@ -181,6 +189,10 @@ impl Lowering<'_> {
         }
         Ok(inner)
     }
+}
+
+fn is_private_to(array: &Array, label: &str) -> bool {
+    matches!(&array.storage, Storage::Temporary { private_to: Some(own), .. } if own == label)
 }
 
 pub(super) fn address(base: Expr, subscripts: Vec<Subscript>) -> Expr {

@@ -16,7 +16,7 @@ pub(super) fn spare_idle_lanes(expr: &mut Expr, active: Option<&Expr>) {
             spare_idle_lanes(condition, active);
             let holds = Expr::clone(condition);
             for (arm, chosen) in [(then, holds.clone()), (otherwise, holds.negated())] {
-                spare_idle_lanes(arm, Some(&both(active, chosen)));
+                spare_idle_lanes(arm, Some(&active_and(active, chosen)));
             }
         }
         (ExprKind::Math(call), Some(active)) if is_partial => {
@@ -29,7 +29,7 @@ pub(super) fn spare_idle_lanes(expr: &mut Expr, active: Option<&Expr>) {
 }
 
 /// The lanes that are `active` and `chosen`.
-pub(super) fn both(active: Option<&Expr>, chosen: Expr) -> Expr {
+pub(super) fn active_and(active: Option<&Expr>, chosen: Expr) -> Expr {
     let none = Expr::new(ExprKind::Splat(Expr::truth(false).into()), chosen.ty);
     match active {
         Some(active) => active.clone().select(chosen, none),
@@ -37,6 +37,10 @@ pub(super) fn both(active: Option<&Expr>, chosen: Expr) -> Expr {
     }
 }
 
+pub(super) fn is_square_root(expr: &Expr) -> bool {
+    matches!(&expr.kind, ExprKind::Math(call) if call.name.starts_with("sqrt"))
+}
+
 fn may_fail(expr: &Expr) -> bool {
-    matches!(&expr.kind, ExprKind::Math(call) if expr.ty.is_vector() && call.name.starts_with("sqrt"))
+    expr.ty.is_vector() && is_square_root(expr)
 }

@@ -11,21 +11,38 @@ use motzkin_scop::tree::Annotation;
 
 use super::{
     Failure, Lowered, Lowering, guarded,
+    jam::keeps_schedule_order,
     linear::Linear,
     lockstep::{Lockstep, Strand, holds_loop, least_over_lanes},
     stream::Stream,
 };
 use crate::{
-    Error,
+    Error, Result,
     ast::{self, Op},
 };
 
+/// The most iterations that one loop takes at a time.
+pub(super) const MOST_IN_A_BLOCK: u32 = 1 << 11;
+
 /// The shape of a block of iterations.
 #[derive(Clone, Copy)]
-struct Shape {
-    /// More than 1 if this loop's iterations are the lanes.
-    lanes: u32,
-    copies: u32,
+pub(super) struct Shape {
+    /// A power of two; more than 1 if this loop's iterations are the lanes.
+    pub lanes: u32,
+    pub copies: u32,
+}
+
+impl Shape {
+    pub(super) const SINGLE: Self = Self { lanes: 1, copies: 1 };
+
+    /// The shape that an annotation asks for.
+    pub(super) fn new(lanes: u32, copies: u32) -> Result<Self> {
+        if lanes.is_power_of_two() && (1..=MOST_IN_A_BLOCK / lanes).contains(&copies) {
+            Ok(Self { lanes, copies })
+        } else {
+            Err(Error::Inexpressible("a vector or a jam of an impossible size"))
+        }
+    }
 }
 
 /// A loop, with the bounds that each strand of the team gives it.
@@ -63,49 +80,43 @@ impl Lowering<'_> {
         team: &Lockstep,
         out: &mut Block,
     ) -> Lowered {
-        let range = Range::of(header, team)?;
-        let blocked = match header.annotation {
-            Annotation::Vector { lanes, copies } if team.lanes == 1 => {
-                Some(Shape { lanes, copies })
+        let shape = match header.annotation {
+            Annotation::Vector { lanes, copies } if team.lanes == 1 => Shape::new(lanes, copies)?,
+            Annotation::Jam(copies) if header.coincident || keeps_schedule_order(header) => {
+                Shape::new(1, copies)?
             }
-            Annotation::Jam(copies) if header.coincident || keeps_schedule_shape(header) => {
-                Some(Shape { lanes: 1, copies })
-            }
-            _ => None,
+            _ => return self.in_blocks(header, team, Shape::SINGLE, out),
         };
-        if let Some(shape) = blocked {
-            let mut code = Block::new();
-            match self.in_blocks(&range, shape, &mut code) {
-                Err(Failure::Irregular) => {}
-                outcome => return outcome.map(|()| out.extend(code)),
-            }
+        self.or_one_at_a_time(header, team, out, &|this, code| {
+            this.in_blocks(header, team, shape, code)
+        })
+    }
+
+    /// The code that `attempt` makes of the loop, or a plain loop if that turns out irregular.
+    pub(super) fn or_one_at_a_time(
+        &mut self,
+        header: &ast::For,
+        team: &Lockstep,
+        out: &mut Block,
+        attempt: &dyn Fn(&mut Self, &mut Block) -> Lowered,
+    ) -> Lowered {
+        let mut code = Block::new();
+        match attempt(self, &mut code) {
+            Err(Failure::Irregular) => self.in_blocks(header, team, Shape::SINGLE, out),
+            outcome => outcome.map(|()| out.extend(code)),
         }
-        self.in_blocks(&range, Shape { lanes: 1, copies: 1 }, out)
     }
 
-    /// The loop, one iteration at a time.
-    pub(super) fn plain_loop(
+    /// The loop in blocks of the given shape, with what remains before and after them.
+    pub(super) fn in_blocks(
         &mut self,
         header: &ast::For,
         team: &Lockstep,
+        shape: Shape,
         out: &mut Block,
     ) -> Lowered {
-        self.vector_loop(header, team, 1, 1, out)
-    }
-
-    pub(super) fn vector_loop(
-        &mut self,
-        header: &ast::For,
-        team: &Lockstep,
-        lanes: u32,
-        copies: u32,
-        out: &mut Block,
-    ) -> Lowered {
-        self.in_blocks(&Range::of(header, team)?, Shape { lanes, copies }, out)
-    }
-
-    fn in_blocks(&mut self, range: &Range<'_>, shape: Shape, out: &mut Block) -> Lowered {
-        let Range { header, team, step, lower, upper } = range;
+        let range = &Range::of(header, team)?;
+        let Range { step, lower, upper, .. } = range;
         let unit = step * i64::from(shape.lanes);
         let block = unit * i64::from(shape.copies);
         let hull_first = loosest(lower, team.lanes);
@@ -242,7 +253,10 @@ impl Lowering<'_> {
                 Execution::Parallel { worthwhile: self.threaded.clone(), uneven: is_uneven(header) }
             }
             Annotation::Independent | Annotation::Vector { .. }
-                if team.is_alone() && shape.lanes == 1 && !holds_loop(&header.body) =>
+                if team.is_alone()
+                    && shape.lanes == 1
+                    && !holds_loop(&header.body)
+                    && !self.reuses_buffer(&header.body) =>
             {
                 Execution::Independent
             }
@@ -312,21 +326,4 @@ fn is_uneven(header: &ast::For) -> bool {
         }
     });
     uneven
-}
-
-/// Whether lockstep through the loop's body is the order that its jam claims to be legal.
-///
-/// The claim is about the schedule tree, which has at most one member below a jam that carries
-/// dependences. The generator may have split or removed that member's loop, which is right within
-/// one iteration but not across several.
-fn keeps_schedule_shape(header: &ast::For) -> bool {
-    let mut node = &*header.body;
-    loop {
-        match (node, node.children().as_slice()) {
-            (ast::Node::Call(_), _) => return true,
-            (ast::Node::For(inner), _) => return !holds_loop(&inner.body),
-            (_, [only]) => node = only,
-            _ => return false,
-        }
-    }
 }

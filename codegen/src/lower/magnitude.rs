@@ -1,21 +1,20 @@
 //! The proof that generated bounds and subscripts do not overflow, by interval arithmetic.
 //!
-//! The run-time check keeps each parameter within ±2^40. A value passes if it stays within ±2^56,
-//! which leaves room for the offsets of lanes and strands and for regrouping its sums.
+//! The run-time check keeps each parameter within [`MAX_PARAMETER`]. A value passes if it stays
+//! within ±2^56, which leaves room for the offsets of lanes and strands and for regrouping its sums.
 
 use alloc::vec::Vec;
 
 use motzkin_presburger::Name;
+use motzkin_scop::MAX_PARAMETER;
 
+use super::loops::MOST_IN_A_BLOCK;
 use crate::{
     Error, Result,
     ast::{Expr, Node, Op},
 };
 
-const PARAMETER_LIMIT: i128 = 1 << 40;
 const VALUE_LIMIT: i128 = 1 << 56;
-/// Strands and lanes run less than this many steps past a loop's bound.
-const OVERSHOOT: i128 = 1 << 12;
 
 pub(super) fn confirm_no_overflow(tree: &Node) -> Result<()> {
     Magnitudes::default().node(tree)
@@ -36,7 +35,9 @@ impl Magnitudes {
             Node::For(header) => {
                 let last = header.last.as_ref().ok_or(Error::Inexpressible("an endless loop"))?;
                 let step = self.of(&Expr::Int(header.step.clone()))?;
-                let reach = self.of(&header.first)?.max(self.of(last)?) + step * OVERSHOOT;
+                // Strands and lanes run past the bound, by less than two blocks.
+                let overshoot = 2 * step * i128::from(MOST_IN_A_BLOCK);
+                let reach = self.of(&header.first)?.max(self.of(last)?) + overshoot;
                 self.0.push((header.counter.clone(), reach));
             }
             Node::Let { name, value, .. } => self.0.push((name.clone(), self.of(value)?)),
@@ -59,7 +60,7 @@ impl Magnitudes {
             Expr::Bool(_) => 1,
             Expr::Name(name) => {
                 let counter = self.0.iter().rfind(|(own, _)| own == name);
-                counter.map_or(PARAMETER_LIMIT, |(_, bound)| *bound)
+                counter.map_or(MAX_PARAMETER.into(), |(_, bound)| *bound)
             }
             Expr::Neg(a) => self.of(a)?,
             Expr::Binary(op, a, b) => {
@@ -73,7 +74,8 @@ impl Magnitudes {
                 }
             }
             Expr::Select(condition, a, b) => {
-                self.of(condition).and(Ok(self.of(a)?.max(self.of(b)?)))?
+                self.of(condition)?;
+                self.of(a)?.max(self.of(b)?)
             }
         };
         if bound > VALUE_LIMIT {

@@ -30,17 +30,16 @@ impl Lowering<'_> {
                 continue;
             }
             let mut fetched: Vec<Vec<Linear>> = Vec::new();
+            let per_line = CACHE_LINE / i64::from(array.element.bytes());
             for strand in strands.iter().filter(|strand| strand.mask.is_none()) {
                 let site = Site { instance, position: hint.access, strand, lanes };
                 let Home::Memory { base, strides } = site.home(self)? else { continue };
-                let per_line = CACHE_LINE / i64::from(site.element(self).bytes());
-
                 let is_new = |ahead: &[Linear], fetched: &[Vec<Linear>]| {
                     let gaps =
                         fetched.iter().filter_map(|known| Linear::distance_along_row(ahead, known));
                     gaps.map(i64::abs).all(|gap| gap >= per_line)
                 };
-                let scattered = site.spread(&strides, site.element(self)) == Spread::Scattered;
+                let scattered = site.spread(&strides, array.element) == Spread::Scattered;
                 // A lone strand with scattered lanes finishes a row; the blocks before it have fetched.
                 let n_rows = if !scattered {
                     1

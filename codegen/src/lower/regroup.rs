@@ -15,6 +15,7 @@ use super::{
     call::Home,
     called_statement,
     lockstep::{Lockstep, Private, Strand},
+    loops::Shape,
     vector::{splat, window},
 };
 use crate::ast;
@@ -97,20 +98,15 @@ impl Lowering<'_> {
         team: &Lockstep,
         out: &mut Block,
     ) -> Lowered {
-        let mut code = Block::new();
-        let outcome = match header.annotation {
+        self.or_one_at_a_time(header, team, out, &|this, code| match header.annotation {
             Annotation::ReducingVector { lanes, copies } if team.lanes == 1 && team.independent => {
-                self.reduce_in_lanes(header, team, lanes, copies, &mut code)
+                this.reduce_in_lanes(header, team, Shape::new(lanes, copies)?, code)
             }
-            Annotation::ReducingParallel if team.is_alone() && !self.in_parallel_loop => {
-                self.reduce_on_threads(header, team, &mut code)
+            Annotation::ReducingParallel if team.is_alone() && !this.in_parallel_loop => {
+                this.reduce_on_threads(header, team, code)
             }
             _ => Err(Failure::Irregular),
-        };
-        match outcome {
-            Err(Failure::Irregular) => self.plain_loop(header, team, out),
-            outcome => outcome.map(|()| out.extend(code)),
-        }
+        })
     }
 
     fn accumulators(&self, header: &ast::For, strand: &Strand) -> Lowered<Vec<Accumulator>> {
@@ -134,8 +130,7 @@ impl Lowering<'_> {
         &mut self,
         header: &ast::For,
         team: &Lockstep,
-        lanes: u32,
-        copies: u32,
+        shape @ Shape { lanes, copies }: Shape,
         out: &mut Block,
     ) -> Lowered {
         let mut team = team.clone();
@@ -147,7 +142,7 @@ impl Lowering<'_> {
                     (0..copies).map(|_| self.define("part", seed.clone(), out)).collect();
             }
         }
-        self.vector_loop(header, &team, lanes, copies, out)?;
+        self.in_blocks(header, &team, shape, out)?;
 
         for accumulator in team.strands.iter().flat_map(|strand| &strand.accumulators) {
             let part = |var: VarId| Expr::var(var, self.variables[var].ty);
@@ -200,7 +195,7 @@ impl Lowering<'_> {
         inner.strands[0].wrapping = accumulators.iter().map(|it| it.array).collect();
         let mut code = Block::new();
         self.in_parallel_loop = true;
-        let lowered = self.plain_loop(header, &inner, &mut code);
+        let lowered = self.in_blocks(header, &inner, Shape::SINGLE, &mut code);
         self.in_parallel_loop = false;
         lowered?;
         let [Stmt { kind: StmtKind::For(only), .. }] = &mut code[..] else {

@@ -22,7 +22,12 @@ impl Lowering<'_> {
         let is_dense = strides.last().and_then(Expr::as_int) == Some(array.element.bytes().into());
         let mut writes =
             self.scop.statements.iter().flat_map(|it| &it.accesses).filter(|it| it.is_write());
-        let interleaves = |storage: &Storage| matches!(storage, Storage::Memory { base: own, strides: theirs } if own == base || (!is_dense && theirs.last() == strides.last()));
+        let interleaves = |storage: &Storage| match storage {
+            Storage::Memory { base: own, strides: theirs } => {
+                own == base || (!is_dense && theirs.last() == strides.last())
+            }
+            _ => false,
+        };
         site.strand.mask.is_none()
             && !(self.in_parallel_loop
                 && writes.any(|it| interleaves(&self.scop.arrays[it.array].storage)))

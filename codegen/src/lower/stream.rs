@@ -90,22 +90,21 @@ impl<'a> Lowering<'a> {
         Some(Linear::atom(gap.binary(Binary::Rem, unsigned(lanes)).cast(Scalar::I64)))
     }
 
-    /// The values of the reads that have neighbours, as (strand, access, value).
+    /// The values of the reads that have neighbours, as (strand, access, value). `target` is the
+    /// position of the access that the statement writes.
     ///
     /// The loop is parallel, so an element that several of its iterations read is written by none.
     /// It must stop a vector short of its end, so that the vector ahead exists.
     pub(super) fn load_neighbours(
         &mut self,
         instance: Instance<'_>,
+        target: usize,
         strands: &[Strand],
         lanes: u32,
         out: &mut Block,
     ) -> Lowered<Vec<(usize, usize, Expr)>> {
         let mut values = Vec::new();
         let Some(mut stream) = self.stream.take() else { return Ok(values) };
-        let Some(target) = instance.statement.assignment().map(|it| it.target) else {
-            return Ok(values);
-        };
         for row in self.rows(instance, strands, lanes)? {
             let offsets = || row.readers.iter().map(|reader| reader.2);
             let (least, most) = (offsets().min().unwrap_or(0), offsets().max().unwrap_or(0));

@@ -12,7 +12,7 @@ use super::{
     Failure, Lowered, Lowering,
     call::{Home, Instance, element_address},
     guarded,
-    idle::{both, spare_idle_lanes},
+    idle::{active_and, is_square_root, spare_idle_lanes},
     linear::Linear,
     lockstep::{Lockstep, Strand},
     spaced,
@@ -115,7 +115,9 @@ impl Lowering<'_> {
         let lanes = team.lanes;
         self.prefetch(instance, strands, lanes, out)?;
         let mut loaded = alloc::vec![Vec::new(); strands.len()];
-        for (strand, position, value) in self.load_neighbours(instance, strands, lanes, out)? {
+        for (strand, position, value) in
+            self.load_neighbours(instance, assignment.target, strands, lanes, out)?
+        {
             loaded[strand].push((position, value));
         }
         for (position, access) in instance.statement.accesses.iter().enumerate() {
@@ -139,7 +141,7 @@ impl Lowering<'_> {
             let mut active = strand.mask.as_ref().map(|mask| active_lanes(mask, lanes));
             if let Some(condition) = &mut condition {
                 spare_idle_lanes(condition, active.as_ref());
-                active = Some(both(active.as_ref(), condition.clone()));
+                active = Some(active_and(active.as_ref(), condition.clone()));
             }
             let when =
                 if condition.is_some() { Evaluation::Speculative } else { Evaluation::Certain };
@@ -194,11 +196,14 @@ impl Lowering<'_> {
                 inner = Evaluation::Speculative;
             }
         }
-        // Scalar integer arithmetic may overflow where the source does not evaluate it; in a
-        // vector it wraps.
-        let may_overflow = !expr.ty.scalar.is_float()
-            && matches!(expr.kind, ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Cast(_));
-        if varies || (when == Evaluation::Speculative && may_overflow) {
+        // Where the source does not evaluate it, scalar integer arithmetic may overflow and a square
+        // root may fail. In a vector the one wraps, and the other spares its idle lanes.
+        let is_operation = matches!(
+            expr.kind,
+            ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Cast(_) | ExprKind::Math(_)
+        );
+        let is_risky = (is_operation && !expr.ty.scalar.is_float()) || is_square_root(expr);
+        if varies || (when == Evaluation::Speculative && is_risky) {
             result.ty.lanes = site.lanes;
             for operand in result.operands_mut().into_iter().skip(usize::from(is_choice)) {
                 *operand = splat(operand.clone(), site.lanes);
@@ -248,12 +253,9 @@ impl Lowering<'_> {
         stores: &mut Block,
     ) -> Lowered {
         let (mask, ty) = (&site.strand.mask, value.ty);
-        let also_active = |condition: Option<Expr>, mask: Option<&Lanes>| match (
-            mask.map(|mask| active_lanes(mask, site.lanes)),
-            condition,
-        ) {
-            (active, Some(condition)) => Some(both(active.as_ref(), condition)),
-            (active, None) => active,
+        let also_active = |condition: Option<Expr>, mask: Option<&Lanes>| {
+            let active = mask.map(|mask| active_lanes(mask, site.lanes));
+            condition.map(|condition| active_and(active.as_ref(), condition)).or(active)
         };
         let (base, strides) = match site.home(self)? {
             Home::Register(var) if self.variables[var].ty == ty => {

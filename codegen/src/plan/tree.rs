@@ -279,19 +279,10 @@ fn is_plainly_empty(draft: &Draft, budget: &Budget) -> bool {
 fn has_extension(root: &Node) -> bool {
     let mut unseen = alloc::vec![root];
     while let Some(node) = unseen.pop() {
-        match node {
-            Node::Extension(..) => return true,
-            Node::Leaf => {}
-            Node::Sequence(children) | Node::Set(children) => {
-                unseen.extend(children.iter().map(|(_, child)| child));
-            }
-            Node::Band(_, child)
-            | Node::Filter(_, child)
-            | Node::Context(_, child)
-            | Node::Guard(_, child)
-            | Node::Mark(_, child)
-            | Node::Expansion { child, .. } => unseen.push(child),
+        if matches!(node, Node::Extension(..)) {
+            return true;
         }
+        unseen.extend(node.children());
     }
     false
 }

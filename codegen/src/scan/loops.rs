@@ -109,6 +109,7 @@ impl Scan<'_> {
             counter: name,
             first: first.ok_or(Error::NoLowerBound { depth: nest.depth })?,
             last: self.side_limit(&hull.upper, stride.as_ref(), Op::Min, Op::Max),
+            is_rescaled: lattice.stride.is_some() && stride.is_none(),
             step: stride.map_or(Int::ONE, |stride| stride.modulus),
             depth: nest.depth,
             coincident: nest.coincident,
