@@ -1,6 +1,6 @@
 //! What the optimiser knows of the processor. It changes speed, never results.
 
-/// A model of one core.
+/// A model of one core. A value that no processor has counts as the nearest that one may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Machine {
     /// The size of a vector register: 16, 32 or 64.
@@ -34,6 +34,17 @@ impl Machine {
         ("sse2", Self::SSE2),
         ("neon", Self::NEON),
     ];
+
+    /// The nearest machine that the optimiser can plan for.
+    pub(crate) fn plausible(self) -> Self {
+        let cache = |bytes: u32| bytes.clamp(4 << 10, 1 << 30);
+        Self {
+            vector_bytes: self.vector_bytes.clamp(16, 64).next_power_of_two(),
+            registers: self.registers.clamp(8, 64),
+            l1_bytes: cache(self.l1_bytes),
+            l2_bytes: cache(self.l2_bytes),
+        }
+    }
 }
 
 impl Default for Machine {

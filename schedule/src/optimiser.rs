@@ -7,10 +7,10 @@
 //! 2. `forms` tries the model as it is, with conditional reads made certain (`speculate`), with
 //!    copies of its pivots (`pivots`), and with sheared grids (`shear`).
 //! 3. For each form, `search` builds the loops from the outside in. It distributes and fuses
-//!    statements (`fuse`), asks the scheduler for a band, and lets `cost` choose among the ways to
-//!    run it: as vectors and register tiles where the band has parallel members (`lanes`), and
-//!    blocked, tiled in time or as a wavefront where it has none (`carried`). `threads` then marks
-//!    parallel loops.
+//!    statements (`fuse`, `strips`), asks the scheduler for a band, and lets `cost` choose among
+//!    the ways to run it: as vectors and register tiles where the band has parallel members
+//!    (`lanes`), and blocked, tiled in time or as a wavefront where it has none (`carried`).
+//!    `threads` then marks parallel loops.
 //! 4. `localise` contracts the temporaries, packs panels and keeps invariant elements in registers,
 //!    and `emit` turns the plan back into a model.
 //!
@@ -40,11 +40,13 @@ mod shear;
 mod source;
 mod speculate;
 mod steer;
+mod strips;
 mod threads;
 mod thresholds;
 mod time;
 mod traffic;
 mod view;
+mod windows;
 
 use alloc::vec::Vec;
 use core::fmt;
@@ -164,6 +166,7 @@ pub fn optimise<'b>(
     options: &Options,
     budget: impl Into<Option<&'b Budget>>,
 ) -> Result<Option<Optimised>> {
+    let options = &Options { machine: options.machine.plausible(), ..options.clone() };
     Budget::with(budget, |budget| match find_plan(scop, dependences, options, budget) {
         Ok(optimised) => Ok(optimised),
         Err(Stop::Unsupported) => Ok(None),

@@ -3,7 +3,6 @@
 use alloc::{vec, vec::Vec};
 
 use motzkin_presburger::Set;
-use motzkin_scop::Index;
 
 use super::{
     Planned,
@@ -78,7 +77,7 @@ impl Search<'_> {
         inner.untie_initial_values();
         inner.enter(tile, self.budget)?;
         for other in levels.iter().filter(|level| level.row != member.row) {
-            let thirds = |piece: &Piece| {
+            let thirds = |_, piece: &Piece| {
                 if piece.rows[other.row].is_constant() {
                     return Ok(vec![(Set::universe(piece.domain.space().clone()), None)]);
                 }
@@ -131,10 +130,7 @@ impl Search<'_> {
         let (mut inner, mut levels) = (group.clone(), vec![steps]);
         for position in 0..self.scop.arrays[array].n_dims {
             let row = inner.add_row(|i, piece| {
-                let row = match element(i).map(|access| &access.subscripts[position]) {
-                    Some(Index::Affine(function)) => Row::of(function),
-                    _ => None,
-                };
+                let row = element(i).and_then(|access| Row::of_index(&access.subscripts[position]));
                 row.filter(|row| row.dims.len() == piece.domain.n_dims())
                     .unwrap_or(Row::zero(piece.domain.space()))
             });
@@ -165,9 +161,8 @@ impl Search<'_> {
         let cycles = inner.components();
         let is_together =
             |a: usize, b: usize| cycles.iter().any(|it| it.contains(&a) && it.contains(&b));
-        let mut position = 0..;
-        let by_readiness = |piece: &Piece| {
-            let (own, space) = (position.next().unwrap_or(0), piece.domain.space());
+        let by_readiness = |own: usize, piece: &Piece| {
+            let space = piece.domain.space();
             let mut late = Set::empty(space.clone());
             for edge in
                 inner.edges.iter().filter(|it| it.sink == own && it.source != own && !it.is_tie)

@@ -1,6 +1,6 @@
 //! The interior of a parallel band apart from its borders, where subscripts clamp, wrap or reflect.
 
-use alloc::{rc::Rc, vec::Vec};
+use alloc::vec::Vec;
 
 use motzkin_presburger::{PwAff, Result, Set};
 use motzkin_scop::Index;
@@ -10,7 +10,7 @@ use super::{
     footprint::Prefix,
     group::Group,
     plan::{Level, Piece, Plan},
-    profile::{Profile, nominal_trips, usual_piece},
+    profile::usual_piece,
     search::{Search, Stage},
 };
 
@@ -46,14 +46,15 @@ impl Search<'_> {
         let all = all.coalesce(self.budget)?;
         let interior = all.subtract(&irregular, self.budget)?.coalesce(self.budget)?;
         let borders = all.subtract(&interior, self.budget)?.make_disjoint(self.budget)?;
-        if interior.basic_sets().count() != 1 || borders.basic_sets().count() > MOST_BORDERS {
+        if interior.n_disjuncts() != 1 || borders.n_disjuncts() > MOST_BORDERS {
             return Ok(None);
         }
 
         let within = |region: &Set| -> Result<Group> {
-            let preimage =
-                |piece: &Piece| Ok(prefix.values(piece)?.intersect_range(region)?.domain());
-            group.split(|it| Ok(alloc::vec![(preimage(it)?, None)]), self.budget)
+            let preimage = |i: usize, _: &Piece| {
+                Ok(alloc::vec![(iterations[i].intersect_range(region)?.domain(), None)])
+            };
+            group.split(preimage, self.budget)
         };
         let mut interior = within(&interior)?;
         let borders: Vec<Group> =
@@ -67,8 +68,7 @@ impl Search<'_> {
                     *index = Index::Affine(value.clone());
                 }
             }
-            piece.profile = Rc::new(Profile::of(&statement, self.scop, nominal_trips(self.scop)));
-            piece.statement = Rc::new(statement);
+            piece.set_statement(statement, self.scop);
         }
         if interior.pieces.is_empty() {
             return Ok(None);

@@ -3,7 +3,7 @@
 use alloc::{vec, vec::Vec};
 
 use motzkin_presburger::{Aff, Set};
-use motzkin_scop::{Index, tree::Annotation};
+use motzkin_scop::tree::Annotation;
 
 use super::{
     Planned,
@@ -18,11 +18,13 @@ use crate::scheduler::Row;
 const STRIP: i64 = 16;
 /// The rows of a recurrence that overlap.
 const STAGGERED_ROWS: u32 = 8;
+/// The rows that overlap where each is a lane.
 const STAGGERED_LANES: u32 = 64;
 /// The antidiagonals in a sheared panel, which is to stay in the first-level cache.
 const STAGGERED_STEPS: i64 = 128;
 
 impl Search<'_> {
+    /// The cheapest way to run the band of `levels` that the stage allows.
     pub(super) fn plan_carried(
         &mut self,
         group: &Group,
@@ -61,25 +63,30 @@ impl Search<'_> {
             }
         }
         if stage == Stage::Caches {
-            if let [outer, inner, ..] = *levels {
-                let repeated = is_repeated(group, outer);
-                match self.triangular(group, levels)? {
-                    Some(blocks) => candidates.extend(blocks),
-                    None if repeated => candidates.push(self.time_tiled(group, levels)?),
-                    None => {}
-                }
-                if most_rank > Some(2) && !repeated {
-                    candidates.push(self.wavefront(group, outer, inner)?);
-                    candidates.push(self.strips(group, outer, inner)?);
-                    let (group, columns) = self.across(group, outer, inner)?;
-                    for (rows, columns) in [(inner, columns), (columns, inner)] {
-                        candidates.extend(self.panels(&group, rows, columns)?);
-                    }
-                }
-            }
+            candidates.extend(self.for_caches(group, levels, most_rank > Some(2))?);
             candidates.extend(self.split_at_pivot(group)?);
         }
         self.cheapest(group, candidates)
+    }
+
+    /// The ways to tile the band or to sweep it. A group `is_deep` if it needs more than two loops.
+    fn for_caches(&mut self, group: &Group, levels: &[Level], is_deep: bool) -> Planned<Vec<Plan>> {
+        let [outer, inner, ..] = *levels else { return Ok(Vec::new()) };
+        let repeated = is_repeated(group, outer);
+        let mut candidates = match self.triangular(group, levels)? {
+            Some(blocks) => blocks,
+            None if repeated => vec![self.time_tiled(group, levels)?],
+            None => Vec::new(),
+        };
+        if is_deep && !repeated {
+            candidates.push(self.wavefront(group, outer, inner)?);
+            candidates.push(self.strips(group, outer, inner)?);
+            let (group, columns) = self.across(group, outer, inner)?;
+            for (rows, columns) in [(inner, columns), (columns, inner)] {
+                candidates.extend(self.panels(&group, rows, columns)?);
+            }
+        }
+        Ok(candidates)
     }
 
     /// Rows that each lag one step behind the row before, and so run together.
@@ -137,7 +144,7 @@ impl Search<'_> {
     /// at and after that element are parallel in turn.
     fn split_at_pivot(&mut self, group: &Group) -> Planned<Option<Plan>> {
         let Some(pivot) = self.pivot(group)? else { return Ok(None) };
-        let thirds = |piece: &Piece| {
+        let thirds = |_, piece: &Piece| {
             let space = piece.domain.space();
             if piece.domain.n_dims() != pivot.dims.len() {
                 return Ok(vec![(Set::universe(space.clone()), None)]);
@@ -164,9 +171,6 @@ impl Search<'_> {
                 .iter()
                 .flat_map(|piece| piece.statement.accesses.iter().map(move |it| (piece, it)))
         };
-        let row = |index: &Index| {
-            if let Index::Affine(function) = index { Row::of(function) } else { None }
-        };
         for (piece, write) in accesses().filter(|(_, access)| access.is_write()) {
             let is_fixed = |row: &Row| {
                 group
@@ -176,8 +180,8 @@ impl Search<'_> {
             };
             for position in 0..write.subscripts.len() {
                 for (_, read) in accesses().filter(|(_, read)| read.array == write.array) {
-                    let pair =
-                        row(&write.subscripts[position]).zip(row(&read.subscripts[position]));
+                    let pair = Row::of_index(&write.subscripts[position])
+                        .zip(Row::of_index(&read.subscripts[position]));
                     let Some((moving, fixed)) =
                         pair.filter(|(moving, fixed)| is_fixed(fixed) && !is_fixed(moving))
                     else {

@@ -1,16 +1,17 @@
 //! The loops that copy between an array and a buffer.
 
-use alloc::{boxed::Box, rc::Rc, vec, vec::Vec};
+use alloc::{boxed::Box, vec, vec::Vec};
+use core::ops::Range;
 
 use motzkin_ir::{Compare, Expr, Scalar, Stmt, StmtKind, Variable};
-use motzkin_presburger::{Aff, Budget, Dim, Map, Set, Tuple};
+use motzkin_presburger::{Aff, Budget, Dim, Map, Set, Space, Tuple};
 use motzkin_scop::{Access, AccessKind, ArrayId, Index, Scop, Statement, tree::Annotation};
 
 use super::{
     Planned,
     footprint::{Layout, Prefix},
     plan::{Level, Order, Piece, Plan},
-    profile::{Profile, nominal_trips, windows},
+    windows::windows,
 };
 use crate::scheduler::Row;
 
@@ -64,9 +65,7 @@ impl Copier<'_> {
             ..self.model.clone()
         };
 
-        let element: Vec<Index> = (0..n_subscripts)
-            .map(|i| Index::Affine(Aff::var(space.clone(), Dim::Out(first + i))))
-            .collect();
+        let element = counters(space, first..first + n_subscripts);
         let element = self.layout.shear.apply(&element, -1)?;
         let place = self.layout.place(&piece, &element)?;
         let far = Access { subscripts: element, ..self.access.clone() };
@@ -76,9 +75,12 @@ impl Copier<'_> {
         if direction == Direction::OutIfChanged {
             store_changes_only(&mut statement, scop);
         }
-        piece.profile = Rc::new(Profile::of(&statement, scop, nominal_trips(scop)));
-        piece.statement = Rc::new(statement);
+        piece.set_statement(statement, scop);
+        Ok(self.loops(piece, n_subscripts, direction))
+    }
 
+    /// The loops of a copy over the buffer's subscripts, with the array's last one innermost.
+    fn loops(&self, mut piece: Piece, n_subscripts: usize, direction: Direction) -> Plan {
         let mut positions: Vec<usize> =
             self.layout.subscripts.iter().map(|it| it.position).collect();
         let lanes_position = positions.last().copied();
@@ -88,7 +90,7 @@ impl Copier<'_> {
         let mut levels = Vec::new();
         for &position in &positions {
             levels.push(Level::new(piece.rows.len(), Order::Free));
-            piece.rows.push(Row::along(space, first + position, 1));
+            piece.rows.push(Row::along(piece.domain.space(), self.prefix.len() + position, 1));
         }
         // Vectors run along what is written; what is read comes in square blocks.
         if let Some(vector @ Annotation::Vector { lanes, .. }) =
@@ -108,8 +110,13 @@ impl Copier<'_> {
                 [] => {}
             }
         }
-        Ok(Plan::Leaf(Box::new(piece)).under(&levels))
+        Plan::Leaf(Box::new(piece)).under(&levels)
     }
+}
+
+/// The given dimensions of a statement, as subscripts.
+pub(super) fn counters(space: &Space, dims: Range<usize>) -> Vec<Index> {
+    dims.map(|dim| Index::Affine(Aff::var(space.clone(), Dim::Out(dim)))).collect()
 }
 
 /// A statement that copies the element of `from` to that of `to`.

@@ -250,9 +250,7 @@ impl Block<'_> {
             }
             for element in elements {
                 let same = |(other, at): &(&Touch, Vec<f64>)| {
-                    (other.array, other.writes) == (touch.array, touch.writes)
-                        && *at == element
-                        && other.slopes == touch.slopes
+                    other.writes == touch.writes && *at == element && other.moves_with(touch)
                 };
                 if !seen.iter().any(same) {
                     cycles += self.transfer(touch) / stay.max(1.0);

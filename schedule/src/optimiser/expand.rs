@@ -8,12 +8,16 @@
 use alloc::{borrow::Cow, rc::Rc, vec::Vec};
 
 use motzkin_deps::{Dependence, DependenceKind, Dependences, Reference};
-
-use motzkin_presburger::{Aff, Budget, Dim, Map, Result, Set};
-use motzkin_scop::{Access, Array, ArrayId, Index, Scop, Storage};
+use motzkin_presburger::{Budget, Dim, Map, Result, Set};
+use motzkin_scop::{Array, ArrayId, Scop, Storage};
 
 use super::{
-    Planned, copies::copy_statement, emit::emit, group::Group, plan::Piece, source::Source,
+    Planned,
+    copies::{copy_statement, counters},
+    emit::emit,
+    group::Group,
+    plan::Piece,
+    source::Source,
 };
 use crate::scheduler::components::weak_components;
 
@@ -45,10 +49,7 @@ pub(super) fn expand<'a>(
                 let access = &mut statement.accesses[reference.access];
                 let before = access.clone();
                 access.array = expanded;
-                access.subscripts.splice(
-                    ..0,
-                    (0..depth).map(|dim| Index::Affine(Aff::var(space.clone(), Dim::Out(dim)))),
-                );
+                access.subscripts.splice(..0, counters(&space, 0..depth));
                 if let Some(last) = analysis.last_writes(array, reference) {
                     write_backs.push((reference.statement, last.clone(), access.clone(), before));
                 }
@@ -78,9 +79,8 @@ pub(super) fn expand<'a>(
 
 /// Whether every access to the array names its element, so that values can be followed through it.
 pub(super) fn is_affine(array: ArrayId, scop: &Scop) -> bool {
-    let accesses =
-        scop.statements.iter().flat_map(|it| &it.accesses).filter(|it| it.array == array);
-    accesses.flat_map(|access| &access.subscripts).all(|index| !matches!(index, Index::Dynamic(_)))
+    let mut accesses = scop.statements.iter().flat_map(|it| &it.accesses);
+    !accesses.any(|access| access.array == array && access.is_dynamic())
 }
 
 /// The most dimensions that one of the program's own arrays has, but at least one.
@@ -103,34 +103,23 @@ struct Analysis<'a> {
 }
 
 impl Analysis<'_> {
-    fn access(&self, reference: Reference) -> &Access {
-        &self.scop.statements[reference.statement].accesses[reference.access]
-    }
-
+    /// The references to the array, grouped by the flows between their statements.
     fn webs(&self, array: ArrayId) -> Vec<Vec<Reference>> {
-        let statements = self.scop.statements.iter_enumerated();
-        let mut references: Vec<Reference> = statements
-            .flat_map(|(statement, it)| {
-                (0..it.accesses.len()).map(move |access| Reference { statement, access })
-            })
-            .collect();
-        references.retain(|reference| self.access(*reference).array == array);
-        let flows = self
-            .dependences
-            .list
-            .iter()
-            .filter(|it| it.array == array && it.kind == DependenceKind::Raw);
+        let references: Vec<Reference> =
+            Reference::all(self.scop).filter(|it| it.of(self.scop).array == array).collect();
+        let flows = self.flows().filter(|it| it.array == array);
         let arcs: Vec<_> =
             flows.map(|it| (it.source.statement.index(), it.sink.statement.index())).collect();
-        let webs =
-            weak_components(self.scop.statements.len(), &arcs).into_iter().map(|statements| {
-                references
-                    .iter()
-                    .copied()
-                    .filter(|it| statements.contains(&it.statement.index()))
-                    .collect::<Vec<_>>()
-            });
-        webs.filter(|web| web.iter().any(|reference| self.access(*reference).is_write())).collect()
+        let web = |statements: Vec<usize>| -> Vec<Reference> {
+            let is_inside = |it: &Reference| statements.contains(&it.statement.index());
+            references.iter().copied().filter(is_inside).collect()
+        };
+        let webs = weak_components(self.scop.statements.len(), &arcs).into_iter().map(web);
+        webs.filter(|web| web.iter().any(|it| it.of(self.scop).is_write())).collect()
+    }
+
+    fn flows(&self) -> impl Iterator<Item = &Dependence> {
+        self.dependences.list.iter().filter(|it| it.kind == DependenceKind::Raw)
     }
 
     /// The instances whose write may be seen after the region.
@@ -141,17 +130,13 @@ impl Analysis<'_> {
             Storage::Temporary { .. } => false,
         };
         let last = self.dependences.live_out.iter().find(|(reference, _)| *reference == write);
-        last.map(|(_, instances)| instances)
-            .filter(|instances| outlives && !instances.is_obviously_empty())
+        last.filter(|_| outlives).map(|(_, instances)| instances)
     }
 
     /// The number of outer loops to expand the web by, if it can be and is worth it.
     fn private_depth(&self, array: ArrayId, web: &[Reference]) -> Result<Option<usize>> {
         let is_temporary = matches!(self.scop.arrays[array].storage, Storage::Temporary { .. });
-        let sees_old_value = |(read, instances): &(Reference, Set)| {
-            web.contains(read) && !instances.is_obviously_empty()
-        };
-        if self.dependences.live_in.iter().any(sees_old_value) {
+        if self.dependences.live_in.iter().any(|(read, _)| web.contains(read)) {
             return Ok(None);
         }
         let within = |it: &&Dependence| {
@@ -179,25 +164,19 @@ impl Analysis<'_> {
         }
         let exact = web.iter().all(|it| {
             is_temporary
-                || (self.access(*it).is_certain()
+                || (it.of(self.scop).is_certain()
                     && !self.scop.statements[it.statement].may_skip_store(it.access))
         });
         // What is written back cannot be contracted again, so its full size has to be bearable.
         if !exact || (outlives && depth + n_dims > most_dims(self.scop)) {
             return Ok(None);
         }
+        // It is worth it if the web chains the iterations of a loop that might otherwise be parallel.
         for loop_depth in 0..depth {
             let in_loop = |id| self.source.common_depth([web[0].statement, id]) > loop_depth;
-            let all_flows: Vec<_> = self
-                .dependences
-                .list
-                .iter()
-                .filter(|it| {
-                    it.kind == DependenceKind::Raw
-                        && in_loop(it.source.statement)
-                        && in_loop(it.sink.statement)
-                })
-                .collect();
+            let is_inside =
+                |it: &&Dependence| in_loop(it.source.statement) && in_loop(it.sink.statement);
+            let all_flows: Vec<_> = self.flows().filter(is_inside).collect();
             if self.any_crosses(&reuses, loop_depth)?
                 && (is_temporary || !self.any_crosses(&all_flows, loop_depth)?)
             {

@@ -74,14 +74,7 @@ impl Prefix {
 
     /// Maps each value of the prefix to the elements that the access touches there.
     pub(super) fn footprint(&self, piece: &Piece, access: &Access) -> Result<Map> {
-        let mut graph = self.values(piece)?;
-        for index in &access.subscripts {
-            graph = match index {
-                Index::Affine(function) => graph.flat_range_product(&function.into())?,
-                Index::Piecewise(function) => graph.flat_range_product(&function.into())?,
-                Index::Dynamic(_) => graph.add_dims(1),
-            };
-        }
+        let graph = access.append_subscripts(self.values(piece)?)?;
         Ok(Map::from_range(&graph.range()).move_dims(Dim::In(0), Dim::Out(0), self.len()))
     }
 

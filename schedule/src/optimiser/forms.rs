@@ -5,7 +5,7 @@
 use alloc::{borrow::Cow, vec::Vec};
 
 use motzkin_deps::Dependences;
-use motzkin_presburger::{Budget, Error};
+use motzkin_presburger::Budget;
 use motzkin_scop::{Scop, Threshold};
 
 use super::{
@@ -36,19 +36,18 @@ impl<'a> Form<'a> {
         budget: &Budget,
     ) -> Planned<(Self, f64)> {
         let source = Source::of(&scop)?;
-        let (plain, whole) = Self::planned(scop, dependences, options, budget)?;
+        let (plain, whole) = Self::planned(scop, &source, dependences, options, budget)?;
         let before = cost::as_compiled(&source.plan(&whole, budget)?, &options.machine);
         if options.effort == Effort::Modest || !options.tile_sizes.is_empty() {
             return Ok((plain, before));
         }
         let mut best: Option<Self> = None;
         for step in [Step::Speculation, Step::PivotCopies, Step::Shearing] {
-            let own = Budget::steps(STEPS_FOR_A_FORM);
-            let other = match plain.other(step, &source, options, &own) {
-                Err(Stop::Unsupported | Stop::Error(Error::BudgetSpent)) => None,
-                other => other?,
+            let other = |budget: &Budget| match plain.other(step, &source, options, budget) {
+                Err(Stop::Unsupported) => Ok(None),
+                outcome => outcome,
             };
-            budget.charge(own.spent().min(STEPS_FOR_A_FORM))?;
+            let other = budget.attempt(STEPS_FOR_A_FORM, other)?.flatten();
             let least = best.as_ref().unwrap_or(&plain).cost;
             best = other.filter(|it| options.always || it.cost < REQUIRED_SHARE * least).or(best);
         }
@@ -74,20 +73,21 @@ impl<'a> Form<'a> {
         };
         let Some((scop, thresholds)) = changed else { return Ok(None) };
         let dependences = Cow::Owned(Dependences::of(&scop, budget)?);
-        let (form, _) = Self::planned(scop, dependences, options, budget)?;
+        let source = Source::of(&scop)?;
+        let (form, _) = Self::planned(scop, &source, dependences, options, budget)?;
         Ok(Some(Self { step: Some(step), thresholds, ..form }))
     }
 
     /// With it comes the group of all its statements.
     fn planned(
         scop: Scop,
+        source: &Source,
         dependences: Cow<'a, Dependences>,
         options: &Options,
         budget: &Budget,
     ) -> Planned<(Self, Group)> {
-        let source = Source::of(&scop)?;
-        let whole = Group::whole(&scop, &source, &dependences, options, budget)?;
-        let mut plan = Search::new(&scop, &source, options, budget).best(&whole)?;
+        let whole = Group::whole(&scop, source, &dependences, options, budget)?;
+        let mut plan = Search::new(&scop, source, options, budget).best(&whole)?;
         if options.parallel {
             threads::mark_parallel_loops(&mut plan);
         }

@@ -5,23 +5,16 @@
 
 use alloc::{vec, vec::Vec};
 
-use motzkin_presburger::{Dim, Map};
-use motzkin_scop::{ArrayId, Storage};
+use motzkin_scop::Storage;
 
 use super::{
     Planned,
+    expand::most_dims,
     group::{Edge, Group},
-    plan::{Level, Order, Piece, Plan},
-    profile::Touch,
-    search::{Search, Stage},
-    view::{SHORT, View},
+    search::Search,
+    windows::long_rank,
 };
-use crate::scheduler::{BandMember, Row, components::strong_components};
-
-/// The rows that consecutive passes over an array take in turn.
-const STRIP_ROWS: i64 = 8;
-/// The most statements that share strips.
-const MOST_IN_STRIP: usize = 32;
+use crate::scheduler::{BandMember, components::strong_components};
 
 /// Pieces that share their next loops.
 #[derive(Clone)]
@@ -102,89 +95,6 @@ impl Search<'_> {
         Ok(clusters)
     }
 
-    /// Lets consecutive parts that stream through the same array take it a strip at a time, so that
-    /// the later one finds it in the cache. Each keeps its own loops within the strip.
-    pub(super) fn share_strips(
-        &mut self,
-        group: &Group,
-        parts: Vec<(Vec<usize>, Plan)>,
-    ) -> Planned<Vec<(Vec<usize>, Plan)>> {
-        // Temporaries, which strips shrink, and the arrays of which each instance takes an element
-        // of its own, short loops aside.
-        let streamed = |members: &[usize]| -> Vec<ArrayId> {
-            let of = |&i: &usize| {
-                let piece = &group.pieces[i];
-                let rank = long_rank(piece, group);
-                let is_streamed = move |it: &&Touch| {
-                    it.slopes.len() >= if it.placeable { 2 } else { rank.max(2) }
-                };
-                piece.profile.touches.iter().filter(is_streamed).map(|touch| touch.array)
-            };
-            members.iter().flat_map(of).collect()
-        };
-        let mut result: Vec<(Vec<usize>, Plan)> = Vec::new();
-        for (members, plan) in parts {
-            // A write-back gains nothing by itself, but has to go wherever its temporary goes.
-            if members.iter().all(|&i| group.pieces[i].statement.origin.is_none())
-                && let Some((earlier, before)) = result.last_mut()
-            {
-                earlier.extend(members);
-                before.wrap(|before| Plan::sequence(vec![before, plan]));
-                continue;
-            }
-            if let Some((earlier, before)) = result.last()
-                && earlier.len() + members.len() <= MOST_IN_STRIP
-                && let shared = Vec::from_iter(
-                    streamed(earlier).into_iter().filter(|it| streamed(&members).contains(it)),
-                )
-                && !shared.is_empty()
-            {
-                let mut all = [&earlier[..], &members].concat();
-                all.sort_unstable();
-                let apart = Plan::Sequence(vec![before.clone(), plan.clone()]);
-                if let strips @ Plan::Loop(..) = self.in_strips(group.part(&all), &shared, apart)? {
-                    result.pop();
-                    result.push((all, strips));
-                    continue;
-                }
-            }
-            result.push((members, plan));
-        }
-        Ok(result)
-    }
-
-    fn in_strips(&mut self, mut group: Group, shared: &[ArrayId], apart: Plan) -> Planned<Plan> {
-        let band = self.band(&with_short_loops_whole(&group))?;
-        group.untie_initial_values();
-        // Strips have to run down the rows of each shared array, in every statement.
-        let runs_down = |member: &&BandMember| {
-            group.pieces.iter().zip(&member.rows).all(|(piece, row)| {
-                let mut touches =
-                    piece.profile.touches.iter().filter(|it| shared.contains(&it.array));
-                let drags = |dim: usize| {
-                    short_windows(piece).any(|it| it.dims[dim] != 0 && row.slope(&it.dims) != 0)
-                };
-                let along = |slopes: &Vec<f64>| {
-                    (0..slopes.len())
-                        .any(|dim| slopes[dim] != 0.0 && (row.dims[dim] > 0 || drags(dim)))
-                };
-                touches.all(|touch| touch.slopes.first().is_some_and(along))
-            })
-        };
-        let Some(member) =
-            band.iter().find(runs_down).filter(|it| it.coincident || !self.options.parallel)
-        else {
-            return Ok(apart);
-        };
-        let order = if member.coincident { Order::Free } else { Order::Chained };
-        let strip =
-            Level::new(group.add_row(|i, _| member.rows[i].clone()), order).tiled(STRIP_ROWS);
-        let mut inner = group.clone();
-        inner.path.push(strip);
-        let strips = self.plan(&inner, Stage::Registers)?.under(&[strip]);
-        self.cheapest(&group, vec![apart, strips])
-    }
-
     /// The fused cluster and the new order of the clusters, if the fusion meets the demand.
     fn fuse(
         &mut self,
@@ -201,7 +111,7 @@ impl Search<'_> {
         };
         let lanewise = |cluster| pieces(cluster).iter().all(|piece| piece.profile.lanewise);
         let has_inner_loops = |cluster: &Cluster| {
-            pieces(cluster).iter().any(|piece| long_rank(piece, group) > cluster.n_parallel())
+            pieces(cluster).iter().any(|piece| long_rank(piece, &group.path) > cluster.n_parallel())
         };
         let hopeful = match demand {
             Demand::Nothing => true,
@@ -231,7 +141,6 @@ impl Search<'_> {
         let fused = Cluster { band: self.band(&group.part(&members))?, members };
         let keeps_enough = match demand {
             Demand::Nothing => !fused.band.is_empty(),
-
             _ => fused.n_parallel() >= poorer.n_parallel() && keeps_loops(&fused, pair),
         };
         Ok(keeps_enough.then_some((order, fused)))
@@ -248,42 +157,8 @@ impl Search<'_> {
 
     fn is_oversized(&self, edge: &Edge, group: &Group) -> bool {
         let n_outer = group.path.iter().filter(|level| !level.is_tile()).count();
-        self.temporary_rank(edge)
-            .is_some_and(|rank| rank > n_outer + super::expand::most_dims(self.scop))
+        self.temporary_rank(edge).is_some_and(|rank| rank > n_outer + most_dims(self.scop))
     }
-}
-
-/// The loops that the piece still needs, but for short ones.
-fn long_rank(piece: &Piece, group: &Group) -> usize {
-    View::free_rank(piece, &group.path).saturating_sub(short_windows(piece).count())
-}
-
-/// The group with ties between the iterations of each short loop, so that no row cuts through one.
-fn with_short_loops_whole(group: &Group) -> Group {
-    let mut tied = group.clone();
-    for (i, piece) in
-        group.pieces.iter().enumerate().filter(|(_, piece)| short_windows(piece).count() > 0)
-    {
-        let is_short = |dim| {
-            short_windows(piece).any(|row| row.dims.iter().rposition(|&c| c != 0) == Some(dim))
-        };
-        let pairs = Map::from_domain_and_range(&piece.domain, &piece.domain);
-        let long = (0..piece.domain.n_dims()).filter(|&dim| !is_short(dim));
-        let relation = long.fold(pairs, |pairs, dim| pairs.equate(Dim::In(dim), Dim::Out(dim)));
-        tied.edges.push(Edge::tie(i, i, relation));
-    }
-    // As outer loops, they also stop counting towards the rows that a piece still needs.
-    for k in 0..group.pieces.iter().map(|piece| short_windows(piece).count()).max().unwrap_or(0) {
-        let row = tied.add_row(|_, piece| {
-            short_windows(piece).nth(k).cloned().unwrap_or(Row::zero(piece.domain.space()))
-        });
-        tied.path.push(Level::new(row, Order::Chained));
-    }
-    tied
-}
-
-fn short_windows(piece: &Piece) -> impl Iterator<Item = &Row> {
-    piece.windows.iter().filter(|(_, width)| (2..=SHORT as i64).contains(width)).map(|(row, _)| row)
 }
 
 fn owner(clusters: &[Cluster], piece: usize) -> usize {

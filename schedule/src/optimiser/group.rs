@@ -9,9 +9,10 @@ use motzkin_scop::{ArrayId, Scop, Statement, Storage};
 use super::{
     Options,
     plan::{Level, Order, Piece},
-    profile::{Profile, nominal_trips, windows},
+    profile::{Profile, nominal_trips},
     regroup::is_between_updates,
     source::Source,
+    windows::{Window, windows},
 };
 use crate::scheduler::{Row, components::strong_components};
 
@@ -72,8 +73,8 @@ impl Group {
                 ));
             }
             let space = dependence.relation.space();
-            if is_tied && space.n_in() == space.n_out() { &mut fleeting } else { &mut lasting }
-                .extend(flows);
+            let is_used_up = is_tied && space.n_in() == space.n_out();
+            if is_used_up { fleeting.extend(flows) } else { lasting.extend(flows) }
         }
         fleeting.retain(|array| !lasting.contains(array));
         group.pieces.iter_mut().for_each(|piece| piece.fleeting = fleeting.clone());
@@ -227,19 +228,19 @@ impl Group {
         (params.chain(inputs).chain(outputs).collect(), to.constant - from.constant)
     }
 
-    /// Replaces each piece by its parts within the regions that `regions` lists for it, which must
-    /// partition it. A region may come with a window that holds in it.
+    /// Replaces each piece by its parts within the disjoint regions that `regions` lists for it,
+    /// given its position. A region may come with a window that holds in it.
     pub(super) fn split(
         &self,
-        mut regions: impl FnMut(&Piece) -> Result<Vec<(Set, Option<(Row, i64)>)>>,
+        regions: impl Fn(usize, &Piece) -> Result<Vec<(Set, Option<Window>)>>,
         budget: &Budget,
     ) -> Result<Self> {
         let mut pieces = Vec::new();
         // For each old piece, the new ones and their regions.
         let mut parts: Vec<Vec<(usize, Set)>> = Vec::new();
-        for piece in &self.pieces {
+        for (position, piece) in self.pieces.iter().enumerate() {
             let mut own = Vec::new();
-            for (region, window) in regions(piece)? {
+            for (region, window) in regions(position, piece)? {
                 let domain = piece.domain.intersect(&region)?.remove_empty_disjuncts(budget)?;
                 if !domain.is_obviously_empty() {
                     own.push((pieces.len(), region));
@@ -280,6 +281,11 @@ impl Edge {
     }
 }
 
+/// The pairs whose two instances have the same values in the given dimensions.
+pub(super) fn agreeing(pairs: Map, dims: impl Iterator<Item = usize>) -> Map {
+    dims.fold(pairs, |pairs, dim| pairs.equate(Dim::In(dim), Dim::Out(dim)))
+}
+
 /// Whether a flow is through a scalar that is used up in the same iteration, or that starts an
 /// accumulation in the loops just inside with a value that nothing in the nest changes.
 fn deserves_tie(flow: &Dependence, scop: &Scop, source: &Source, budget: &Budget) -> Result<bool> {
@@ -295,8 +301,7 @@ fn deserves_tie(flow: &Dependence, scop: &Scop, source: &Source, budget: &Budget
     }
     if source.place(to).loops.len() == n_loops {
         let pairs = Map::from_domain_and_range(&producer.domain, &consumer.domain);
-        let same_point = (0..n_loops).fold(pairs, |map, i| map.equate(Dim::In(i), Dim::Out(i)));
-        return flow.relation.is_equal(&same_point, budget);
+        return flow.relation.is_equal(&agreeing(pairs, 0..n_loops), budget);
     }
     let mut reads = producer.accesses.iter().filter(|access| access.is_read());
     let writes = scop.statements.iter().flat_map(|it| &it.accesses).filter(|it| it.is_write());

@@ -16,7 +16,6 @@ use super::{
     search::{Search, Stage},
     view::{Axis, Motion, SHORT, View},
 };
-
 use crate::Machine;
 
 /// The bytes of each row that a wide tile covers, and the same where a later pass should find the
@@ -122,8 +121,7 @@ impl Nest<'_> {
 
     fn has_long_inner_loop(&self) -> bool {
         let depth = self.outer.len() + self.levels.len();
-        let inner = self.heaviest.axes.iter().filter(|axis| axis.depth >= depth);
-        inner.map(|axis| axis.trips).product::<f64>() > SHORT
+        self.heaviest.axes_from(depth).iter().map(|axis| axis.trips).product::<f64>() > SHORT
     }
 
     /// Vectors and a jammed loop in lockstep through the body, with or without panels.
@@ -160,24 +158,29 @@ impl Nest<'_> {
                 }
             }
             if effort == Effort::Full {
-                // A panel is reused by the loops that move none of its elements.
-                let (moving, reusing): (Vec<Level>, Vec<Level>) =
-                    others.iter().partition(|level| self.moves_panel(**level, vector));
-                let panel = [vector.tiled(vector.block().into())];
-                let (around, within) =
-                    ([&moving[..], &panel].concat(), [&reusing[..], &innermost].concat());
-                // However long the inner loop turns out to be, a panel has to stay in its cache.
-                let is_reused = !reusing.is_empty() || jam.is_some();
-                let bytes =
-                    if is_reused { self.machine.l2_bytes / 4 } else { self.machine.l1_bytes / 2 };
-                let depth = bytes / (copies * self.machine.vector_bytes);
-                let may_be_longer = |axis: &Axis| !axis.is_known || axis.trips > depth.into();
-                let cut = cut(self.body, depth.into(), &within)
-                    .filter(|_| self.heaviest.axes.last().is_some_and(may_be_longer));
-                let whole = (is_reused || cut.is_none()).then(|| self.body.clone().under(&within));
-                candidates.extend(cut.into_iter().chain(whole).map(|it| it.under(&around)));
+                candidates.extend(self.in_panels(&others, jam, vector));
             }
         }
+    }
+
+    /// The register tile of `jam` and `vector`, inside a loop over panels one block of lanes wide.
+    fn in_panels(&self, others: &[Level], jam: Option<Level>, vector: Level) -> Vec<Plan> {
+        // A panel is reused by the loops that move none of its elements.
+        let (mut around, mut within): (Vec<Level>, Vec<Level>) =
+            others.iter().partition(|level| self.moves_panel(**level, vector));
+        within.extend(jam);
+        let is_reused = !within.is_empty();
+        within.push(vector);
+        around.push(vector.tiled(vector.block().into()));
+
+        // However long the inner loop turns out to be, a panel has to stay in its cache.
+        let bytes = if is_reused { self.machine.l2_bytes / 4 } else { self.machine.l1_bytes / 2 };
+        let depth = bytes / (vector.block() / self.lanes * self.machine.vector_bytes);
+        let may_be_longer = |axis: &Axis| !axis.is_known || axis.trips > depth.into();
+        let cut = cut(self.body, depth.into(), &within)
+            .filter(|_| self.heaviest.axes.last().is_some_and(may_be_longer));
+        let whole = (is_reused || cut.is_none()).then(|| self.body.clone().under(&within));
+        cut.into_iter().chain(whole).map(|it| it.under(&around)).collect()
     }
 
     fn moves_panel(&self, level: Level, vector: Level) -> bool {

@@ -8,15 +8,15 @@
 use alloc::{rc::Rc, vec::Vec};
 
 use motzkin_deps::{DependenceKind, Dependences, Reference};
-use motzkin_presburger::{Aff, Budget, Dim, Map, Set};
-use motzkin_scop::{Access, Array, Index, Scop, Storage};
+use motzkin_presburger::{Budget, Map, Set};
+use motzkin_scop::{Access, Array, Scop, Storage};
 
 use super::{
     Planned,
-    copies::copy_statement,
+    copies::{copy_statement, counters},
     emit::emit,
     expand::{crosses, is_affine},
-    group::Group,
+    group::{Group, agreeing},
     plan::Piece,
     source::Source,
 };
@@ -92,8 +92,7 @@ impl Pivot {
         let moves = |dim: usize| touch.slopes.iter().any(|slopes| slopes[dim] != 0.0);
         let reuse = (0..piece.domain.n_dims()).rfind(|&dim| !moves(dim));
         let step = |position: usize| {
-            let Index::Affine(function) = &read.subscripts[position] else { return None };
-            let row = Row::of(function).filter(|row| !row.is_skewed())?;
+            let row = Row::of_index(&read.subscripts[position]).filter(|row| !row.is_skewed())?;
             Some((row.dims.iter().position(|&c| c != 0)?, position))
         };
         let first = (0..read.subscripts.len()).filter_map(step).min();
@@ -107,8 +106,7 @@ impl Pivot {
         let (mut is_overwritten, mut late) = (false, Set::empty(piece.domain.space().clone()));
         let is_deep = |it: &Map| it.space().n_in().min(it.space().n_out()) > depth;
         for dependence in dependences.list.iter().filter(|it| is_deep(&it.relation)) {
-            let same = |pairs: Map, dim| pairs.equate(Dim::In(dim), Dim::Out(dim));
-            let in_step = |n_loops| (0..n_loops).fold(dependence.relation.clone(), same);
+            let in_step = |n_loops| agreeing(dependence.relation.clone(), 0..n_loops);
             if dependence.kind == DependenceKind::War && dependence.source == reference {
                 is_overwritten = is_overwritten || crosses(&in_step(depth), depth, budget)?;
             } else if dependence.kind == DependenceKind::Raw && dependence.sink == reference {
@@ -117,12 +115,9 @@ impl Pivot {
                     continue;
                 }
                 // One copy serves all late readers only if the step writes each element once.
-                let elements = scop.relation(
-                    &scop.statements[dependence.source.statement],
-                    dependence.source.of(scop),
-                )?;
+                let elements = dependence.source.relation(scop)?;
                 let rewrites = elements.apply_range(&elements.reverse())?;
-                let writes_once = (0..=depth).fold(rewrites, same).is_single_valued(budget)?;
+                let writes_once = agreeing(rewrites, 0..depth + 1).is_single_valued(budget)?;
                 if !writes_once || !late.is_obviously_empty() {
                     return Ok(None);
                 }
@@ -137,12 +132,9 @@ impl Pivot {
     /// just before its first reader.
     fn copy_for(&self, piece: &mut Piece, scop: &mut Scop, budget: &Budget) -> Planned<Piece> {
         let old = piece.statement.accesses[self.read.access].clone();
-        let space = piece.domain.space();
-        let steps =
-            (0..=self.depth).map(|dim| Index::Affine(Aff::var(space.clone(), Dim::Out(dim))));
         let mut subscripts = old.subscripts.clone();
         subscripts.remove(self.position);
-        subscripts.splice(..0, steps);
+        subscripts.splice(..0, counters(piece.domain.space(), 0..self.depth + 1));
 
         let array = scop.arrays.push(Array {
             name: scop.unused_name("pivot"),

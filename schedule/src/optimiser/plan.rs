@@ -6,9 +6,14 @@
 use alloc::{boxed::Box, rc::Rc, string::String, vec::Vec};
 
 use motzkin_presburger::{Aff, Result, Set};
-use motzkin_scop::{Access, ArrayId, Statement, StatementId, tree::Annotation};
+use motzkin_scop::{Access, ArrayId, Scop, Statement, StatementId, tree::Annotation};
 
-use super::{Planned, footprint::Prefix, profile::Profile};
+use super::{
+    Planned,
+    footprint::Prefix,
+    profile::{Profile, nominal_trips},
+    windows::Window,
+};
 use crate::scheduler::Row;
 
 /// Some of the instances of a statement.
@@ -22,8 +27,7 @@ pub(super) struct Piece {
     pub domain: Set,
     /// The functions of the loops around it, in the order in which they were found.
     pub rows: Vec<Row>,
-    /// Functions that take few values in the domain, each with their number.
-    pub windows: Vec<(Row, i64)>,
+    pub windows: Vec<Window>,
     /// The share that it has of the instances that its loops would have at nominal sizes.
     pub share: f64,
     /// The temporaries whose values are used up in the iteration that makes them.
@@ -66,6 +70,12 @@ pub(super) enum Order {
 }
 
 impl Piece {
+    /// Puts another statement in place of the piece's own, and profiles it.
+    pub(super) fn set_statement(&mut self, statement: Statement, scop: &Scop) {
+        self.profile = Rc::new(Profile::of(&statement, scop, nominal_trips(scop)));
+        self.statement = Rc::new(statement);
+    }
+
     /// The elements that an access of the piece touches, on a tuple without a name.
     pub(super) fn elements(&self, access: &Access) -> Result<Set> {
         Ok(Prefix::of(&[]).footprint(self, access)?.range())
@@ -135,7 +145,6 @@ impl Level {
 impl Plan {
     pub(super) fn sequence(parts: Vec<Self>) -> Self {
         let flat: Vec<Self> = parts.into_iter().flat_map(Self::into_parts).collect();
-
         match <[Self; 1]>::try_from(flat) {
             Ok([only]) => only,
             Err(flat) => Self::Sequence(flat),

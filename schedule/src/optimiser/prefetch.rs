@@ -21,22 +21,18 @@ const ROW_LEAD_BYTES: f64 = 512.0;
 /// The statements are numbered in the order of the plan's pieces.
 pub(super) fn of(plan: &Plan, scop: &Scop, machine: &Machine) -> Vec<Prefetch> {
     let mut prefetches = Vec::new();
-    let mut statement = StatementId::new(0);
-    plan.visit(&mut Vec::new(), &mut |piece, path| {
-        let view = View::of(piece, path);
-        let touches = &piece.profile.touches;
+    for (position, view) in View::all(plan, &[]).iter().enumerate() {
+        let touches = &view.piece.profile.touches;
         for (access, touch) in touches.iter().enumerate() {
-            let array = &scop.arrays[piece.statement.accesses[access].array];
-            let alike = |other: &Touch| other.array == touch.array && other.slopes == touch.slopes;
+            let array = &scop.arrays[view.piece.statement.accesses[access].array];
             if matches!(array.storage, Storage::Memory { .. })
-                && !touches[..access].iter().any(alike)
-                && let Some(lead) = lead(&view, touch, machine)
+                && !touches[..access].iter().any(|other| other.moves_with(touch))
+                && let Some(lead) = lead(view, touch, machine)
             {
-                prefetches.push(Prefetch { statement, access, lead });
+                prefetches.push(Prefetch { statement: StatementId::new(position), access, lead });
             }
         }
-        statement += 1;
-    });
+    }
     prefetches
 }
 

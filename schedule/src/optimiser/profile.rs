@@ -1,29 +1,21 @@
 //! What the cost model needs to know of a statement, whatever its loops.
 
+mod work;
+
 use alloc::{vec, vec::Vec};
 
-use motzkin_ir::{Binary, Block, Expr, ExprKind, Scalar, StmtKind};
-use motzkin_presburger::{Aff, BasicSet, Dim, Int, PwAff, Set};
-use motzkin_scop::{
-    Access, ArrayId, Index, Scop, Statement, StatementId, Storage, is_one_instruction,
-};
+use motzkin_ir::{Expr, VarId};
+use motzkin_presburger::{Aff, Dim, Int, PwAff, Set};
+use motzkin_scop::{Access, ArrayId, Index, Scop, Statement, StatementId, Storage};
 
+use self::work::Work;
 use crate::scheduler::Row;
 
-/// Cycles for a call to the maths library.
-const CALL_CYCLES: f64 = 20.0;
-/// Cycles between two divisions or square roots.
-const DIVISION_CYCLES: f64 = 6.0;
-/// Cycles between two simple operations.
-const SIMPLE_CYCLES: f64 = 0.35;
-/// The side assumed for the window of a convolution in one dimension, and in several.
-const LINEAR_WINDOW: f64 = 64.0;
-const SQUARE_WINDOW: f64 = 5.0;
+/// The side assumed for the filter of a convolution in one dimension, and in several.
+const LINEAR_FILTER: f64 = 64.0;
+const SQUARE_FILTER: f64 = 5.0;
 /// A slope for subscripts that jump about.
 const ERRATIC: f64 = 97.0;
-
-/// How far back equal expressions are looked for.
-const MOST_REMEMBERED: usize = 64;
 
 pub(super) struct Profile {
     /// One for each access.
@@ -69,62 +61,52 @@ impl Profile {
     pub(super) fn of(statement: &Statement, scop: &Scop, nominal_trips: f64) -> Self {
         let touches: Vec<Touch> =
             statement.accesses.iter().map(|access| Touch::of(access, statement, scop)).collect();
-        let peers =
-            scop.statements.iter().filter(|it| it.domain.n_dims() == statement.domain.n_dims());
-        let writes: Vec<&Access> = peers
-            .flat_map(|it| &it.accesses)
-            .filter(|it| {
-                it.is_write() && matches!(scop.arrays[it.array].storage, Storage::Memory { .. })
-            })
-            .collect();
-        let written = |array| {
-            touches.iter().any(|touch| touch.writes && touch.array == array)
-                || writes.iter().any(|it| it.array == array)
-        };
-        let fed_back =
-            statement.accesses.iter().zip(&touches).filter(|(_, touch)| written(touch.array));
-        let fed_back: Vec<_> = fed_back.map(|(access, _)| access.handle).collect();
-
-        let widest = touches.iter().map(|touch| touch.bytes).max().unwrap_or(1);
-        let mut work = Work { cycles: 0.0, widest, straight: true, seen: Vec::new() };
-        let mut latency = 0.0;
-        work.block(&statement.body, &mut |value| {
-            let starts =
-                |expr: &Expr| matches!(expr.kind, ExprKind::Var(var) if fed_back.contains(&var));
-            latency += longest_chain(value, &starts).unwrap_or(0.0);
-        });
+        let fed_back = fed_back(statement, scop);
+        let Work { throughput, latency, widest, straight, .. } =
+            Work::of(&statement.body, &fed_back);
         let is_float = |touch: &Touch| scop.arrays[touch.array].element.is_float();
-        // A counter that is added to an outer one in a subscript walks a window.
-        let is_window = |dim: &usize| {
-            let dim = *dim;
-            let slides =
-                |slopes: &Vec<f64>| slopes[dim] != 0.0 && slopes[..dim].iter().any(|&it| it != 0.0);
-            let only_read =
-                touches.iter().all(|it| !it.writes || it.slopes.iter().all(|it| it[dim] == 0.0));
-            let alone = touches
-                .iter()
-                .flat_map(|it| &it.slopes)
-                .any(|slopes| slopes[dim] != 0.0 && !slides(slopes));
-            let sliding = touches.iter().flat_map(|touch| &touch.slopes).any(slides);
-            sliding && only_read && alone
-        };
-        let n_windows = (0..statement.domain.n_dims()).filter(is_window).count();
-        let window = if n_windows > 1 { SQUARE_WINDOW } else { LINEAR_WINDOW };
-        let trips = |dim| if is_window(&dim) { window } else { nominal_trips };
+        let dims = 0..statement.domain.n_dims();
+        let n_filters = dims.clone().filter(|&dim| walks_filter(&touches, dim)).count();
+        let side = if n_filters > 1 { SQUARE_FILTER } else { LINEAR_FILTER };
+        let trips = |dim| if walks_filter(&touches, dim) { side } else { nominal_trips };
         Self {
-            throughput: work.cycles,
+            throughput,
             latency,
-            widest: work.widest,
+            widest: touches.iter().map(|touch| touch.bytes).fold(widest, u32::max),
             lanewise: scop.lanewise(statement).is_some(),
-            straight: work.straight,
+            straight,
             integral: !touches.iter().any(|touch| touch.writes && is_float(touch)),
-            nominal_trips: (0..statement.domain.n_dims()).map(trips).collect(),
+            nominal_trips: dims.map(trips).collect(),
             touches,
         }
     }
 }
 
+/// The handles of the statement's accesses to arrays that it writes, and to memory that a statement
+/// of its depth writes.
+fn fed_back(statement: &Statement, scop: &Scop) -> Vec<VarId> {
+    let peers = scop.statements.iter().filter(|it| it.domain.n_dims() == statement.domain.n_dims());
+    let in_memory = |it: &&Access| matches!(scop.arrays[it.array].storage, Storage::Memory { .. });
+    let nearby = peers.flat_map(|it| &it.accesses).filter(in_memory).chain(&statement.accesses);
+    let written: Vec<ArrayId> = nearby.filter(|it| it.is_write()).map(|it| it.array).collect();
+    statement.accesses.iter().filter(|it| written.contains(&it.array)).map(|it| it.handle).collect()
+}
+
+/// Whether the counter walks the filter of a convolution: it is added to an outer one in some
+/// subscript, stands alone in another, and moves nothing that is written.
+fn walks_filter(touches: &[Touch], dim: usize) -> bool {
+    let slides = |slopes: &Vec<f64>| slopes[..dim].iter().any(|&it| it != 0.0);
+    let moved = || touches.iter().flat_map(|it| &it.slopes).filter(|slopes| slopes[dim] != 0.0);
+    let mut written = touches.iter().filter(|it| it.writes).flat_map(|it| &it.slopes);
+    moved().any(slides) && !moved().all(slides) && written.all(|slopes| slopes[dim] == 0.0)
+}
+
 impl Touch {
+    /// Whether the two move through one array alike, at a constant distance from each other.
+    pub(super) fn moves_with(&self, other: &Self) -> bool {
+        self.array == other.array && self.slopes == other.slopes
+    }
+
     fn of(access: &Access, statement: &Statement, scop: &Scop) -> Self {
         let array = &scop.arrays[access.array];
         let bytes = array.element.bytes();
@@ -172,7 +154,7 @@ impl Touch {
                 Index::Piecewise(function) => usual_piece(function).map(|(_, value)| value),
                 Index::Dynamic(_) => None,
             };
-            let row = function.and_then(Row::of).filter(|_| matches!(index, Index::Affine(_)));
+            let row = Row::of_index(index);
             for (dim, uneven) in touch.uneven.iter_mut().enumerate() {
                 let involves = |it: &Aff| it.involves_dims(Dim::Out(dim), 1);
                 *uneven |= match index {
@@ -218,105 +200,6 @@ fn mean_slope(function: &Aff, dim: usize) -> f64 {
     point[space.n_params() + dim] = STRETCH.into();
     let rise = (function.eval(&point) - start).to_integer().to_i64();
     rise.map_or(ERRATIC, |rise| rise as f64 / STRETCH as f64)
-}
-
-/// The functions of a set's dimensions that two of its constraints confine to a constant range.
-pub(super) fn windows(domain: &Set) -> Vec<(Row, i64)> {
-    let common = |mut kept: Vec<(Row, i64)>, others: Vec<(Row, i64)>| {
-        kept.retain(|window| others.contains(window));
-        kept
-    };
-    domain.basic_sets().map(|part| convex_windows(&part)).reduce(common).unwrap_or_default()
-}
-
-fn convex_windows(part: &BasicSet) -> Vec<(Row, i64)> {
-    let mut found = Vec::new();
-    let mut lower: Vec<Row> = Vec::new();
-    for constraint in part.constraints() {
-        let Some(row) = Row::of_constraint(&constraint) else { continue };
-        if row.dims.iter().all(|&coefficient| coefficient == 0) {
-            continue;
-        }
-        let opposite = lower.iter().map(|other| other.plus(&row, 1)).find(Row::is_constant);
-        match opposite {
-            _ if constraint.is_equality() => found.push((row, 1)),
-            Some(sum) => found.push((row, sum.constant + 1)),
-            None => lower.push(row),
-        }
-    }
-    found
-}
-
-struct Work<'a> {
-    /// A compiler computes equal expressions once.
-    seen: Vec<&'a Expr>,
-    cycles: f64,
-    widest: u32,
-    straight: bool,
-}
-
-impl<'a> Work<'a> {
-    fn block(&mut self, block: &'a Block, see: &mut impl FnMut(&Expr)) {
-        for stmt in block {
-            match &stmt.kind {
-                StmtKind::Assign(_, value) => {
-                    self.expr(value);
-                    see(value);
-                }
-                StmtKind::If(condition, then, otherwise) => {
-                    self.expr(condition);
-                    see(condition);
-                    self.block(then, see);
-                    self.block(otherwise, see);
-                }
-                StmtKind::Loop(_) => {
-                    self.cycles += 10.0 * CALL_CYCLES;
-                    self.straight = false;
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn expr(&mut self, expr: &'a Expr) {
-        if self.seen.iter().rev().take(MOST_REMEMBERED).any(|it| *it == expr) {
-            return;
-        }
-        self.seen.push(expr);
-        let (cycles, _) = price(expr);
-        self.cycles += cycles;
-        self.straight &= cycles < CALL_CYCLES;
-        // A counter is an `I64` only until it is cast to the source's type.
-        if !matches!(expr.kind, ExprKind::Var(_)) || expr.ty.scalar != Scalar::I64 {
-            self.widest = self.widest.max(expr.ty.scalar.bytes());
-        }
-        expr.operands().into_iter().for_each(|operand| self.expr(operand));
-    }
-}
-
-/// The cycles between two such operations, and from operands to result.
-fn price(expr: &Expr) -> (f64, f64) {
-    let latency = if expr.ty.scalar.is_float() { 3.0 } else { 1.0 };
-    match &expr.kind {
-        ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Var(_) => (0.0, 0.0),
-        ExprKind::Binary(Binary::Div | Binary::Rem, _, divisor) if divisor.as_int().is_none() => {
-            (DIVISION_CYCLES, 2.0 * DIVISION_CYCLES)
-        }
-        ExprKind::Math(call) if call.name.starts_with("sqrt") => {
-            (DIVISION_CYCLES, 3.0 * DIVISION_CYCLES)
-        }
-        ExprKind::Math(call) if !is_one_instruction(&call.name) => (CALL_CYCLES, 2.0 * CALL_CYCLES),
-        _ => (SIMPLE_CYCLES, latency),
-    }
-}
-
-/// The most cycles from an operand that `starts` accepts to the value of `expr`.
-fn longest_chain(expr: &Expr, starts: &impl Fn(&Expr) -> bool) -> Option<f64> {
-    if starts(expr) {
-        return Some(0.0);
-    }
-    let chains = expr.operands().into_iter().filter_map(|operand| longest_chain(operand, starts));
-    chains.reduce(f64::max).map(|cycles| cycles + price(expr).1)
 }
 
 /// The piece that follows the most counters forwards, and the fewest parameters.

@@ -4,14 +4,14 @@
 //! if the options allow it.
 
 use motzkin_deps::{Dependence, Reference};
-use motzkin_scop::{Scop, tree::Annotation};
+use motzkin_scop::{Scop, Update, tree::Annotation};
 
 use super::{
     Effort, Options, Planned,
     group::Group,
-    plan::{Level, Order, Piece, Plan},
+    plan::{Level, Order, Plan},
     search::{Search, Stage},
-    view::{Motion, View},
+    view::View,
 };
 
 /// Enough vectors in flight to hide the latency of an addition.
@@ -57,19 +57,16 @@ impl Search<'_> {
 
 /// Whether each accumulator is one element throughout `plan`, and of no other statement.
 fn keeps_accumulators(plan: &Plan, group: &Group) -> bool {
+    let views = View::all(plan, &group.path);
     let updating = group.edges.iter().filter(|edge| edge.joins_updates);
     updating.map(|edge| &group.pieces[edge.source]).all(|updater| {
-        let Some(update) = updater.statement.update() else { return false };
-        let (write, mut kept) = (&updater.statement.accesses[update.write], true);
-        plan.visit(&mut group.path.clone(), &mut |piece: &Piece, path| {
-            kept &= if piece.id == updater.id {
-                let view = View::of(piece, path);
-                let mut inner = view.axes.iter().filter(|axis| axis.depth >= group.path.len());
-                inner.all(|axis| axis.motion(&piece.profile.touches[update.write]) == Motion::Still)
-            } else {
-                piece.statement.accesses.iter().all(|access| access.array != write.array)
-            };
-        });
-        kept
+        let Some(Update { write, .. }) = updater.statement.update() else { return false };
+        let array = updater.statement.accesses[write].array;
+        views.iter().all(|view| match view.piece {
+            own if own.id == updater.id => {
+                view.is_still_from(group.path.len(), &own.profile.touches[write])
+            }
+            other => other.statement.accesses.iter().all(|access| access.array != array),
+        })
     })
 }

@@ -3,11 +3,13 @@
 use alloc::{vec, vec::Vec};
 
 use motzkin_presburger::{Aff, Constraint, Dim, Space};
+use motzkin_scop::Index;
 
 use crate::scheduler::Row;
 
-/// Coefficients are at most this large, so that sums and products of a few of them fit.
-const MOST: i64 = 1 << 40;
+/// Coefficients and constants are at most this large, so that sums and products of a few fit.
+pub(super) const LARGEST_COEFFICIENT: i64 = 1 << 20;
+const LARGEST_CONSTANT: i64 = 1 << 40;
 
 impl Row {
     pub(super) fn zero(space: &Space) -> Self {
@@ -31,6 +33,11 @@ impl Row {
         plain.then_some(row)
     }
 
+    /// The same for a subscript.
+    pub(super) fn of_index(index: &Index) -> Option<Self> {
+        if let Index::Affine(function) = index { Self::of(function) } else { None }
+    }
+
     /// The left-hand side of a constraint on a set, if it has no division.
     pub(super) fn of_constraint(constraint: &Constraint) -> Option<Self> {
         let coefficient = |dim| constraint.coefficient(dim).to_i64();
@@ -44,12 +51,16 @@ impl Row {
         coefficient: impl Fn(Dim) -> Option<i64>,
         constant: i64,
     ) -> Option<Self> {
-        let small = |value: &i64| value.unsigned_abs() <= MOST.unsigned_abs() >> 20;
+        let small = |value: &i64| (-LARGEST_COEFFICIENT..=LARGEST_COEFFICIENT).contains(value);
         let all = |count: usize, dim: fn(usize) -> Dim| -> Option<Vec<i64>> {
             (0..count).map(|i| coefficient(dim(i)).filter(small)).collect()
         };
         let (dims, params) = (all(space.n_out(), Dim::Out)?, all(space.n_params(), Dim::Param)?);
-        (-MOST..=MOST).contains(&constant).then_some(Self { dims, params, constant })
+        (-LARGEST_CONSTANT..=LARGEST_CONSTANT).contains(&constant).then_some(Self {
+            dims,
+            params,
+            constant,
+        })
     }
 
     /// `self + factor · other`.

@@ -51,6 +51,7 @@ impl<'a> Search<'a> {
         Self { scop, source, options, budget, duals: DualCache::default(), price_of_code: 0.0 }
     }
 
+    /// The cheapest plan for all statements of the model.
     pub(super) fn best(&mut self, whole: &Group) -> Planned<Plan> {
         let instances =
             |piece: &Piece| piece.share * piece.profile.nominal_trips.iter().product::<f64>();
@@ -65,6 +66,7 @@ impl<'a> Search<'a> {
         )
     }
 
+    /// The cheapest plan for the group that the stage allows.
     pub(super) fn plan(&mut self, group: &Group, stage: Stage) -> Planned<Plan> {
         let mut group = group.clone();
         let has_loops_left = |piece: usize| View::free_rank(&group.pieces[piece], &group.path) > 0;
@@ -105,37 +107,29 @@ impl<'a> Search<'a> {
         {
             return Ok(self.inside(&group, &[steps], stage)?.under(&[steps]));
         }
-        let members = band.iter().filter(|member| member.coincident == parallel);
-        let order = if parallel { Order::Free } else { Order::Chained };
-        let levels: Vec<Level> = members
-            .map(|member| Level::new(group.add_row(|i, _| member.rows[i].clone()), order))
-            .collect();
+        let levels = add_loops(&mut group, band, parallel);
         for level in &levels {
             rebase(&mut group, level.row);
         }
-        if parallel {
-            orient(&mut group, &levels);
+        if !parallel {
+            return self.plan_carried(&group, &levels, stage);
         }
-        if parallel {
-            let mut candidates = alloc::vec![self.plan_parallel(&group, &levels, stage)?];
-            let others = band.iter().filter(|member| !member.coincident && stage == Stage::Caches);
-            let others: Vec<Level> = others
-                .map(|it| Level::new(group.add_row(|i, _| it.rows[i].clone()), Order::Chained))
-                .collect();
-            if others.len() >= 2 {
-                candidates.extend(self.triangular(&group, &others)?.into_iter().flatten());
+        orient(&mut group, &levels);
+        let mut candidates = alloc::vec![self.plan_parallel(&group, &levels, stage)?];
+        if stage == Stage::Caches {
+            let carrying = add_loops(&mut group, band, false);
+            if carrying.len() >= 2 {
+                candidates.extend(self.triangular(&group, &carrying)?.into_iter().flatten());
             }
             // A deep nest may have more parallel loops inside a carrying one, to form register tiles with.
             let is_deep = |piece: &Piece| View::free_rank(piece, &group.path) >= levels.len() + 3;
-            if let Some(&first) = others.first()
+            if let Some(&first) = carrying.first()
                 && group.pieces.iter().any(is_deep)
             {
                 candidates.push(self.inside(&group, &[first], stage)?.under(&[first]));
             }
-            self.cheapest(&group, candidates)
-        } else {
-            self.plan_carried(&group, &levels, stage)
         }
+        self.cheapest(&group, candidates)
     }
 
     /// Either the pieces have no loops left, or the scheduler found no row. The source's order
@@ -218,6 +212,13 @@ impl<'a> Search<'a> {
     }
 }
 
+/// Gives the group a row for each member that is `coincident` as asked, and returns their loops.
+fn add_loops(group: &mut Group, band: &[BandMember], coincident: bool) -> Vec<Level> {
+    let order = if coincident { Order::Free } else { Order::Chained };
+    let members = band.iter().filter(|member| member.coincident == coincident);
+    members.map(|member| Level::new(group.add_row(|i, _| member.rows[i].clone()), order)).collect()
+}
+
 /// Makes a short loop that slides with an outer one, such as `u` from `x - 1` to `x + 1`, count
 /// from a fixed start, so that its bounds are the same in all lanes.
 fn rebase(group: &mut Group, row: usize) {
@@ -253,7 +254,7 @@ fn orient(group: &mut Group, levels: &[Level]) {
     let rows: Vec<usize> = view.axes.iter().filter(descends).map(|axis| axis.level.row).collect();
     for piece in &mut group.pieces {
         for &row in &rows {
-            piece.rows[row] = piece.rows[row].plus(&piece.rows[row], -2);
+            piece.rows[row] = Row::zero(piece.domain.space()).plus(&piece.rows[row], -1);
         }
     }
 }

@@ -6,12 +6,12 @@
 
 use alloc::{vec, vec::Vec};
 
-use motzkin_presburger::{Aff, Budget, Dim, PwAff, Set, Tuple};
+use motzkin_presburger::{Budget, Dim, PwAff, Set, Tuple};
 use motzkin_scop::{Access, Array, ArrayId, Index, Scop, Storage, Threshold};
 
 use super::{
     Planned, Stop,
-    copies::copy_statement,
+    copies::{copy_statement, counters},
     emit::emit,
     group::Group,
     plan::{Level, Order, Piece, Plan},
@@ -89,7 +89,7 @@ fn factor(piece: &Piece) -> Option<i64> {
         let (along, across) = (steps.next()?, steps.next()?);
         steps.all(|step| step == 0).then_some((across, along))
     };
-    let reads = touches.iter().filter(|it| it.array == write.array && it.slopes == write.slopes);
+    let reads = touches.iter().filter(|it| it.moves_with(write));
     let offsets: Vec<(i64, i64)> = reads.filter_map(offset).collect();
     let is_chained = offsets.iter().any(|&(across, along)| across == 0 && along != 0)
         && offsets.iter().any(|&(across, _)| across != 0);
@@ -186,12 +186,7 @@ impl Grid<'_> {
         let (name, n_dims) = (if inwards { "shear" } else { "unshear" }, elements.n_dims());
         let domain = elements.with_tuple(Tuple::named(name, n_dims))?;
         let space = domain.space();
-        let counter = |dim| Index::Affine(Aff::var(space.clone(), Dim::Out(dim)));
-        let near = Access {
-            array: copy,
-            subscripts: (0..n_dims).map(counter).collect(),
-            ..access.clone()
-        };
+        let near = Access { array: copy, subscripts: counters(space, 0..n_dims), ..access.clone() };
         let subscripts = self.shear(&near.subscripts, -1).ok_or(Stop::Unsupported)?;
         let far = Access { subscripts, ..access.clone() };
         let (from, to) = if inwards { (far, near) } else { (near, far) };

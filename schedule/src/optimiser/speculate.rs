@@ -40,7 +40,7 @@ pub(super) fn speculated(scop: &Scop, source: &Source, budget: &Budget) -> Plann
         }
     }
     let safe: Set = safe.coalesce(budget)?;
-    if safe.basic_sets().count() != 1 {
+    if safe.n_disjuncts() != 1 {
         return Ok(None);
     }
 

@@ -50,17 +50,14 @@ fn mark(plan: &mut Plan, path: &mut Vec<Level>) {
 
 /// Whether the loop has several shares of work, and each run of it far more than starting threads.
 fn is_long(plan: &Plan, path: &[Level]) -> bool {
-    let mut long = false;
-    plan.visit(&mut path.to_vec(), &mut |piece, whole| {
-        let view = View::of(piece, whole);
-        let inside = || view.axes.iter().filter(|axis| axis.depth >= path.len());
-        let own = inside().next().filter(|axis| axis.depth == path.len());
+    let has_work = |view: &View<'_>| {
+        let inside = view.axes_from(path.len());
+        let own = inside.first().filter(|axis| axis.depth == path.len());
         let shares = own.map_or(0.0, |axis| {
             if axis.level.is_tile() { axis.trips * SHORT / LEAST_TILES } else { axis.trips }
         });
-        let is_front = path.last().is_some_and(|level| level.front.is_some());
-        long |= is_front
-            || shares > SHORT && inside().map(|axis| axis.trips).product::<f64>() >= LEAST_RUN;
-    });
-    long
+        shares > SHORT && inside.iter().map(|axis| axis.trips).product::<f64>() >= LEAST_RUN
+    };
+    let is_front = path.last().is_some_and(|level| level.front.is_some());
+    is_front || View::all(plan, path).iter().any(has_work)
 }

@@ -7,8 +7,8 @@ use motzkin_scop::{Hints, Threshold, tree::Annotation};
 
 use super::{
     plan::{Order, Plan},
-    profile::windows,
     view::{Axis, Motion, SHORT, View},
+    windows::windows,
 };
 use crate::scheduler::Row;
 
@@ -16,7 +16,6 @@ use crate::scheduler::Row;
 const LEAST_WORK: i64 = 1 << 13;
 /// The points of a grid, and of each of its rows, from which tiles in time outweigh their edges.
 const LEAST_GRID: i64 = 1 << 14;
-
 const LEAST_STENCIL_ROW: i64 = 96;
 /// The length from which the blocks off the diagonal outweigh those on it.
 const LEAST_BLOCKED: i64 = 160;
@@ -26,23 +25,17 @@ const LEAST_THREADED_CYCLES: f64 = 300_000.0;
 
 /// `cycles` is the plan's estimated cost on one thread.
 pub(super) fn of(plan: &Plan, cycles: f64, budget: &Budget) -> Result<Hints> {
-    let transformed = for_transforming(&View::busiest(plan, &[]), budget)?;
-    let mut threaded = Vec::new();
-    plan.visit(&mut Vec::new(), &mut |piece, path| {
-        let view = View::of(piece, path);
-        let parallel =
-            view.axes.iter().position(|axis| axis.level.annotation == Annotation::Parallel);
-        threaded.extend(parallel.map(|parallel| (view, parallel)));
+    let busiest = View::busiest(plan, &[]);
+    let transformed = for_transforming(&busiest, budget)?;
+    let on_threads = View::all(plan, &[]).into_iter().filter_map(|view| {
+        let is_parallel = |axis: &Axis| axis.level.annotation == Annotation::Parallel;
+        Some((view.axes.iter().position(is_parallel)?, view))
     });
-    let busiest = threaded.into_iter().max_by(|a, b| a.0.instances().total_cmp(&b.0.instances()));
-    let mut instances = 0.0;
-    plan.visit(&mut Vec::new(), &mut |piece, path| {
-        instances = View::of(piece, path).instances().max(instances)
-    });
-    let least = (LEAST_THREADED_CYCLES * instances / cycles).clamp(1.0, f64::from(1 << 30)) as i64;
-    let threaded =
-        busiest.map(|(view, parallel)| work_in_a_run(&view, parallel, budget)).transpose()?;
-    let threaded = threaded.map(|factors| Threshold { factors, least });
+    let on_threads = on_threads.max_by(|a, b| a.1.instances().total_cmp(&b.1.instances()));
+    let least = LEAST_THREADED_CYCLES * busiest.instances() / cycles;
+    let least = (least as i64).clamp(1, 1 << 30);
+    let threaded = on_threads.map(|(parallel, view)| work_in_a_run(&view, parallel, budget));
+    let threaded = threaded.transpose()?.map(|factors| Threshold { factors, least });
     Ok(Hints { transformed, threaded: Vec::from_iter(threaded), ..Hints::default() })
 }
 
@@ -75,7 +68,8 @@ fn for_transforming(view: &View<'_>, budget: &Budget) -> Result<Vec<Threshold>> 
     let time = view.axes.iter().find(is_time_tile).and_then(|axis| dim_of(&axis.direction));
 
     let mut transformed = vec![Threshold { factors: spans.clone(), least: LEAST_WORK }];
-    let grid = time.filter(|_| spans.len() > 2).map(|time| all_but(&spans, &[time]));
+    let grid =
+        time.filter(|_| spans.len() > 2).map(|time| [&spans[..time], &spans[time + 1..]].concat());
     transformed.extend(grid.map(|factors| Threshold { factors, least: LEAST_GRID }));
     for (i, axis) in view.axes.iter().enumerate() {
         let along_rows =
@@ -112,10 +106,6 @@ fn spans(view: &View<'_>, budget: &Budget) -> Result<Vec<PwAff>> {
         })
     };
     (0..domain.n_dims()).map(span).collect()
-}
-
-fn all_but(spans: &[PwAff], dims: &[usize]) -> Vec<PwAff> {
-    (0..spans.len()).filter(|dim| !dims.contains(dim)).map(|dim| spans[dim].clone()).collect()
 }
 
 fn dim_of(direction: &[i64]) -> Option<usize> {

@@ -54,9 +54,7 @@ impl core::ops::Add for Footprint {
 pub(super) fn traffic(view: &View<'_>, machine: &Machine) -> f64 {
     let touches = &view.piece.profile.touches;
     let is_first_of_its_kind = |&i: &usize| {
-        let alike =
-            |other: &Touch| other.array == touches[i].array && other.slopes == touches[i].slopes;
-        !view.is_scalar(i) && !touches[..i].iter().any(alike)
+        !view.is_scalar(i) && !touches[..i].iter().any(|other| other.moves_with(&touches[i]))
     };
     let streams: Vec<(usize, bool)> = (0..touches.len())
         .filter(is_first_of_its_kind)

@@ -7,6 +7,7 @@ use motzkin_presburger::Int;
 use super::{
     plan::{Level, Order, Piece, Plan},
     profile::Touch,
+    row::LARGEST_COEFFICIENT,
 };
 use crate::scheduler::{Row, linear::Kernel};
 
@@ -45,49 +46,11 @@ pub(super) enum Motion {
 
 impl<'a> View<'a> {
     pub(super) fn of(piece: &'a Piece, path: &[Level]) -> Self {
-        let n_dims = piece.domain.n_dims();
-        let mut fixed = free_directions(piece);
-        let mut free = fixed.clone();
-        let mut points: Vec<(usize, Vec<Int>)> = Vec::new();
-        for (depth, level) in path.iter().enumerate().filter(|(_, level)| !level.is_tile()) {
-            let row = integers(&piece.rows[level.row]);
-            if free.add_row(&row) {
-                points.push((depth, row));
-            }
-        }
-
-        let mut axes = Vec::new();
-        for (i, (depth, row)) in points.iter().enumerate() {
-            let mut others = fixed.clone();
-            for (_, row) in &points[i + 1..] {
-                others.add_row(row);
-            }
-            let own = &piece.rows[path[*depth].row];
-            let vectors = others.basis().iter();
-            let vectors =
-                vectors.map(|it| it.iter().map(|c| c.to_i64().unwrap_or(1)).collect::<Vec<_>>());
-            let mut direction =
-                vectors.into_iter().find(|it| own.slope(it) != 0).unwrap_or(vec![0; n_dims]);
-            let sign = own.slope(&direction).signum();
-            direction.iter_mut().for_each(|step| *step *= sign);
-            let moved =
-                direction.iter().zip(&piece.profile.nominal_trips).filter(|(step, _)| **step != 0);
-            let trips = moved.map(|(_, trips)| *trips).reduce(f64::min).unwrap_or(1.0);
-            axes.push(Axis {
-                level: path[*depth],
-                depth: *depth,
-                direction,
-                trips,
-                is_known: false,
-            });
-            fixed.add_row(row);
-        }
-
+        let mut axes = point_axes(piece, path);
         // A window or a tile shortens the innermost loop that moves its function.
         let innermost = |axes: &[Axis], row: &Row| {
             axes.iter().rposition(|axis| !axis.level.is_tile() && row.slope(&axis.direction) != 0)
         };
-
         for (row, width) in piece.windows.iter().filter(|(_, width)| *width > 1) {
             if let Some(i) = innermost(&axes, row) {
                 let trips = (*width as f64 / row.slope(&axes[i].direction).abs() as f64).max(1.0);
@@ -109,12 +72,17 @@ impl<'a> View<'a> {
         Self { piece, axes, contracted: none.clone(), shared: none }
     }
 
-    /// The view of the plan's piece with the most instances, inside the loops of `outer`.
-    pub(super) fn busiest(plan: &'a Plan, outer: &[Level]) -> Self {
+    /// The view of each of the plan's pieces, in order, inside the loops of `outer`.
+    pub(super) fn all(plan: &'a Plan, outer: &[Level]) -> Vec<Self> {
         let mut views = Vec::new();
         plan.visit(&mut outer.to_vec(), &mut |piece, path| views.push(Self::of(piece, path)));
+        views
+    }
+
+    /// The view of the plan's piece with the most instances.
+    pub(super) fn busiest(plan: &'a Plan, outer: &[Level]) -> Self {
         let busier = |a: &Self, b: &Self| a.instances().total_cmp(&b.instances());
-        views.into_iter().max_by(busier).expect("a plan has a piece")
+        Self::all(plan, outer).into_iter().max_by(busier).expect("a plan has a piece")
     }
 
     /// How many more loops the piece needs inside those of `path`.
@@ -126,6 +94,17 @@ impl<'a> View<'a> {
         free.rank()
     }
 
+    /// The axes of the loops from `depth` inward.
+    pub(super) fn axes_from(&self, depth: usize) -> &[Axis] {
+        &self.axes[self.axes.partition_point(|axis| axis.depth < depth)..]
+    }
+
+    /// Whether the access stays on one element throughout the loops from `depth` inward.
+    pub(super) fn is_still_from(&self, depth: usize, touch: &Touch) -> bool {
+        self.axes_from(depth).iter().all(|axis| axis.motion(touch) == Motion::Still)
+    }
+
+    /// The number of the piece's instances at nominal sizes.
     pub(super) fn instances(&self) -> f64 {
         self.piece.share * self.axes.iter().map(|axis| axis.trips).product::<f64>()
     }
@@ -242,6 +221,44 @@ impl Axis {
             _ => Motion::Strided,
         }
     }
+}
+
+/// The axes of the loops that are no tiles and take more than one value, at nominal sizes.
+fn point_axes(piece: &Piece, path: &[Level]) -> Vec<Axis> {
+    let n_dims = piece.domain.n_dims();
+    let mut fixed = free_directions(piece);
+    let mut free = fixed.clone();
+    let mut points: Vec<(usize, Vec<Int>)> = Vec::new();
+    for (depth, level) in path.iter().enumerate().filter(|(_, level)| !level.is_tile()) {
+        let row = integers(&piece.rows[level.row]);
+        if free.add_row(&row) {
+            points.push((depth, row));
+        }
+    }
+
+    let mut axes = Vec::new();
+    for (i, (depth, row)) in points.iter().enumerate() {
+        let mut others = fixed.clone();
+        for (_, row) in &points[i + 1..] {
+            others.add_row(row);
+        }
+        let own = &piece.rows[path[*depth].row];
+        let mut vectors = others.basis().iter().map(|it| it.iter().map(small).collect::<Vec<_>>());
+        let mut direction = vectors.find(|it| own.slope(it) != 0).unwrap_or(vec![0; n_dims]);
+        let sign = own.slope(&direction).signum();
+        direction.iter_mut().for_each(|step| *step *= sign);
+        let moved =
+            direction.iter().zip(&piece.profile.nominal_trips).filter(|(step, _)| **step != 0);
+        let trips = moved.map(|(_, trips)| *trips).reduce(f64::min).unwrap_or(1.0);
+        axes.push(Axis { level: path[*depth], depth: *depth, direction, trips, is_known: false });
+        fixed.add_row(row);
+    }
+    axes
+}
+
+/// A step so long that products with it might overflow is as good as any other for an estimate.
+fn small(step: &Int) -> i64 {
+    step.to_i64().unwrap_or(1).clamp(-LARGEST_COEFFICIENT, LARGEST_COEFFICIENT)
 }
 
 fn integers(row: &Row) -> Vec<Int> {

@@ -110,19 +110,15 @@ fn in_lockstep(path: &[Level]) -> bool {
 /// Makes the subscript that moves with the lanes of the busiest access the buffer's last.
 fn put_lanes_last(layout: &mut Layout, plan: &Plan, path: &[Level], sites: &[Site]) {
     let mut busiest = (0.0, None);
-    let mut n_pieces = 0;
-    plan.visit(&mut path.to_vec(), &mut |piece, whole| {
-        for &(_, j) in sites.iter().filter(|site| site.0 == n_pieces) {
-            let view = View::of(piece, whole);
-            if let Some(vector) = view.vector()
-                && view.instances() > busiest.0
-                && let Some(moving) =
-                    view.axes[vector].steps(&piece.profile.touches[j]).position(|step| step != 0.0)
-            {
-                busiest = (view.instances(), Some(moving));
-            }
+    let views = View::all(plan, path);
+    for &(i, j) in sites {
+        let (view, touch) = (&views[i], &views[i].piece.profile.touches[j]);
+        if let Some(vector) = view.vector()
+            && view.instances() > busiest.0
+            && let Some(moving) = view.axes[vector].steps(touch).position(|step| step != 0.0)
+        {
+            busiest = (view.instances(), Some(moving));
         }
-        n_pieces += 1;
-    });
+    }
     layout.subscripts.sort_by_key(|subscript| Some(subscript.position) == busiest.1);
 }
