@@ -95,6 +95,13 @@ fn the_output_is_the_same_at_any_number_of_threads() {
 }
 
 #[test]
+fn a_floating_point_sum_is_listed_as_a_reduction_only_on_request() {
+    let folder = folder_with("k.c", MATMUL);
+    assert!(!printed(&folder, "deps k.c").contains("reduction"));
+    assert!(printed(&folder, "deps k.c --reassociate").contains("reduction by + on sum: "));
+}
+
+#[test]
 fn each_stage_prints_as_text_and_as_json() {
     let folder = folder_with("k.c", MATMUL);
     let stages = [("scops", "b["), ("deps", "WAW"), ("schedule", "copy_in"), ("ast", "vector")];

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use motzkin::{
     Location, Options, Source, Unchanged,
-    deps::Dependences,
+    deps::{Dependences, Reassociation, Reduction, Reductions},
     ir::Span,
     scop::{Region, Scop},
 };
@@ -81,7 +81,7 @@ fn examine(
         Stage::Scops => {
             Finding { summary: "modelled".into(), text: region.to_string(), json: model(scop)? }
         }
-        Stage::Deps => dependences(scop)?,
+        Stage::Deps => dependences(scop, options)?,
         Stage::Schedule => {
             let scop = plan()?.scop;
             Finding { summary: "rescheduled".into(), text: scop.to_string(), json: model(&scop)? }
@@ -127,16 +127,25 @@ fn model(scop: &Scop) -> Result<Value, Unchanged> {
     )
 }
 
-fn dependences(scop: &Scop) -> Result<Finding, Unchanged> {
-    let list = Dependences::of(scop, None)?.list;
+fn dependences(scop: &Scop, options: &Options) -> Result<Finding, Unchanged> {
+    let all = Dependences::of(scop, None)?;
+    let list = &all.list;
     let (mut text, mut entries) = (String::new(), Vec::new());
-    for dependence in &list {
+    for dependence in list {
         let (kind, array) = (dependence.kind.to_string(), &scop.arrays[dependence.array].name);
         text += &format!("{kind} on {array}: {}\n", dependence.relation);
         entries.push(
             json!({ "kind": kind, "array": **array, "relation": dependence.relation.to_string() }),
         );
     }
+    let mode = if options.reassociate { Reassociation::All } else { Reassociation::Integers };
+    let mut reductions = Vec::new();
+    for Reduction { write, operator, links, .. } in Reductions::find(scop, &all, mode, None)?.list {
+        let (operator, array) = (operator.to_string(), &scop.arrays[write.of(scop).array].name);
+        text += &format!("reduction by {operator} on {array}: {links}\n");
+        let relation = links.to_string();
+        reductions.push(json!({ "operator": operator, "array": **array, "relation": relation }));
+    }
     let summary = format!("{} dependence{}", list.len(), if list.len() == 1 { "" } else { "s" });
-    Ok(Finding { summary, text, json: json!({ "dependences": entries }) })
+    Ok(Finding { summary, text, json: json!({ "dependences": entries, "reductions": reductions }) })
 }
