@@ -47,4 +47,4 @@ pub use motzkin_ir::Location;
 pub use options::{Disk, Files, Options};
 pub use relocate::{Immovable, relocate};
 pub use unit::{Pragma, Unit, read};
-pub use write::{Reason, Refusal, Splice, print_block, print_expr};
+pub use write::{Reason, Refusal, Splice, c_name, print_block, print_expr};

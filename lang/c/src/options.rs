@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     fmt, fs,
+    io::Read,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -87,7 +88,11 @@ pub struct Disk;
 impl Files for Disk {
     fn read(&self, path: &Path) -> Option<Vec<u8>> {
         // A device or a pipe may have no end.
-        path.is_file().then(|| fs::read(path).ok())?
+        let file = path.is_file().then(|| fs::File::open(path).ok())??;
+        // That much is already past the limit, which the reader reports.
+        let mut bytes = Vec::new();
+        file.take(crate::Limit::Bytes.value() as u64).read_to_end(&mut bytes).ok()?;
+        Some(bytes)
     }
 
     fn identity(&self, path: &Path) -> PathBuf {

@@ -28,6 +28,15 @@ pub(crate) struct Trace {
     pub packed: Vec<Tokens>,
     /// Whether the main file uses `__LINE__`.
     pub uses_line: bool,
+    pub renumberings: Vec<Renumbering>,
+}
+
+/// A `#line`, by which the `line`th line of a file has another number.
+#[derive(Debug)]
+pub(crate) struct Renumbering {
+    pub file: u32,
+    pub line: u32,
+    pub number: u32,
 }
 
 /// An outermost use of a macro.
@@ -154,6 +163,12 @@ impl Trace {
         let mentions =
             self.mentions.iter_mut().rev().map(|it| &mut it.at).take_while(|at| **at > end);
         uses.into_iter().chain(marks).chain(mentions).for_each(|at| *at = end.min(*at));
+    }
+
+    /// The number that a compiler gives to the `line`th line of a file.
+    pub fn presumed_line(&self, file: u32, line: u32) -> u32 {
+        let last = self.renumberings.iter().rfind(|it| it.file == file && it.line <= line);
+        last.map_or(line, |it| it.number.saturating_add(line - it.line))
     }
 
     /// The marks just before the token at `position`.

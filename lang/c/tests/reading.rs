@@ -165,3 +165,21 @@ fn a_variable_that_other_options_may_read_is_observed() {
     assert_eq!(observed("", "#ifndef KEEP\nreturn 0;\n#endif\nreturn i;"), "ij");
     assert_eq!(observed("", "for (int k = 0; k < 2; k++);\n#if 0\nshow(k);\n#endif"), "");
 }
+
+#[test]
+fn packing_holds_until_its_own_pop() {
+    let source = "#pragma pack(push, 1)\n#pragma pack(push, 2)\n#pragma pack(pop)\n\
+        struct packed { char c; double x; };\n#pragma pack(pop)\nstruct plain { char c; double x; };\n";
+    let size = |tag| {
+        let function = format!("long f(void) {{ return sizeof(struct {tag}); }}");
+        last_body(&with_headers(&format!("{source}{function}"), &[]).unwrap())
+    };
+    assert!(size("packed").contains("a type whose size is not known"));
+    assert_eq!(size("plain"), "return 16;\n");
+}
+
+#[test]
+fn lines_are_numbered_as_the_source_says() {
+    let source = "#define FIRST 70\n#line FIRST\n\nint f(void) { return __LINE__; }";
+    assert_eq!(last_body(&with_headers(source, &[]).unwrap()), "return 71;\n");
+}

@@ -5,7 +5,7 @@
 
 use alloc::{format, vec::Vec};
 
-use motzkin_ir::{Binary, Compare, Expr, ExprKind, Scalar, Subscript, Unary};
+use motzkin_ir::{Binary, Expr, ExprKind, Scalar, Subscript, Unary};
 
 use crate::{function::Writer, math, names::scalar_type, text::Code};
 
@@ -83,9 +83,9 @@ impl Writer<'_> {
             ExprKind::Unary(Unary::Not, _) => Code::loose(format!("!{}", next().tight())),
             ExprKind::Binary(op, ..) => binary(*op, next(), next(), wraps),
             ExprKind::Compare(op, a, _) if a.ty.scalar == Scalar::Pointer => {
-                next().method("address", []).infix(relation(*op), next().method("address", []))
+                next().method("address", []).infix(&format!("{op}"), next().method("address", []))
             }
-            ExprKind::Compare(op, ..) => next().infix(relation(*op), next()),
+            ExprKind::Compare(op, ..) => next().infix(&format!("{op}"), next()),
             ExprKind::Overflows(op, ..) => {
                 let checked = next().method(&format!("checked_{}", arithmetic(*op).1), [next()]);
                 checked.method("is_none", [])
@@ -151,17 +151,6 @@ fn binary(op: Binary, a: Code, b: Code, wraps: bool) -> Code {
         Binary::Shr => a.method("wrapping_shr", [b.cast("i64").cast("u32")]),
         Binary::Min => a.method("min", [b]),
         Binary::Max => a.method("max", [b]),
-    }
-}
-
-fn relation(op: Compare) -> &'static str {
-    match op {
-        Compare::Eq => "==",
-        Compare::Ne => "!=",
-        Compare::Lt => "<",
-        Compare::Le => "<=",
-        Compare::Gt => ">",
-        Compare::Ge => ">=",
     }
 }
 

@@ -111,19 +111,7 @@ fn record(parameter: &Parameter) -> String {
     }
 }
 
+/// Any pointer converts to `void *` and back.
 fn c_type(ty: Scalar) -> &'static str {
-    match ty {
-        Scalar::Bool => "_Bool",
-        Scalar::I8 => "signed char",
-        Scalar::U8 => "unsigned char",
-        Scalar::I16 => "short",
-        Scalar::U16 => "unsigned short",
-        Scalar::I32 => "int",
-        Scalar::U32 => "unsigned",
-        Scalar::I64 => "long",
-        Scalar::U64 => "unsigned long",
-        Scalar::F32 => "float",
-        Scalar::F64 => "double",
-        Scalar::Pointer => "void *",
-    }
+    if ty == Scalar::Pointer { "void *" } else { motzkin::c::c_name(ty) }
 }

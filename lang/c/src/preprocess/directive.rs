@@ -6,7 +6,7 @@ use super::{Preprocessor, definition::macro_name, malformed};
 use crate::{
     error::Result,
     token::{Class, Token},
-    trace::{Mark, MarkKind},
+    trace::{Mark, MarkKind, Renumbering},
 };
 
 impl Preprocessor<'_> {
@@ -34,8 +34,9 @@ impl Preprocessor<'_> {
             b"error" => {
                 return Err(malformed(format!("#error {}", self.symbols.spell(&line)), span));
             }
-            b"warning" | b"line" | b"ident" | b"sccs" => {}
-            _ if name.class == Class::Number => {}
+            b"line" => self.renumber(&line, span)?,
+            b"warning" | b"ident" | b"sccs" => {}
+            _ if name.class == Class::Number => self.renumber(&[name], span)?,
             _ => {
                 let message = format!("{} is not a directive", self.symbols.describe(&name));
                 return Err(malformed(message, name.span));
@@ -47,6 +48,35 @@ impl Preprocessor<'_> {
 
     pub(super) fn rest_of_line(&mut self) -> Vec<Token> {
         std::iter::from_fn(|| self.lex_on_line()).collect()
+    }
+
+    /// Carries out `#line`. The name of the file is left as it is.
+    fn renumber(&mut self, operands: &[Token], span: Span) -> Result<()> {
+        let first = self.expand_alone(operands, span)?.first().map(|token| token.symbol);
+        let number = first.and_then(|first| self.symbols.text(first).parse().ok());
+        let number = number.ok_or_else(|| malformed("the directive needs a line number", span))?;
+        let line = self.sources[span.file as usize].line_before(span.end).0 + 1;
+        self.trace.renumberings.push(Renumbering { file: span.file, line, number });
+        Ok(())
+    }
+
+    /// Follows `#pragma pack`. An operand that is not known, such as a label, counts as packing.
+    fn pack(&mut self, operands: &[&str]) {
+        let at = self.output.len();
+        let open = self.trace.packed.last_mut().filter(|last| last.end == usize::MAX);
+        let was_packed = open.map(|open| open.end = at).is_some();
+        let is_packed = match operands {
+            ["push", rest @ ..] => {
+                self.saved_packings.push(was_packed);
+                was_packed || !rest.is_empty()
+            }
+            ["pop", rest @ ..] => {
+                self.saved_packings.pop().unwrap_or(was_packed) || !rest.is_empty()
+            }
+            ["show"] => was_packed,
+            _ => !operands.is_empty(),
+        };
+        self.trace.packed.extend(is_packed.then_some(at..usize::MAX));
     }
 
     fn pragma(&mut self, line: &[Token], span: Span) {
@@ -100,13 +130,7 @@ impl Preprocessor<'_> {
                 MarkKind::Pragma
             }
             ["pack", ref operands @ ..] => {
-                let at = self.output.len();
-                if let Some(open) = self.trace.packed.last_mut() {
-                    open.end = open.end.min(at);
-                }
-                if operands.iter().any(|operand| operand.parse::<u32>().is_ok()) {
-                    self.trace.packed.push(at..usize::MAX);
-                }
+                self.pack(operands);
                 MarkKind::Pragma
             }
             ["motzkin", ..] => MarkKind::Request,

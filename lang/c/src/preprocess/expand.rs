@@ -131,7 +131,8 @@ impl Preprocessor<'_> {
         let (class, text) = match self.symbols.bytes(name.symbol) {
             b"__LINE__" => {
                 self.trace.uses_line |= name.span.file == 0;
-                (Class::Number, source.line_before(name.span.start).0.to_string())
+                let (line, _) = source.line_before(name.span.start);
+                (Class::Number, self.trace.presumed_line(name.span.file, line).to_string())
             }
             b"__FILE__" => (Class::String, quote(&source.path.to_string_lossy())),
             b"__COUNTER__" => {

@@ -45,6 +45,7 @@ pub(crate) fn preprocess(sources: &mut Vec<Source>, options: &Options) -> Result
         conditionals: Vec::new(),
         macros: Vec::new(),
         saved_macros: Vec::new(),
+        saved_packings: Vec::new(),
         overridable: HashSet::new(),
         pending: Vec::new(),
         current: CurrentUse::default(),
@@ -79,6 +80,8 @@ struct Preprocessor<'a> {
     macros: Vec<Option<Rc<Macro>>>,
     /// The stack of `#pragma push_macro`.
     saved_macros: Vec<(Symbol, Option<Rc<Macro>>)>,
+    /// The stack of `#pragma pack`: whether members are packed.
+    saved_packings: Vec<bool>,
     /// Macros that the user's skipped text defines, so that the system's are not to be trusted.
     overridable: HashSet<Symbol>,
     /// Tokens to be read, last first, before any more of the file.

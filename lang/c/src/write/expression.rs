@@ -2,20 +2,9 @@
 //!
 //! Invariant: printed code has the C type of its expression, after the integer promotions.
 
-use motzkin_ir::{Binary, Compare, Expr, ExprKind, Lanes, Scalar, Type, Unary};
+use motzkin_ir::{Binary, Expr, ExprKind, Lanes, Scalar, Type, Unary};
 
 use super::{code::Code, prelude::c_name, printer::Printer};
-
-pub(super) fn relation(op: Compare) -> &'static str {
-    match op {
-        Compare::Eq => "==",
-        Compare::Ne => "!=",
-        Compare::Lt => "<",
-        Compare::Le => "<=",
-        Compare::Gt => ">",
-        Compare::Ge => ">=",
-    }
-}
 
 /// C's operator, if there is one.
 pub(super) fn operator(op: Binary) -> Option<&'static str> {
@@ -55,7 +44,7 @@ impl Printer<'_> {
             ExprKind::Binary(op, a, b) => self.binary(*op, a, b),
             ExprKind::Compare(op, a, b) => {
                 let (a, b) = self.operands(a, b);
-                a.infix(relation(*op), b)
+                a.infix(&op.to_string(), b)
             }
             ExprKind::Select(condition, a, b) => self.choice(condition, a, b),
             ExprKind::Cast(a) => self.cast(a, scalar),

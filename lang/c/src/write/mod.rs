@@ -34,6 +34,7 @@ use self::{
     statement::{free_variables, has_type},
 };
 pub use self::{
+    prelude::c_name,
     printer::{print_block, print_expr},
     refusal::{Reason, Refusal},
 };
@@ -176,6 +177,7 @@ impl Unit {
 
     fn line_marker(&self, line: u32) -> String {
         let is_wanted = self.options.line_markers || self.text.trace.uses_line;
+        let line = self.text.trace.presumed_line(0, line);
         if is_wanted { format!("#line {line}\n") } else { String::new() }
     }
 

@@ -29,8 +29,8 @@ pub(super) struct Prelude {
     definitions: BTreeMap<(bool, String), String>,
 }
 
-/// The name of a type in C.
-pub(super) fn c_name(scalar: Scalar) -> &'static str {
+/// The name of a type in C, on an LP64 target. A pointer is a `char *`.
+pub fn c_name(scalar: Scalar) -> &'static str {
     match scalar {
         Scalar::Bool => "_Bool",
         Scalar::I8 => "signed char",

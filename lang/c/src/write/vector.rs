@@ -7,7 +7,7 @@ use motzkin_ir::{Binary, Compare, Expr, ExprKind, Lanes, Scalar, Type, Unary};
 
 use super::{
     code::Code,
-    expression::{operator, relation},
+    expression::operator,
     intrinsics::{mask_type, unsigned},
     printer::Printer,
 };
@@ -210,7 +210,7 @@ impl Printer<'_> {
             }
             ExprKind::Compare(op, a, b) => {
                 let natural = mask_type(a.ty.scalar.bytes(), ty.lanes);
-                let code = self.vector(a).infix(relation(*op), self.vector(b));
+                let code = self.vector(a).infix(&op.to_string(), self.vector(b));
                 let code = code.cast(&self.prelude.value_type(natural));
                 self.convert(code, natural, ty)
             }
