@@ -25,21 +25,23 @@ mod alone;
 mod call;
 mod compare;
 mod sample;
+mod verdict;
 mod world;
 
 use std::{fmt, slice};
 
-use motzkin_ir::{FunctionId, Program, Replacement, Span};
+use motzkin_ir::{Function, FunctionId, Program, Replacement, Span};
 use motzkin_schedule::{Optimised, Options, Step};
 use motzkin_scop::{Hints, Region};
 
 use self::{
     alone::alone,
-    compare::{Rounding, compare_with},
+    compare::{Rounding, compare_each},
 };
 pub use self::{
-    compare::{Difference, Doubt, Mismatch, Tally, are_close, compare},
+    compare::{are_close, compare},
     sample::{Argument, Sample, samples},
+    verdict::{Difference, Doubt, Mismatch, Tally},
 };
 use crate::{
     pipeline::{Candidate, Rewrite, candidates_in, each, lower, rewrite},
@@ -113,69 +115,78 @@ pub fn verify_as_requested(
 ) -> Vec<Report> {
     let candidates = candidates_in(program, requests, options);
     let functions: Vec<_> = candidates.chunk_by(|a, b| a.function == b.function).collect();
+    let mut blank = program.clone();
+    for function in &mut blank.functions {
+        let (name, parameters, variables, body) = Default::default();
+        *function = Function { name, parameters, variables, body, ..*function };
+    }
     let reports = each(&functions, |nests| {
-        let rewrite =
-            |nest: &Candidate| nest.attempt(|region, options| Ok(variants(region, options)));
-        let rewritten: Vec<_> =
-            nests.iter().map(|nest| rewrite(nest).unwrap_or_default()).collect();
-        let reports = |variant| {
-            let (nests, replacements): (Vec<_>, Vec<_>) = (nests.iter().zip(&rewritten))
-                .filter_map(|(nest, variants)| {
-                    let new = variants.iter().find(|new| new.variant == variant)?;
-                    Some(((nest.span, new.rounding), new.replacement.clone()))
-                })
-                .unzip();
-            reports(program, variant, &nests, &replacements, trials)
-        };
-        [Variant::TinyTiles, Variant::NoThresholds, Variant::AsWritten].map(reports)
+        // Each version is a copy of the program, so that holds only what the function reaches.
+        let (function, mut part) = (nests[0].function, blank.clone());
+        for id in motzkin_module::reachable(program, [function]) {
+            part.functions[id] = program.functions[id].clone();
+        }
+        verify_function(&part, function, nests, trials)
     });
-    reports.into_iter().flatten().flatten().collect()
+    reports.into_iter().flatten().collect()
 }
 
-/// Runs the nests of one function in it, and then alone each that this does not reach.
-fn reports(
-    program: &Program,
+/// A function with each nest rewritten that has a variant.
+struct Version {
     variant: Variant,
-    nests: &[(Span, Rounding)],
-    replacements: &[Replacement],
+    nests: Vec<(Span, Rounding)>,
+    replacements: Vec<Replacement>,
+}
+
+fn verify_function(
+    program: &Program,
+    function: FunctionId,
+    nests: &[Candidate],
     trials: &Trials,
 ) -> Vec<Report> {
-    let Some(function) = replacements.first().map(|it| it.function) else { return Vec::new() };
-    let rounding = nests.iter().map(|nest| nest.1).max().unwrap_or(Rounding::Same);
-    let mut verdict = compare_with(program, function, replacements, trials, rounding);
+    let mut versions = [Variant::TinyTiles, Variant::NoThresholds, Variant::AsWritten]
+        .map(|variant| Version { variant, nests: Vec::new(), replacements: Vec::new() });
+    for nest in nests {
+        let all = nest.attempt(|region, options| Ok(variants(region, options)));
+        for New { variant, replacement, rounding } in all.unwrap_or_default() {
+            let version = &mut versions[variant as usize];
+            version.nests.push((nest.span, rounding));
+            version.replacements.push(replacement);
+        }
+    }
+    let (versions, codes): (Vec<_>, Vec<_>) = (versions.iter())
+        .filter_map(|it| Some((it, (&it.replacements[..], it.nests.iter().map(|it| it.1).max()?))))
+        .unzip();
+    let verdicts = compare_each(program, function, &codes, trials);
+    let reports = |(version, verdict)| reports(program, function, version, verdict, trials);
+    versions.into_iter().zip(verdicts).flat_map(reports).collect()
+}
+
+/// Reports the verdict on a version, and runs alone each nest that its calls do not reach.
+fn reports(
+    program: &Program,
+    function: FunctionId,
+    &Version { variant, ref nests, ref replacements }: &Version,
+    verdict: Result<Tally, Doubt>,
+    trials: &Trials,
+) -> Vec<Report> {
+    let is_settled = variant == Variant::AsWritten || matches!(verdict, Err(Doubt::Mismatch(_)));
     let (mut reports, mut rest, mut n_new) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (&(nest, rounding), replacement)) in nests.iter().zip(replacements).enumerate() {
         let n_runs = verdict.as_ref().map_or(0, |tally| tally.n_new[index]);
-        let is_settled = n_runs > 0
-            || variant == Variant::AsWritten
-            || matches!(verdict, Err(Doubt::Mismatch(_)));
-        let own = (!is_settled).then(|| {
-            compare_with(
-                &alone(program, replacement),
-                function,
-                slice::from_ref(replacement),
-                trials,
-                rounding,
-            )
+        let own = (n_runs == 0 && !is_settled).then(|| {
+            let code = (slice::from_ref(replacement), rounding);
+            compare_each(&alone(program, replacement), function, &[code], trials).remove(0)
         });
-        match own {
-            Some(verdict @ (Ok(_) | Err(Doubt::Mismatch(_)))) => {
-                reports.push(Report {
-                    function,
-                    variant,
-                    nests: vec![nest],
-                    is_alone: true,
-                    verdict,
-                });
-            }
-            _ => {
-                rest.push(nest);
-                n_new.push(n_runs);
-            }
+        if let Some(verdict @ (Ok(_) | Err(Doubt::Mismatch(_)))) = own {
+            reports.push(Report { function, variant, nests: vec![nest], is_alone: true, verdict });
+        } else {
+            rest.push(nest);
+            n_new.push(n_runs);
         }
     }
     if !rest.is_empty() {
-        verdict = verdict.map(|tally| Tally { n_new, ..tally });
+        let verdict = verdict.map(|tally| Tally { n_new, ..tally });
         reports.insert(0, Report { function, variant, nests: rest, is_alone: false, verdict });
     }
     reports

@@ -7,7 +7,7 @@ use motzkin_ir::{
     Function, FunctionId, Program, Scalar, StmtKind, VarId, VarKind,
     interpret::{Fault, Interpreter, Value},
 };
-use motzkin_module::statements;
+use motzkin_module::{reachable, statements};
 
 use super::world::{World, real};
 
@@ -88,7 +88,7 @@ impl Call {
         let in_memory = if let Sizes::Equal = sizes { scale..scale + 1 } else { 0..scale + 1 };
         let mut world = World::new(rng.u64(..), in_memory);
 
-        let reached = reached(program, id);
+        let reached = reachable(program, [id]);
         let (mut globals, mut targets) = (BTreeMap::new(), Vec::new());
         for variable in reached.iter().flat_map(|id| &program.functions[*id].variables) {
             if let VarKind::Global { identity, bytes } = variable.kind {
@@ -214,24 +214,6 @@ fn offset(scale: u64, rng: &mut Rng) -> i64 {
     let scale = scale as i64;
     let reach = [0, 1, scale, 4 * scale, 2 * scale * scale][rng.usize(..5)];
     8 * rng.i64(-reach..=reach)
-}
-
-/// The function, and those that it calls directly or through others.
-fn reached(program: &Program, id: FunctionId) -> BTreeSet<FunctionId> {
-    let (mut seen, mut waiting) = (BTreeSet::new(), vec![id]);
-    while let Some(next) = waiting.pop() {
-        if !seen.insert(next) {
-            continue;
-        }
-        for stmt in &program.functions[next].body {
-            stmt.visit(&mut |stmt| {
-                if let StmtKind::Call { function, .. } = stmt.kind {
-                    waiting.push(function);
-                }
-            });
-        }
-    }
-    seen
 }
 
 /// Whether a `restrict` or a compiler's promise stands elsewhere than on a parameter, so that any

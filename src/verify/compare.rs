@@ -1,7 +1,5 @@
 //! Holds replacements against the function that they are of.
 
-use std::fmt;
-
 use motzkin_ir::{
     Expr, Function, FunctionId, Place, Program, Replacement, Scalar, Stmt, StmtKind,
     interpret::{Fault, Problem, Value},
@@ -9,7 +7,7 @@ use motzkin_ir::{
 use motzkin_module::statements;
 
 use super::{
-    Trials,
+    Difference, Doubt, Mismatch, Tally, Trials,
     call::Call,
     world::{COUNTER_ADDRESS, Unequal, World},
 };
@@ -26,6 +24,9 @@ const TOLERANCES: [f64; 2] = [1e-4, 1e-10];
 /// The result of a call, or why it has none.
 type Ending = Result<Option<Value>, Fault>;
 
+/// A call in which the source ends or panics: the memory that it leaves, and its result.
+type Run = (Call, World, Ending);
+
 /// How the new code rounds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rounding {
@@ -36,76 +37,6 @@ pub(super) enum Rounding {
     Regrouped,
 }
 
-/// The calls in which the new code did what the source does.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
-    /// All of them; at least one.
-    pub n_calls: u32,
-    /// Those in which arrays overlap.
-    pub n_overlapping: u32,
-    /// For each replacement, those in which its check passed and its loops ran.
-    pub n_new: Vec<u32>,
-}
-
-/// Why the new code is not shown to be right.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Doubt {
-    /// It is wrong.
-    #[error(transparent)]
-    Mismatch(Box<Mismatch>),
-    /// The source stops in every call; this is the first reason.
-    #[error("{0}")]
-    CannotRun(Fault),
-}
-
-/// A call in which the new code does something else than the source.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("for {call}, {difference}")]
-pub struct Mismatch {
-    /// The integer arguments, and the pointers that point into another's array.
-    pub call: String,
-    /// The first thing that differs.
-    pub difference: Difference,
-}
-
-/// What the new code does wrong.
-#[derive(Clone, Debug)]
-pub enum Difference {
-    /// It touches memory that is not known to be there.
-    Stray(String),
-    /// It does something else that has no meaning, or does not end.
-    Fault(Fault),
-    /// It runs to its end, where the source panics or aborts.
-    NoPanic,
-    /// A place gets another value. `None` stands for none at all.
-    Value {
-        /// An element, or the result.
-        place: String,
-        /// What the source puts there.
-        expected: Option<Value>,
-        /// What the new code puts there.
-        found: Option<Value>,
-    },
-}
-
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let show = |value: &Option<Value>| match value {
-            Some(Value::Int(value)) => value.to_string(),
-            Some(Value::Float(value)) => format!("{value:?}"),
-            None => "nothing".into(),
-        };
-        match self {
-            Self::Stray(place) => write!(f, "the new code touches {place}, which may not exist"),
-            Self::Fault(fault) => write!(f, "the new code stops: {fault}"),
-            Self::NoPanic => f.write_str("the source panics, and the new code does not"),
-            Self::Value { place, expected, found } => {
-                write!(f, "{place} gets {} and should get {}", show(found), show(expected))
-            }
-        }
-    }
-}
-
 /// Calls the function with and without the replacements, which share no fragment.
 pub fn compare(
     program: &Program,
@@ -113,81 +44,111 @@ pub fn compare(
     replacements: &[Replacement],
     trials: &Trials,
 ) -> Result<Tally, Doubt> {
-    compare_with(program, function, replacements, trials, Rounding::Same)
+    compare_each(program, function, &[(replacements, Rounding::Same)], trials).remove(0)
 }
 
-pub(super) fn compare_with(
+/// Like [`compare`], for several versions of the function. The source runs once for all of them.
+pub(super) fn compare_each(
     program: &Program,
     function: FunctionId,
-    replacements: &[Replacement],
+    versions: &[(&[Replacement], Rounding)],
     trials: &Trials,
-    rounding: Rounding,
-) -> Result<Tally, Doubt> {
-    let source = &program.functions[function];
-    let tolerance = match rounding {
-        Rounding::Same => 0.0,
-        Rounding::Regrouped => TOLERANCES[usize::from(!has_single_precision(program))],
-    };
-    let (mut beyond_tolerance, mut n_agreeing) = (Vec::new(), 0);
-    let counting: Vec<Replacement> = replacements.iter().enumerate().map(counting).collect();
-    let optimised = program.with_replacements(&counting);
-    let mut tally = Tally { n_new: vec![0; replacements.len()], ..Tally::default() };
+) -> Vec<Result<Tally, Doubt>> {
+    let begin = |&(replacements, rounding)| Ok(Comparison::new(program, replacements, rounding));
+    let mut comparisons: Vec<Result<Comparison, Doubt>> = versions.iter().map(begin).collect();
     let (mut scale, mut first_fault) = (FIRST_SCALE, None);
     for number in 0..trials.n_calls {
-        let (call, expected, result) = match fit(program, function, number, trials, &mut scale) {
-            Ok(run) => run,
-            Err(fault) => {
-                first_fault.get_or_insert(fault);
-                continue;
+        if comparisons.iter().all(Result::is_err) {
+            break;
+        }
+        let run = fit(program, function, number, trials, &mut scale);
+        if let Err(fault) | Ok((_, _, Err(fault))) = &run {
+            first_fault.get_or_insert_with(|| fault.clone());
+        }
+        let Ok(run) = run else { continue };
+        for state in &mut comparisons {
+            if let Ok(comparison) = state
+                && let Err(doubt) = comparison.add(&program.functions[function], &run, trials)
+            {
+                *state = Err(doubt);
             }
+        }
+    }
+    comparisons.into_iter().map(|state| state?.verdict(first_fault.as_ref())).collect()
+}
+
+/// What the calls so far show of one version.
+struct Comparison {
+    optimised: Program,
+    /// Zero unless sums are regrouped.
+    tolerance: f64,
+    tally: Tally,
+    /// The calls that differ in rounding, by more than the tolerance.
+    beyond_tolerance: Vec<Doubt>,
+    /// The calls that run new loops, and agree.
+    n_agreeing: usize,
+}
+
+impl Comparison {
+    fn new(program: &Program, replacements: &[Replacement], rounding: Rounding) -> Self {
+        let counting: Vec<Replacement> = replacements.iter().enumerate().map(counting).collect();
+        Self {
+            optimised: program.with_replacements(&counting),
+            tolerance: match rounding {
+                Rounding::Same => 0.0,
+                Rounding::Regrouped => TOLERANCES[usize::from(!has_single_precision(program))],
+            },
+            tally: Tally { n_new: vec![0; replacements.len()], ..Tally::default() },
+            beyond_tolerance: Vec::new(),
+            n_agreeing: 0,
+        }
+    }
+
+    /// Repeats a run of the source with the new code. Fails if that is surely wrong.
+    fn add(&mut self, source: &Function, run: &Run, trials: &Trials) -> Result<(), Doubt> {
+        let (call, expected, ending) = run;
+        let doubt = |difference| {
+            Doubt::Mismatch(Mismatch { call: call.description.clone(), difference }.into())
         };
         let mut found = expected.rewound();
-        let outcome = call.run(&optimised, &mut found, trials.max_steps.saturating_mul(SLACK));
-        let result = match (result, &outcome) {
-            (Ok(result), _) => result,
-            (Err(_), Ok(_)) => {
-                let difference = Difference::NoPanic;
-                return Err(Doubt::Mismatch(
-                    Mismatch { call: call.description, difference }.into(),
-                ));
+        let outcome = call.run(&self.optimised, &mut found, trials.max_steps.saturating_mul(SLACK));
+        let result = match (ending, &outcome) {
+            (Err(_), Ok(_)) => return Err(doubt(Difference::NoPanic)),
+            (Err(_), Err(_)) => return Ok(()),
+            // With one size at the end of its type and another at zero, new loops may idle for long.
+            (_, Err(Fault { problem: Problem::TooManySteps, .. })) if call.is_extreme() => {
+                return Ok(());
             }
-            (Err(panic), Err(_)) => {
-                first_fault.get_or_insert(panic);
-                continue;
-            }
+            (Ok(result), _) => *result,
         };
-        // With one size at the end of its type and another at zero, the new loops may idle for long.
-        if call.is_extreme()
-            && matches!(&outcome, Err(fault) if fault.problem == Problem::TooManySteps)
-        {
-            continue;
-        }
-        if let Some(difference) =
-            difference(source, (&expected, result), (&found, outcome), tolerance)
-        {
-            let is_rounding = rounding == Rounding::Regrouped
-                && matches!(
-                    difference,
-                    Difference::Value { expected: Some(_), found: Some(_), .. }
-                );
-            let doubt = Doubt::Mismatch(Mismatch { call: call.description, difference }.into());
-            if !is_rounding {
-                return Err(doubt);
+        match difference(source, (expected, result), (&found, outcome), self.tolerance) {
+            Some(rounding @ Difference::Value { expected: Some(_), found: Some(_), .. })
+                if self.tolerance > 0.0 =>
+            {
+                self.beyond_tolerance.push(doubt(rounding));
             }
-            beyond_tolerance.push(doubt);
-            continue;
+            Some(difference) => return Err(doubt(difference)),
+            None => {
+                self.n_agreeing += usize::from(!found.counted.is_empty());
+                self.tally.n_calls += 1;
+                self.tally.n_overlapping += u32::from(call.overlaps);
+                for (index, n_new) in self.tally.n_new.iter_mut().enumerate() {
+                    *n_new += u32::from(found.counted.contains(&index));
+                }
+            }
         }
-        n_agreeing += usize::from(!found.counted.is_empty());
-        tally.n_calls += 1;
-        tally.n_overlapping += u32::from(call.overlaps);
-        for (index, n_new) in tally.n_new.iter_mut().enumerate() {
-            *n_new += u32::from(found.counted.contains(&index));
+        Ok(())
+    }
+
+    fn verdict(mut self, first_fault: Option<&Fault>) -> Result<Tally, Doubt> {
+        if 3 * self.beyond_tolerance.len() > self.n_agreeing {
+            return Err(self.beyond_tolerance.swap_remove(0));
+        }
+        match first_fault {
+            Some(fault) if self.tally.n_calls == 0 => Err(Doubt::CannotRun(fault.clone())),
+            _ => Ok(self.tally),
         }
     }
-    if 3 * beyond_tolerance.len() > n_agreeing {
-        return Err(beyond_tolerance.swap_remove(0));
-    }
-    first_fault.filter(|_| tally.n_calls == 0).map_or(Ok(tally), |it| Err(Doubt::CannotRun(it)))
 }
 
 fn has_single_precision(program: &Program) -> bool {
@@ -203,7 +164,7 @@ pub(super) fn fit(
     number: u32,
     trials: &Trials,
     scale: &mut u64,
-) -> Result<(Call, World, Ending), Fault> {
+) -> Result<Run, Fault> {
     let mut tried = *scale;
     loop {
         let (call, mut world) = Call::invent(program, function, number, trials.seed, tried);

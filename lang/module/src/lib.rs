@@ -95,7 +95,7 @@ impl Module {
     /// If a name is unknown, or one of the functions or of their callees is not expressed whole.
     pub fn new(program: &Program, names: &[&str]) -> Result<Self, Refusal> {
         let exports = exports(program, names)?;
-        let reached = reachable(program, &exports);
+        let reached = reachable(program, exports.iter().copied());
         if let Some(&first) = exports.first().filter(|_| program.lowered.is_some()) {
             let construct = "been through a compiler, and only its loops are read";
             return Err(Refusal::of(&program.functions[first], construct, Span::default()));
@@ -226,8 +226,12 @@ fn exports(program: &Program, names: &[&str]) -> Result<BTreeSet<FunctionId>, Re
     names.iter().map(find).collect()
 }
 
-fn reachable(program: &Program, roots: &BTreeSet<FunctionId>) -> BTreeSet<FunctionId> {
-    let (mut seen, mut waiting) = (BTreeSet::new(), Vec::from_iter(roots.iter().copied()));
+/// The `roots`, and the functions that they call directly or through others.
+pub fn reachable(
+    program: &Program,
+    roots: impl IntoIterator<Item = FunctionId>,
+) -> BTreeSet<FunctionId> {
+    let (mut seen, mut waiting) = (BTreeSet::new(), Vec::from_iter(roots));
     while let Some(next) = waiting.pop() {
         if seen.insert(next) {
             waiting.extend(callees(&program.functions[next]));
