@@ -7,7 +7,9 @@ use motzkin_presburger::Budget;
 use motzkin_scop::jscop::{self, Jscop};
 use motzkin_scop::{Hints, Region, Step};
 
-use crate::{Options, Source, Unchanged, find_regions, lower, splice};
+use crate::{
+    Options, Source, Unchanged, candidates, lower, pipeline::each, splice, steering::options_for,
+};
 
 /// Why a JSCoP file is refused.
 #[derive(Debug, thiserror::Error)]
@@ -35,18 +37,15 @@ pub struct Imported {
 }
 
 /// The nests of `source` that have a model, each under a name: its function's, `___`, and its number
-/// among these nests of the function, from 0.
+/// among these nests of the function, from 0. A nest that is turned off has no model.
 pub fn named_regions(source: &impl Source) -> Vec<(String, Region)> {
     let mut counts = BTreeMap::new();
     let named = |region: Region| {
         let count = counts.entry(region.function).and_modify(|count| *count += 1).or_insert(0);
         (format!("{}___{count}", source.program().functions[region.function].name), region)
     };
-    find_regions(source.program())
-        .into_iter()
-        .filter_map(|(_, found)| found.ok())
-        .map(named)
-        .collect()
+    let nests = candidates(source, &Options::default());
+    nests.iter().filter_map(|nest| nest.region().cloned()).map(named).collect()
 }
 
 /// The JSCoP file of one of the [`named_regions`] of `source`.
@@ -63,7 +62,7 @@ pub fn export_jscop(
 }
 
 /// Rewrites each of `regions` as the file of its name prescribes, and optimises those that have
-/// none. An error comes with the name of the file at fault.
+/// none as the source's requests say. An error comes with the name of the file at fault.
 ///
 /// The new loops run at all sizes, behind the usual run-time check and a test of the file's context.
 pub fn import_jscop(
@@ -72,16 +71,20 @@ pub fn import_jscop(
     files: &BTreeMap<String, Jscop>,
     options: &Options,
 ) -> Result<Imported, (String, Box<ImportError>)> {
+    let requests = source.requests();
+    let outcomes = each(regions, |(name, region)| match files.get(name) {
+        Some(file) => prescribed(source, region, file).map(Some).map_err(Box::new),
+        None => Ok(options_for(region.scop.span, &requests, options)
+            .ok()
+            .and_then(|options| splice(source, region, &options).ok())
+            .map(|(_, splice)| (splice, None))),
+    });
     let (mut splices, mut changed_results) = (Vec::new(), Vec::new());
-    for (name, region) in regions {
-        let Some(file) = files.get(name) else {
-            splices.extend(splice(source, region, options).map(|(_, splice)| splice));
-            continue;
-        };
-        let (splice, change) =
-            prescribed(source, region, file).map_err(|error| (name.clone(), Box::new(error)))?;
-        splices.push(splice);
-        changed_results.extend(change.map(|violation| (name.clone(), violation)));
+    for ((name, _), outcome) in regions.iter().zip(outcomes) {
+        if let Some((splice, change)) = outcome.map_err(|error| (name.clone(), error))? {
+            splices.push(splice);
+            changed_results.extend(change.map(|violation| (name.clone(), violation)));
+        }
     }
     Ok(Imported { text: source.write(&splices), changed_results })
 }

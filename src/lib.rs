@@ -1,4 +1,4 @@
-//! Motzkin finds the loop nests of a C file and rewrites them to give the same bits sooner.
+//! Motzkin finds the loop nests of C or LLVM IR and rewrites them to give the same bits sooner.
 //!
 //! ```
 //! use motzkin::{Options, c};
@@ -20,7 +20,9 @@
 pub mod calc;
 pub mod explain;
 mod host;
+pub mod input;
 mod jscop;
+mod notation;
 mod pipeline;
 pub mod plot;
 mod source;

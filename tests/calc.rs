@@ -98,6 +98,7 @@ fn growth_and_nesting_end_in_an_error_on_a_small_stack() {
         "a := 3;".to_owned() + &"a := a * a;".repeat(100),
         "a := \"x\";".to_owned() + &"a := a + a;".repeat(100),
         "a := 1;".to_owned() + &"a := (a, a);".repeat(100),
+        "a := 1;".to_owned() + &format!("a := ({});", "a, ".repeat(100)).repeat(4),
     ];
     let check = move || {
         for script in scripts {

@@ -4,7 +4,9 @@ mod common;
 
 use std::fs;
 
-use common::{MATMUL, command, complaint, content, folder_with, printed, run};
+use common::{
+    MATMUL, command, compilers, complaint, content, execute, executed, folder_with, printed, run,
+};
 
 #[test]
 fn the_output_may_replace_the_input_and_keeps_the_original_loops() {
@@ -132,4 +134,67 @@ fn the_help_has_examples_and_the_other_manuals_know_the_options() {
     assert!(printed(&folder, "man").contains(".TH motzkin 1"));
     printed(&folder, "man pages");
     assert!(content(&folder, "pages/motzkin-cc.1").contains("report"));
+}
+
+#[test]
+fn no_output_of_another_kind_overwrites_an_input() {
+    let source = format!("#include \"k.h\"\n{MATMUL}");
+    let folder = folder_with("k.c", &source);
+    fs::write(folder.path().join("k.h"), "int precious;").unwrap();
+    for arguments in ["opt k.c -o ./k.h", "opt k.c -o o.c --dependency-file k.c", "plot k.c -o k.c"]
+    {
+        assert!(complaint(&folder, arguments).contains("it is an input"), "{arguments}");
+    }
+    assert_eq!(
+        (content(&folder, "k.c"), content(&folder, "k.h")),
+        (source, "int precious;".into())
+    );
+}
+
+#[test]
+fn the_name_of_the_output_must_suit_its_language() {
+    let folder = folder_with("k.c", MATMUL);
+    for arguments in ["opt k.c -o k.ll", "opt k.c -o k.o", "opt k.ll -o k.c"] {
+        assert_eq!(run(&folder, arguments).status.code(), Some(2), "{arguments}");
+    }
+    assert_eq!(printed(&folder, "opt k.c -o -"), printed(&folder, "opt k.c"));
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn a_huge_file_is_refused_by_its_size() {
+    let folder = folder_with("k.c", "");
+    let file = fs::File::create(folder.path().join("huge.st")).unwrap();
+    file.set_len(motzkin::input::MAX_BYTES + 1).unwrap();
+    assert!(complaint(&folder, "ast huge.st").contains("exceeds the limit of 512 MiB"));
+}
+
+#[test]
+fn requests_hold_beside_jscop_files() {
+    let off =
+        MATMUL.replace("matmul(", "other(").replacen("  for", "#pragma motzkin off\n  for", 1);
+    let folder = folder_with("k.c", &format!("{MATMUL}{off}"));
+    assert_eq!(printed(&folder, "scops k.c --jscop models").lines().count(), 1);
+    assert!(printed(&folder, "opt k.c --jscop models").ends_with(&off));
+}
+
+#[test]
+fn the_numbers_that_a_source_gives_its_lines_are_kept() {
+    let source = format!("#line 100 \"k.y\"\n{MATMUL}int main(void) {{ return __LINE__; }}\n");
+    let folder = folder_with("k.c", &source);
+    printed(&folder, "opt k.c -o out.c");
+    for compiler in compilers() {
+        executed(&folder, &format!("{compiler} out.c -o out"));
+        let line = 100 + MATMUL.lines().count() as i32;
+        assert_eq!(execute(&folder, "out").status.code(), Some(line));
+    }
+}
+
+#[test]
+fn a_function_that_is_passed_over_is_not_taken_for_one_without_loops() {
+    let folder = folder_with("k.c", "void f(int n) {\n  EACH(i, n) {}\n}\n");
+    for subcommand in ["scops", "verify", "plot"] {
+        let said = String::from_utf8(run(&folder, &format!("{subcommand} k.c")).stderr).unwrap();
+        assert!(said.contains("k.c:2:") && said.contains("not read"), "{subcommand}: {said}");
+    }
 }

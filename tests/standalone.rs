@@ -1,19 +1,17 @@
 //! What a module takes and refuses, and `opt` with the outputs `.rs` and `.wasm`.
 //! `bench/trials` runs what the writers write.
 
-use std::{fs, process::Command};
+mod common;
+
+use std::fs;
+
+use common::{MATMUL, command, folder_with};
 
 /// The exit status, the output file and the message of `opt` on a source.
 fn opt(source: &str, output: &str, flags: &[&str]) -> (i32, Option<Vec<u8>>, String) {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("in.c"), source).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_motzkin"));
-    let run = command
-        .args(["opt", "in.c", "-o", output])
-        .args(flags)
-        .current_dir(&folder)
-        .output()
-        .unwrap();
+    let folder = folder_with("in.c", source);
+    let run =
+        command(folder.path(), &format!("opt in.c -o {output}")).args(flags).output().unwrap();
     let written = fs::read(folder.path().join(output)).ok();
     (run.status.code().unwrap(), written, String::from_utf8(run.stderr).unwrap())
 }
@@ -22,16 +20,14 @@ fn rust(source: &str, flags: &[&str]) -> String {
     String::from_utf8(opt(source, "out.rs", flags).1.unwrap()).unwrap()
 }
 
-const PRODUCT: &str = include_str!("../examples/matmul.c");
-
 #[test]
 fn the_extension_picks_the_writer_and_a_flag_leaves_the_loops() {
     let [fast, plain] =
-        [&[][..], &["--unoptimised"]].map(|flags| opt(PRODUCT, "out.wasm", flags).1.unwrap());
+        [&[][..], &["--unoptimised"]].map(|flags| opt(MATMUL, "out.wasm", flags).1.unwrap());
     assert!(fast.starts_with(b"\0asm") && plain.starts_with(b"\0asm") && plain.len() < fast.len());
-    assert!(rust(PRODUCT, &[]).contains(".spans("));
-    assert!(!rust(PRODUCT, &["--unoptimised"]).contains(".spans("));
-    assert!(!rust(PRODUCT, &["--off", "matmul"]).contains(".spans("));
+    assert!(rust(MATMUL, &[]).contains(".spans("));
+    assert!(!rust(MATMUL, &["--unoptimised"]).contains(".spans("));
+    assert!(!rust(MATMUL, &["--off", "matmul"]).contains(".spans("));
 }
 
 #[test]
@@ -47,6 +43,8 @@ fn uses_decide_the_signature() {
         scale: &[f64], total: &mut [i64])";
     let text = rust(source, &[]);
     assert!(text.contains(signature), "{text}");
+    let (_, _, said) = opt(source, "out.wasm", &[]);
+    assert!(said.contains("`f` also takes the address of `scale`, `total`"), "{said}");
 }
 
 #[test]
@@ -81,8 +79,8 @@ fn a_construct_that_cannot_be_written_is_named_with_its_place() {
 
 #[test]
 fn options_that_do_not_suit_the_output_are_refused() {
-    assert_eq!(opt(PRODUCT, "out.rs", &["--parallel"]).0, 2);
-    assert_eq!(opt(PRODUCT, "out.c", &["--unoptimised"]).0, 2);
-    let (status, _, said) = opt(PRODUCT, "out.wasm", &["--function", "absent"]);
+    assert_eq!(opt(MATMUL, "out.rs", &["--parallel"]).0, 2);
+    assert_eq!(opt(MATMUL, "out.c", &["--unoptimised"]).0, 2);
+    let (status, _, said) = opt(MATMUL, "out.wasm", &["--function", "absent"]);
     assert!(status == 1 && said.contains("`absent`: no function of that name"), "{said}");
 }

@@ -1,6 +1,6 @@
 //! The operators on loop nests: reading one from C, its dataflow, a new schedule, and its code.
 
-use std::{collections::BTreeMap, fs};
+use std::collections::BTreeMap;
 
 use motzkin_codegen::Generator;
 use motzkin_deps::{AccessInfo, Order};
@@ -39,7 +39,7 @@ pub(super) fn phrase(
 
 /// The domain, must-writes, may-writes, reads and schedule of the first nest that can be modelled.
 pub(super) fn parse_file(path: &str) -> Result<Value, Reason> {
-    let bytes = fs::read(path).map_err(|error| Reason::File { path: path.into(), error })?;
+    let bytes = super::read_bytes(path)?;
     let unit = motzkin_c::read(path.as_ref(), &bytes, &motzkin_c::Options::default())?;
     let nests = crate::find_regions(unit.program());
     if let Some(region) = nests.iter().find_map(|(_, nest)| nest.as_ref().ok()) {

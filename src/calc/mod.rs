@@ -179,9 +179,13 @@ fn checked(place: Word, result: Result<Value, Reason>) -> Result<Value, Fault> {
     result.and_then(Value::within_limits).map_err(|reason| place.fault(reason))
 }
 
+fn read_bytes(path: &str) -> Result<Vec<u8>, Reason> {
+    crate::input::read_file(path.as_ref())
+        .map_err(|error| Reason::File { path: path.into(), error })
+}
+
 fn read_text(path: &str) -> Result<String, Reason> {
-    let bytes = fs::read(path).map_err(|error| Reason::File { path: path.into(), error })?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(String::from_utf8_lossy(&read_bytes(path)?).into_owned())
 }
 
 /// The value that `write` has left in the file at `path`.

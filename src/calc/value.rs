@@ -6,13 +6,15 @@ use motzkin_presburger::{Error, Int, PwMultiAff, Space, Tuple, UnionMap, UnionSe
 use motzkin_scop::Schedule;
 
 use super::Reason;
+use crate::notation::{self, SetOrMap};
 
 /// The most dimensions and nested tuples in one space, and the most bits in an integer.
 const MAX_SHAPE: usize = 1 << 10;
 const MAX_BITS: u64 = 1 << 20;
 
-/// How deep lists may nest, and the most bytes in a string.
+/// How deep lists may nest, the most values in one at all depths, and the most bytes in a string.
 const MAX_LIST_DEPTH: usize = 4;
+const MAX_ITEMS: usize = 1 << 16;
 const MAX_TEXT: usize = 1 << 24;
 
 /// The result of an expression. It displays as one line; `{:#}` lays out code and schedule trees.
@@ -63,20 +65,15 @@ impl Value {
         )
     }
 
-    /// Reads a schedule tree, a set or a map. If it is neither of the last two, the reading that
-    /// gets further explains why.
+    /// Reads a schedule tree, a set or a map.
     pub(super) fn from_braces(text: &str) -> Result<Self, Error> {
         let first_key = text[1..].split_once(':').map(|(key, _)| key.trim().trim_matches('"'));
         if first_key == Some("domain") {
             return Ok(Self::Schedule(Box::new(text.parse()?)));
         }
-        let place = |error: &Error| match error {
-            Error::Parse { line, column, .. } => (*line, *column),
-            _ => (0, 0),
-        };
-        text.parse().map(Self::Set).or_else(|as_set| {
-            let further = |as_map| if place(&as_map) > place(&as_set) { as_map } else { as_set };
-            text.parse().map(Self::Map).map_err(further)
+        Ok(match notation::read(text)? {
+            SetOrMap::Set(set) => Self::Set(set),
+            SetOrMap::Map(map) => Self::Map(map),
         })
     }
 
@@ -121,9 +118,15 @@ impl Value {
                 "the size of the tuples"
             }
             _ if self.list_depth() > MAX_LIST_DEPTH => "the nesting of the list",
+            _ if self.n_values() > MAX_ITEMS => "the length of the list",
             _ => return Ok(self),
         };
         Err(Reason::TooLarge(excess))
+    }
+
+    fn n_values(&self) -> usize {
+        let Self::List(items) = self else { return 1 };
+        1 + items.iter().map(Self::n_values).sum::<usize>()
     }
 
     fn list_depth(&self) -> usize {

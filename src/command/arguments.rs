@@ -14,7 +14,7 @@ use crate::{
     steering::{Places, Reach},
 };
 
-/// Rewrites the loop nests of C files to give the same bits sooner.
+/// Rewrites the loop nests of C or LLVM IR to give the same bits sooner.
 #[derive(Parser)]
 #[command(
     version,
@@ -31,10 +31,12 @@ pub struct Motzkin {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Optimise the loop nests of a C file
+    /// Optimise the loop nests of a C or .ll file
     #[command(after_help = "Examples:
   motzkin opt kernel.c -o fast.c --machine avx2
-  motzkin opt kernel.c -o fast.c --off setup --tile 12=32,32")]
+  motzkin opt kernel.c -o fast.c --off setup --tile 12=32,32
+  motzkin opt kernel.ll -o fast.ll
+  motzkin opt kernel.c -o kernel.wasm")]
     Opt(Opt),
     /// Say what is done to each nest, or why not
     Explain(Explain),

@@ -2,10 +2,13 @@
 
 use std::{
     env,
-    io::{self, ErrorKind, IsTerminal, Read},
+    io::{self, ErrorKind, IsTerminal},
 };
 
-use motzkin::calc::{Calculator, Reason};
+use motzkin::{
+    calc::{Calculator, Reason},
+    input,
+};
 use rustyline::{DefaultEditor, error::ReadlineError};
 
 use crate::{Failure, arguments::Calc, files};
@@ -19,8 +22,7 @@ pub fn run(arguments: &Calc) -> Result<(), Failure> {
         Some(path) if path != "-" => (path.display().to_string(), files::read(path)?),
         None if io::stdin().is_terminal() => return prompt(&mut calculator),
         _ => {
-            let mut script = Vec::new();
-            io::stdin().read_to_end(&mut script).map_err(|error| format!("<stdin>: {error}"))?;
+            let script = input::read(io::stdin()).map_err(|error| format!("<stdin>: {error}"))?;
             ("<stdin>".into(), script)
         }
     };

@@ -7,6 +7,7 @@ use anstream::{AutoStream, ColorChoice, stream::RawStream};
 use motzkin::{
     Location, Options, Source,
     explain::{Excerpt, Explained, Explanation, Verdict, explain},
+    steering::Wish,
 };
 
 use crate::Failure;
@@ -47,11 +48,27 @@ pub fn render(explanation: &Explanation) -> String {
 
 /// The optimised file, unless a request is refused. That is shown on standard error.
 pub fn optimise(source: &impl Source, options: &Options) -> Result<Vec<u8>, Failure> {
-    if source.requests().is_empty() {
+    if !may_refuse(source) {
         return Ok(motzkin::optimise(source, options).text);
     }
     let Explained { text, nests } = explain(source, options);
     if show_refusals(&nests) { Err(REFUSED.into()) } else { Ok(text) }
+}
+
+/// Fails if a request is refused. That is shown on standard error.
+pub fn confirm_requests(source: &impl Source, options: &Options) -> Result<(), Failure> {
+    if may_refuse(source) { optimise(source, options).map(drop) } else { Ok(()) }
+}
+
+fn may_refuse(source: &impl Source) -> bool {
+    source.requests().iter().any(|it| !matches!(it.wish, Ok(Wish::Off | Wish::Machine(_))))
+}
+
+/// Names on standard error what the reader has passed over, since any loops there are not listed.
+pub fn note_unread(source: &impl Source) {
+    for (place, why) in source.unread() {
+        eprintln!("motzkin: {place}: note: this part is not read: {why}");
+    }
 }
 
 /// Shows the nests whose requests were refused on standard error, and says whether there were any.

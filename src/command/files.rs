@@ -9,7 +9,38 @@ use std::{
 use crate::Failure;
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
-    fs::read(path).map_err(|error| format!("{}: cannot read it: {error}", path.display()).into())
+    motzkin::input::read_file(path)
+        .map_err(|error| format!("{}: cannot read it: {error}", path.display()).into())
+}
+
+/// Whether the name ends in one of the extensions, in either case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
+}
+
+/// Fails if writing `output` would destroy one of the `inputs`.
+pub fn spare<'a>(inputs: impl IntoIterator<Item = &'a Path>, output: &Path) -> Result<(), Failure> {
+    let real = |path: &Path| fs::canonicalize(path).ok().filter(|real| real.is_file());
+    let Some(target) = real(output) else { return Ok(()) };
+    if inputs.into_iter().any(|input| real(input).as_ref() == Some(&target)) {
+        return Err(
+            format!("{}: it is an input, so it is not overwritten", output.display()).into()
+        );
+    }
+    Ok(())
+}
+
+pub fn make_folder(path: &Path) -> Result<(), Failure> {
+    fs::create_dir_all(path)
+        .map_err(|error| format!("{}: cannot make the folder: {error}", path.display()).into())
+}
+
+/// Writes what `-o` names, or to standard output if that is nothing or `-`.
+pub fn deliver(output: Option<&Path>, bytes: &[u8]) -> Result<(), Failure> {
+    match output.filter(|path| *path != "-") {
+        Some(path) => write(path, bytes),
+        None => print(bytes),
+    }
 }
 
 /// Writes to standard output. A reader that stops early, such as `head`, is no failure.

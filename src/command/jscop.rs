@@ -2,13 +2,12 @@
 
 use std::{
     collections::BTreeMap,
-    fs,
     path::{Path, PathBuf},
 };
 
 use motzkin::{Options, Source};
 
-use crate::{Failure, files, problems, reader::Task};
+use crate::{Failure, diagnostic, files, problems, reader::Task};
 
 fn path_of(folder: &Path, name: &str) -> PathBuf {
     folder.join(format!("{name}.jscop"))
@@ -25,12 +24,12 @@ impl Task for Export<'_> {
 
     fn run(&self, source: &impl Source) -> Result<(), Failure> {
         let Self { input, folder } = self;
+        diagnostic::note_unread(source);
         let regions = motzkin::named_regions(source);
         if regions.is_empty() {
             return files::print(format!("{}: no nest has a model\n", input.display()).as_bytes());
         }
-        fs::create_dir_all(folder)
-            .map_err(|error| format!("{}: cannot make the folder: {error}", folder.display()))?;
+        files::make_folder(folder)?;
         for (name, region) in &regions {
             let path = path_of(folder, name);
             files::write(
@@ -49,6 +48,7 @@ pub fn import(
     folder: &Path,
     options: &Options,
 ) -> Result<(Vec<u8>, Vec<PathBuf>), Failure> {
+    diagnostic::confirm_requests(source, options)?;
     let regions = motzkin::named_regions(source);
     let mut found = BTreeMap::new();
     for (name, _) in &regions {

@@ -38,7 +38,7 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<ExitCode, Failure> {
     let outcome = match command {
-        Command::Opt(arguments) => arguments.input.give_to(&arguments),
+        Command::Opt(arguments) => opt::run(&arguments),
         Command::Verify(arguments) => arguments.input.give_to(&arguments),
         Command::Scops { show, jscop: Some(folder) } => {
             show.input.give_to(&jscop::Export { input: &show.input.file, folder: &folder })

@@ -1,6 +1,6 @@
 //! `motzkin completions` and `motzkin man`: the command line, described for other programs.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use clap::CommandFactory;
 use clap_complete::Shell;
@@ -20,7 +20,7 @@ pub fn man(folder: Option<&Path>) -> Result<(), Failure> {
         clap_mangen::Man::new(Motzkin::command()).render(&mut page)?;
         return files::print(&page);
     };
-    fs::create_dir_all(folder)
-        .and_then(|()| clap_mangen::generate_to(Motzkin::command(), folder))
+    files::make_folder(folder)?;
+    clap_mangen::generate_to(Motzkin::command(), folder)
         .map_err(|error| format!("{}: cannot write to it: {error}", folder.display()).into())
 }

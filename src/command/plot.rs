@@ -4,16 +4,17 @@ use std::path::PathBuf;
 
 use clap::Args;
 use motzkin::{
-    Source,
+    Candidate, Source,
     plot::{self, Subject, View},
     presburger::Error,
     schedule::scheduler::ScheduleError,
 };
+use rayon::prelude::*;
 
 use crate::{
     Failure,
     arguments::{Input, Tuning},
-    files,
+    diagnostic, files,
     reader::Task,
 };
 
@@ -49,10 +50,12 @@ type Row = (String, Option<Subject>);
 pub fn run(arguments: &Plot) -> Result<(), Failure> {
     let path = &arguments.input.file;
     let written = path.to_string_lossy();
-    let extension = path.extension().unwrap_or_default();
+    if let Some(output) = &arguments.output {
+        files::spare([path.as_path()], output)?;
+    }
     let rows = if written.contains('{') && !path.exists() {
         notation(&written, "<argument>")?
-    } else if NOTATION.iter().any(|it| extension.eq_ignore_ascii_case(it)) {
+    } else if files::has_extension(path, &NOTATION) {
         notation(&String::from_utf8_lossy(&files::read(path)?), &written)?
     } else {
         arguments.input.give_to(arguments)?
@@ -77,25 +80,20 @@ pub fn run(arguments: &Plot) -> Result<(), Failure> {
         axes: arguments.axes.clone(),
         size: arguments.size,
     };
-    let mut drawn = Vec::new();
-    for (heading, subject) in &rows {
-        let panels = subject.as_ref().map(|subject| subject.panels(&view));
-        drawn.push((heading, panels.transpose()?.unwrap_or_default()));
-    }
-    let drawn: Vec<_> = drawn.iter().map(|(heading, panels)| (&heading[..], &panels[..])).collect();
-    let text = plot::svg(&drawn);
-    match &arguments.output {
-        Some(output) => files::write(output, text.as_bytes()),
-        None => files::print(text.as_bytes()),
-    }
+    let draw = |(_, subject): &Row| subject.as_ref().map_or(Ok(Vec::new()), |it| it.panels(&view));
+    let panels: Vec<_> = rows.par_iter().map(draw).collect();
+    let panels = panels.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let drawn: Vec<_> = rows.iter().zip(&panels).map(|(row, it)| (&row.0[..], &it[..])).collect();
+    files::deliver(arguments.output.as_deref(), plot::svg(&drawn).as_bytes())
 }
 
 impl Task for Plot {
     type Output = Vec<Row>;
 
     fn run(&self, source: &impl Source) -> Result<Vec<Row>, Failure> {
-        let mut rows = Vec::new();
-        for nest in motzkin::candidates(source, &self.tuning.options()) {
+        diagnostic::note_unread(source);
+        let options = self.tuning.options();
+        let row = |nest: &Candidate| {
             let name = &source.program().functions[nest.function].name;
             let mut heading = format!("{}: in {name}", source.locate(nest.span));
             let plan = nest.attempt(|region, options| motzkin::splice(source, region, options));
@@ -103,8 +101,9 @@ impl Task for Plot {
             let subject = nest.region().and_then(|region| {
                 Subject::of_nest(&region.scop, plan.as_ref().map(|(plan, _)| plan)).ok()
             });
-            rows.push((heading, subject));
-        }
+            (heading, subject)
+        };
+        let rows: Vec<Row> = motzkin::candidates(source, &options).par_iter().map(row).collect();
         if rows.is_empty() {
             return Err(format!("{}: no loops", self.input.file.display()).into());
         }

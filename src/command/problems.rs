@@ -30,9 +30,7 @@ type Answer = (String, Value);
 
 /// The entry of [`KINDS`] for the file, unless it is source code.
 pub fn kind(path: &Path) -> Option<(&'static str, &'static str)> {
-    KINDS.into_iter().find(|(extension, _)| {
-        path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
-    })
+    KINDS.into_iter().find(|(extension, _)| files::has_extension(path, &[extension]))
 }
 
 /// The error for a file of that `kind`, given to a subcommand that does not take it.

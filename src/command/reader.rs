@@ -18,6 +18,10 @@ pub trait Task {
     fn run(&self, source: &impl Source) -> Result<Self::Output, Failure>;
 }
 
+pub fn is_llvm(path: &Path) -> bool {
+    files::has_extension(path, &["ll", "bc"])
+}
+
 /// Reads the file at `path`, and gives it to `task`.
 pub fn read<T: Task>(
     path: &Path,
@@ -29,8 +33,7 @@ pub fn read<T: Task>(
         return Err(problems::wrong_subcommand(path, kind));
     }
     let bytes = files::read(path)?;
-    let extension = path.extension().unwrap_or_default();
-    if extension.eq_ignore_ascii_case("ll") || extension.eq_ignore_ascii_case("bc") {
+    if is_llvm(path) {
         return task.run(&places.apply(llvm::read(path, &bytes)?, reach)?);
     }
     task.run(&places.apply(c::read(path, &bytes, &preprocessing.options())?, reach)?)

@@ -3,14 +3,15 @@
 use std::fmt::Write;
 
 use motzkin::{
-    Location, Options, Source, Unchanged,
+    Candidate, Location, Options, Source, Unchanged,
     deps::{Dependences, Reassociation, Reduction, Reductions},
     ir::Span,
     scop::{Region, Scop},
 };
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use crate::{Failure, arguments::Show, files, problems, reader::Task};
+use crate::{Failure, arguments::Show, diagnostic, files, problems, reader::Task};
 
 #[derive(Clone, Copy)]
 pub enum Stage {
@@ -45,12 +46,16 @@ impl Task for Shown<'_> {
 
     fn run(&self, source: &impl Source) -> Result<(), Failure> {
         let Self { stage, arguments } = *self;
+        diagnostic::note_unread(source);
         let options = arguments.tuning.options();
         let (mut text, mut nests) = (String::new(), Vec::new());
-        for nest in motzkin::candidates(source, &options) {
-            let (function, span) = (nest.function, nest.span);
+        let candidates = motzkin::candidates(source, &options);
+        let finding = |nest: &Candidate| {
             let outcome = nest.attempt(|region, options| examine(stage, source, region, options));
-            let finding = outcome.unwrap_or_else(|why| left_alone(&why, source));
+            outcome.unwrap_or_else(|why| left_alone(&why, source))
+        };
+        let findings: Vec<Finding> = candidates.par_iter().map(finding).collect();
+        for (&Candidate { function, span, .. }, finding) in candidates.iter().zip(findings) {
             let function = &source.program().functions[function].name;
             writeln!(text, "{}: in `{function}`: {}", source.locate(span), finding.summary)?;
             for line in finding.text.lines() {

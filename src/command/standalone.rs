@@ -1,13 +1,14 @@
 //! `motzkin opt -o OUT.rs` and `-o OUT.wasm`.
 
-use clap::error::ErrorKind;
+use std::path::Path;
+
 use motzkin::{
     Machine, Source, rust,
-    standalone::{self, Module, Reason, Refusal},
+    standalone::{self, Module, Origin, Reason, Refusal},
     wasm,
 };
 
-use crate::{Failure, arguments::Opt, diagnostic};
+use crate::{Failure, arguments::Opt, diagnostic, files};
 
 /// A writer of whole functions.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,34 +17,12 @@ pub enum Writer {
     Wasm,
 }
 
-/// The writer that the output's extension names. Other options that do not suit it end the command.
-pub fn writer(arguments: &Opt) -> Option<Writer> {
-    let writer = match arguments.output.as_ref().and_then(|path| path.extension()?.to_str()) {
-        Some("rs") => Some(Writer::Rust),
-        Some("wasm") => Some(Writer::Wasm),
-        _ => None,
-    };
-    let (flags, rule) = match writer {
-        Some(_) => (
-            [
-                ("--parallel", arguments.tuning.options().parallel),
-                ("--jscop", arguments.jscop.is_some()),
-            ],
-            "cannot be used with",
-        ),
-        None => (
-            [
-                ("--function", !arguments.functions.is_empty()),
-                ("--unoptimised", arguments.unoptimised),
-            ],
-            "needs",
-        ),
-    };
-    if let Some((flag, _)) = flags.into_iter().find(|(_, is_given)| *is_given) {
-        let message = format!("{flag} {rule} an output that ends in .rs or .wasm\n");
-        clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
+impl Writer {
+    /// The writer that the extension names.
+    pub fn for_output(path: &Path) -> Option<Self> {
+        let writers = [("rs", Self::Rust), ("wasm", Self::Wasm)];
+        writers.into_iter().find(|(name, _)| files::has_extension(path, &[name])).map(|it| it.1)
     }
-    writer
 }
 
 pub fn translate(
@@ -70,20 +49,30 @@ pub fn translate(
     }
     module.name_members(|span| source.text(span).into());
     if !arguments.unoptimised {
-        let mut options = arguments.tuning.options();
-        if writer == Writer::Wasm && arguments.tuning.machine.is_none() {
-            options.machine = Machine::SSE2;
-        }
-        let requests = source.requests();
-        if !requests.is_empty() {
-            // This shows what is refused.
-            diagnostic::optimise(source, &options)?;
-        }
-        module = standalone::optimise_as_requested(&module, &requests, &options).0;
+        let usual = if writer == Writer::Wasm { Machine::SSE2 } else { motzkin::host_machine() };
+        let options = arguments.tuning.options_or(usual);
+        diagnostic::confirm_requests(source, &options)?;
+        module = standalone::optimise_as_requested(&module, &source.requests(), &options).0;
     }
     let output = match writer {
         Writer::Rust => rust::write(&module).map(String::into_bytes),
-        Writer::Wasm => wasm::write(&module),
+        Writer::Wasm => wasm::write(&module).inspect(|_| announce_globals(&module)),
     };
     Ok(output.map_err(failure)?)
+}
+
+/// JavaScript passes zero for a missing argument, so a caller would not notice these parameters.
+fn announce_globals(module: &Module) {
+    for signature in module.signatures() {
+        let parameters = signature.parameters.iter();
+        let globals = parameters.filter(|it| matches!(it.origin, Origin::Global { .. }));
+        let names: Vec<String> = globals.map(|it| format!("`{}`", it.name)).collect();
+        if !names.is_empty() {
+            eprintln!(
+                "motzkin: note: `{}` also takes the address of {}; the caller allocates globals and gives them their first values",
+                signature.name,
+                names.join(", ")
+            );
+        }
+    }
 }

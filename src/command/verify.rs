@@ -8,12 +8,13 @@ use motzkin::{
     verify::{Doubt, Report, Trials, Variant, verify_as_requested},
 };
 
-use crate::{Failure, arguments::Verify, files, reader::Task};
+use crate::{Failure, arguments::Verify, diagnostic, files, reader::Task};
 
 impl Task for Verify {
     type Output = ();
 
     fn run(&self, source: &impl Source) -> Result<(), Failure> {
+        diagnostic::note_unread(source);
         let trials = Trials { n_calls: self.calls, max_steps: self.steps, seed: self.seed };
         let reports = verify_as_requested(
             source.program(),

@@ -1,7 +1,7 @@
 //! Subjects that are given as sets and maps.
 
 use motzkin_deps::DependenceKind;
-use motzkin_presburger::{Aff, Dim, Error, PwAff, Set, UnionMap, UnionSet};
+use motzkin_presburger::{Aff, Dim, PwAff, Set, UnionSet};
 use motzkin_schedule::scheduler::{ScheduleConstraints, ScheduleError, ScheduleOptions};
 use motzkin_scop::{
     Schedule,
@@ -9,6 +9,7 @@ use motzkin_scop::{
 };
 
 use super::{Statement, Subject, deepest};
+use crate::notation::{self, SetOrMap};
 
 const TILE_SIZE: u32 = 32;
 
@@ -26,10 +27,9 @@ impl Subject {
         if has_key(text, "domain") {
             return Self::scheduled(&text.parse()?);
         }
-        let pairs = match (text.parse::<UnionSet>(), text.parse::<UnionMap>()) {
-            (Ok(points), _) => return Ok(Self::unscheduled(lexicographic(&points))),
-            (_, Ok(pairs)) => pairs,
-            (Err(as_set), Err(as_map)) => return Err(further(as_set, as_map).into()),
+        let pairs = match notation::read(text)? {
+            SetOrMap::Set(points) => return Ok(Self::unscheduled(lexicographic(&points))),
+            SetOrMap::Map(pairs) => pairs,
         };
         let domain = pairs.domain().union(&pairs.range())?.coalesce(None)?;
         Self::scheduled(&ScheduleConstraints {
@@ -83,15 +83,6 @@ fn has_key(text: &str, key: &str) -> bool {
     code.any(|line| {
         line.split(key).skip(1).any(|rest| rest.trim_start_matches(['"', ' ']).starts_with(':'))
     })
-}
-
-/// The error of the reading that got further, which is likelier to be the one that was meant.
-fn further(first: Error, second: Error) -> Error {
-    let place = |error: &Error| match error {
-        Error::Parse { line, column, .. } => (*line, *column),
-        _ => (usize::MAX, 0),
-    };
-    if place(&second) > place(&first) { second } else { first }
 }
 
 /// The order by coordinates, of which missing ones are zero, and then by statement.

@@ -3,8 +3,9 @@
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use motzkin::{
-    Location, Machine, Options, c,
+    Machine, Options, c,
     explain::{Explanation, explain},
+    steering::parse_machine,
 };
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -40,7 +41,8 @@ pub fn optimise(source: &str, settings: &str) -> String {
 pub fn read(source: &str, settings: &str, machine: Machine) -> Result<(c::Unit, Options)> {
     let settings: Settings = from_json(settings)?;
     let Settings { parallel, reassociate, tile_sizes, always, .. } = settings;
-    let machine = settings.machine.map_or(Ok(machine), |name| preset(&name))?;
+    let machine = settings.machine.map_or(Ok(machine), |name| parse_machine(&name));
+    let machine = machine.map_err(|error| Failure::new("invalid", &error))?;
     let headers = settings.headers.into_iter().map(|(name, text)| (name.into(), text.into()));
     let reading = c::Options {
         include_dirs: vec![PathBuf::new()],
@@ -49,10 +51,8 @@ pub fn read(source: &str, settings: &str, machine: Machine) -> Result<(c::Unit, 
         ..c::Options::self_contained()
     };
     let path = settings.file_name.unwrap_or_else(|| "input.c".into());
-    let unit = c::read(&path, source.as_bytes(), &reading).map_err(|error| {
-        let c::Location { path, line, column } = error.location;
-        Failure::at("syntax", &error.problem, &Location { path, line, column })
-    })?;
+    let unit = c::read(&path, source.as_bytes(), &reading)
+        .map_err(|error| Failure::at("syntax", &error.problem, &error.location))?;
     Ok((unit, Options { machine, parallel, reassociate, tile_sizes, always, ..Options::default() }))
 }
 
@@ -62,13 +62,5 @@ pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
         let message = error.to_string();
         let reason = message.rsplit_once(" at line ").map_or(&message[..], |(reason, _)| reason);
         Failure::new("invalid", &format!("in the options: {reason}"))
-    })
-}
-
-fn preset(name: &str) -> Result<Machine> {
-    let found = Machine::PRESETS.into_iter().find(|(own, _)| *own == name);
-    found.map(|(_, machine)| machine).ok_or_else(|| {
-        let names = Machine::PRESETS.map(|(name, _)| name).join(", ");
-        Failure::new("invalid", &format!("the machine must be one of {names}, not `{name}`"))
     })
 }
