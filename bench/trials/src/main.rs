@@ -107,19 +107,22 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             }
         }
         Trials::Trace { first_seed, count } => {
-            let (mut n_cases, mut n_pairs) = (0, 0);
+            let mut counts = Vec::new();
             for seed in (first_seed..).take(count.try_into()?) {
                 match trace_dependences(&seeded(seed)) {
-                    Ok(n_own) => {
-                        (n_cases, n_pairs) = (n_cases + usize::from(n_own > 0), n_pairs + n_own)
-                    }
+                    Ok(Some(n_pairs)) => counts.push(n_pairs),
+                    Ok(None) => println!("seed {seed}: no modelled statement runs"),
                     Err(fault) => {
                         all_is_well = false;
                         println!("seed {seed}: WRONG: {fault}");
                     }
                 }
             }
-            println!("{n_cases} cases have dependences in their run, {n_pairs} pairs in all");
+            let n_dependent = counts.iter().filter(|&&n_pairs| n_pairs > 0).count();
+            let (n_traced, n_pairs) = (counts.len(), counts.iter().sum::<usize>());
+            println!(
+                "{n_traced} cases are traced; {n_dependent} have dependences, {n_pairs} pairs in all"
+            );
         }
         Trials::Write { first_seed, count, language } => {
             let (runner, seeds) = (language.runner(), (first_seed..).take(count.try_into()?));

@@ -18,8 +18,8 @@ use motzkin::{
 
 use crate::{Case, judge::read};
 
-/// `n`, `m`, `t` and `ld`.
-const SIZES: [i128; 4] = [5, 4, 3, 19];
+/// `n`, `m`, `t` and `ld`. The larger sizes are for regions in which the smaller reach no statement.
+const SIZES: [[i128; 4]; 2] = [[5, 4, 3, 19], [11, 12, 10, 31]];
 
 /// A store here begins an instance: first its statement, then parameters and counters at `VALUE`.
 const STATEMENT: u64 = 1 << 44;
@@ -64,25 +64,27 @@ impl Outside for Tracer {
     }
 }
 
-/// Holds the dependences of the case's first region against a run. Returns the number of dependent
-/// pairs in the run, or what is wrong.
-pub fn trace_dependences(case: &Case) -> Result<usize, String> {
-    let unit = read(&case.to_string());
-    let regions = motzkin::find_regions(unit.program());
-    let [(_, Ok(region)), ..] = &regions[..] else { return Ok(0) };
-    let Some(mut traced) = trace(unit.program(), region) else { return Ok(0) };
-    traced.retain(|(_, source, sink)| source != sink);
-    let Some((_, (_, values), _)) = traced.first() else { return Ok(0) };
-    let (listed, exact_flows) = listed(&region.scop, &values[..region.scop.parameters.len()])
-        .map_err(|it| it.to_string())?;
-    match (traced.difference(&listed).next(), exact_flows.difference(&traced).next()) {
-        (Some(pair), _) => Err(format!("the run has the dependence {pair:?}, which is not listed")),
-        (_, Some(pair)) => Err(format!("the run lacks the listed dependence {pair:?}")),
-        _ => Ok(traced.len()),
+/// Holds the dependences of each region of the case against its first run. Returns the number of
+/// dependent pairs in the runs, or `None` if no statement of a region runs, or what is wrong.
+pub fn trace_dependences(case: &Case) -> Result<Option<usize>, String> {
+    let (unit, mut n_pairs) = (read(&case.to_string()), None);
+    for region in motzkin::find_regions(unit.program()).into_iter().flat_map(|(_, found)| found) {
+        let run = SIZES.iter().find_map(|sizes| trace(unit.program(), &region, sizes));
+        let Some((parameters, traced)) = run else { continue };
+        let (listed, exact_flows) =
+            listed(&region.scop, &parameters).map_err(|it| it.to_string())?;
+        if let Some(pair) = traced.difference(&listed).next() {
+            return Err(format!("the run has the dependence {pair:?}, which is not listed"));
+        } else if let Some(pair) = exact_flows.difference(&traced).next() {
+            return Err(format!("the run lacks the listed dependence {pair:?}"));
+        }
+        *n_pairs.get_or_insert(0) += traced.len();
     }
+    Ok(n_pairs)
 }
 
-fn trace(program: &Program, region: &Region) -> Option<BTreeSet<Pair>> {
+/// The values of the parameters and the pairs of different instances, if an instance runs.
+fn trace(program: &Program, region: &Region, sizes: &[i128]) -> Option<(Vec<i64>, BTreeSet<Pair>)> {
     // A statement may set registers only, so those stand for the two addresses until it is lowered.
     let mut scop = region.scop.clone();
     let [begin, next] =
@@ -111,7 +113,7 @@ fn trace(program: &Program, region: &Region) -> Option<BTreeSet<Pair>> {
     let types = function.parameters.iter().map(|&var| function.variables[var].ty.scalar);
     let argument = |(position, ty)| match ty {
         Scalar::Pointer => Value::Int(i128::from(STATEMENT) + ((position as i128) << 36)),
-        _ => Value::Int(*SIZES.get(position).unwrap_or(&1)),
+        _ => Value::Int(*sizes.get(position).unwrap_or(&1)),
     };
     let arguments: Vec<Value> = types.enumerate().map(argument).collect();
     let (program, mut tracer) = (program.with_replacements(&[replacement]), Tracer::default());
@@ -119,7 +121,10 @@ fn trace(program: &Program, region: &Region) -> Option<BTreeSet<Pair>> {
     interpreter.outside = Some(&mut tracer);
     interpreter.steps_left = 200_000;
     interpreter.call(region.function, &arguments).ok()?;
-    Some(tracer.pairs)
+    let (_, mut values) = tracer.current?;
+    values.truncate(scop.parameters.len());
+    tracer.pairs.retain(|(_, source, sink)| source != sink);
+    Some((values, tracer.pairs))
 }
 
 /// The listed pairs through memory for these parameters, and the flows among them that must occur.

@@ -26,7 +26,10 @@ fn dependences_are_those_of_a_run() {
         let case = seeded(seed);
         trace_dependences(&case).unwrap_or_else(|fault| panic!("seed {seed}: {fault}\n{case}"))
     };
-    assert!((0..100).map(trace).filter(|&n_pairs| n_pairs > 0).count() >= 60);
+    let counts: Vec<usize> = (0..100).filter_map(trace).collect();
+    assert!(counts.len() >= 90, "only {} programs are traced", counts.len());
+    // The others write each element once, or link their iterations through registers only.
+    assert!(counts.iter().filter(|&&n_pairs| n_pairs > 0).count() >= 60);
 }
 
 /// This program gets a pitch of 2^32 - 1, with which its rows reach far beyond their array.
