@@ -1,0 +1,1 @@
+"""The inputs of `large-inputs`, each a function of its size."""
