@@ -112,14 +112,15 @@ impl Comparison {
         };
         let mut found = expected.rewound();
         let outcome = call.run(&self.optimised, &mut found, trials.max_steps.saturating_mul(SLACK));
-        let result = match (ending, &outcome) {
+        let (result, outcome) = match (ending, outcome) {
             (Err(_), Ok(_)) => return Err(doubt(Difference::NoPanic)),
-            (Err(_), Err(_)) => return Ok(()),
+            // Both panic, and must have made the same stores.
+            (Err(_), Err(Fault { problem: Problem::Panic, .. })) => (None, Ok(None)),
             // With one size at the end of its type and another at zero, new loops may idle for long.
             (_, Err(Fault { problem: Problem::TooManySteps, .. })) if call.is_extreme() => {
                 return Ok(());
             }
-            (Ok(result), _) => *result,
+            (_, outcome) => (ending.clone().ok().flatten(), outcome),
         };
         match difference(source, (expected, result), (&found, outcome), self.tolerance) {
             Some(rounding @ Difference::Value { expected: Some(_), found: Some(_), .. })
@@ -128,6 +129,7 @@ impl Comparison {
                 self.beyond_tolerance.push(doubt(rounding));
             }
             Some(difference) => return Err(doubt(difference)),
+            None if ending.is_err() => {}
             None => {
                 self.n_agreeing += usize::from(!found.counted.is_empty());
                 self.tally.n_calls += 1;
