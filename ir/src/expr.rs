@@ -227,37 +227,44 @@ impl Expr {
     }
 }
 
-/// Lists the operands of `$kind`, which is borrowed as `&` or as `&mut`.
-macro_rules! operands {
-    ($kind:expr, $($borrow:tt)+) => {
+/// Calls `$visit` on the operands of `$kind`, which is borrowed as `&` or as `&mut`.
+macro_rules! each_operand {
+    ($kind:expr, $visit:ident, $($borrow:tt)+) => {
         match $kind {
-            ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Var(_) => Vec::new(),
+            ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Var(_) => {}
             ExprKind::Address(address) => {
                 let Address { base, subscripts, .. } = $($borrow)+ **address;
-                let mut all = alloc::vec![base];
+                $visit(base);
                 for Subscript { index, stride } in subscripts {
-                    all.extend([index, stride]);
+                    $visit(index);
+                    $visit(stride);
                 }
-                all
             }
             ExprKind::Load(a)
             | ExprKind::Unary(_, a)
             | ExprKind::Cast(a)
             | ExprKind::Splat(a)
-            | ExprKind::Extract(a, _) => alloc::vec![$($borrow)+ **a],
+            | ExprKind::Extract(a, _) => $visit(a),
             ExprKind::LoadLanes(a, lanes) => {
                 let Lanes { first, end } = $($borrow)+ **lanes;
-                alloc::vec![$($borrow)+ **a, first, end]
+                $visit(a);
+                $visit(first);
+                $visit(end);
             }
             ExprKind::Binary(_, a, b)
             | ExprKind::Compare(_, a, b)
             | ExprKind::Overflows(_, a, b)
-            | ExprKind::Shuffle(a, b, _) => alloc::vec![$($borrow)+ **a, $($borrow)+ **b],
-            ExprKind::Select(a, b, c) => {
-                alloc::vec![$($borrow)+ **a, $($borrow)+ **b, $($borrow)+ **c]
+            | ExprKind::Shuffle(a, b, _) => {
+                $visit(a);
+                $visit(b);
             }
-            ExprKind::Math(call) => ($($borrow)+ call.arguments).into_iter().collect(),
-            ExprKind::Gather(lanes) => lanes.into_iter().collect(),
+            ExprKind::Select(a, b, c) => {
+                $visit(a);
+                $visit(b);
+                $visit(c);
+            }
+            ExprKind::Math(call) => ($($borrow)+ call.arguments).into_iter().for_each($visit),
+            ExprKind::Gather(lanes) => lanes.into_iter().for_each($visit),
         }
     };
 }
@@ -265,24 +272,46 @@ macro_rules! operands {
 impl Expr {
     /// The direct operands, from left to right.
     pub fn operands(&self) -> Vec<&Expr> {
-        operands!(&self.kind, &)
+        let mut all = Vec::new();
+        self.each_operand(&mut |operand| all.push(operand));
+        all
     }
 
     /// The direct operands, from left to right.
     pub fn operands_mut(&mut self) -> Vec<&mut Expr> {
-        operands!(&mut self.kind, &mut)
+        let mut all = Vec::new();
+        self.each_operand_mut(&mut |operand| all.push(operand));
+        all
     }
 
     /// Whether `test` holds of this expression or of one inside it.
     pub fn any(&self, test: &mut impl FnMut(&Expr) -> bool) -> bool {
-        test(self) || self.operands().into_iter().any(|operand| operand.any(test))
+        let mut holds = test(self);
+        if !holds {
+            self.each_operand(&mut |operand| holds = holds || operand.any(test));
+        }
+        holds
     }
 
     /// Replaces each outermost subexpression for which `replace` has an answer.
     pub fn rewrite(&mut self, replace: &mut impl FnMut(&Expr) -> Option<Expr>) {
         match replace(self) {
             Some(new) => *self = new,
-            None => self.operands_mut().into_iter().for_each(|operand| operand.rewrite(replace)),
+            None => self.each_operand_mut(&mut |operand| operand.rewrite(replace)),
         }
+    }
+
+    /// The expression as a substitute for `other`, whose span it takes if that has one. The span of
+    /// an address names its access.
+    pub fn in_place_of(self, other: &Expr) -> Self {
+        if other.span == Span::default() { self } else { Self { span: other.span, ..self } }
+    }
+
+    pub(crate) fn each_operand<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        each_operand!(&self.kind, visit, &)
+    }
+
+    fn each_operand_mut<'a>(&'a mut self, visit: &mut dyn FnMut(&'a mut Expr)) {
+        each_operand!(&mut self.kind, visit, &mut)
     }
 }

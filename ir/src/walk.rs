@@ -109,7 +109,7 @@ impl Expr {
     /// Calls `visit` on this expression and then on each one inside it.
     pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);
-        self.operands().into_iter().for_each(|operand| operand.visit(visit));
+        self.each_operand(&mut |operand| operand.visit(visit));
     }
 
     /// The variable, if the expression is nothing else.

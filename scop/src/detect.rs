@@ -140,6 +140,16 @@ fn fragment(stmt: &Stmt) -> Option<&Fragment> {
     }
 }
 
+/// A loop that is not counted and has none around it. No model holds one.
+fn irregular_outermost(node: &Node) -> Option<&Node> {
+    match node {
+        Node::If(_, then, otherwise, _) => {
+            then.iter().chain(otherwise).find_map(irregular_outermost)
+        }
+        _ => matches!(node, Node::Irregular(..)).then_some(node),
+    }
+}
+
 struct Search<'a> {
     program: &'a Program,
     function: FunctionId,
@@ -243,7 +253,7 @@ impl Search<'_> {
         let normal = Normal::of(self.program, self.function, run)
             .map_err(|(obstacle, span)| (obstacle.into(), span))?;
         if let Some(Node::Irregular(stmt, irregularity)) =
-            normal.body.iter().find(|it| normal.is_lowered && matches!(it, Node::Irregular(..)))
+            normal.body.iter().filter(|_| normal.is_lowered).find_map(irregular_outermost)
         {
             return Err(((*irregularity).into(), stmt.span));
         }

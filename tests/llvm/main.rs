@@ -59,7 +59,37 @@ fn verifying_rust_meets_slices_that_are_long_enough_and_ones_that_panic() {
     assert!(verdict(&region).unwrap().n_new[0] > 30);
     // Without the tests of the lengths, the new loops run where the source panics.
     region.assumptions.steps.retain(|step| !matches!(step, Step::Require(_)));
-    assert!(verdict(&region).unwrap_err().to_string().contains("the source panics"));
+    assert!(verdict(&region).unwrap_err().to_string().contains("the new code touches"));
+}
+
+#[test]
+fn a_sum_that_is_used_after_its_guarded_loop_is_an_element_again() {
+    let path = Path::new(ROOT).join("tests/llvm/substitution.ll");
+    let unit = llvm::read(&path, &fs::read(&path).unwrap()).unwrap();
+    let region = motzkin::find_regions(unit.program()).remove(0).1.unwrap();
+    assert_eq!((region.scop.statements.len(), region.scop.arrays.len()), (2, 2));
+    let reports = verify(unit.program(), &tiny_tiles(), &Trials::default());
+    assert!(reports[0].verdict.as_ref().unwrap().n_new[0] > 0);
+}
+
+#[test]
+fn a_branch_that_picks_a_value_runs_in_lanes() {
+    let path = Path::new(ROOT).join("tests/llvm/slices.ll");
+    let diamond = "%is_small = fcmp olt float %old, 1.0
+        br i1 %is_small, label %small, label %join
+      small:
+        %twice = fmul float %old, 2.0
+        %more = fadd float %twice, 1.0
+        br label %join
+      join:
+        %new = phi float [ %more, %small ], [ %old, %update ]";
+    let text = fs::read_to_string(&path).unwrap().replace("%next_i, %update", "%next_i, %join");
+    let text = text.replace("%new = fadd float %old, 1.0", diamond);
+    let unit = llvm::read(&path, text.as_bytes()).unwrap();
+    let scop = motzkin::find_regions(unit.program()).remove(0).1.unwrap().scop;
+    assert!(scop.statements.iter().all(|statement| scop.lanewise(statement).is_some()));
+    let reports = verify(unit.program(), &tiny_tiles(), &Trials::default());
+    assert!(reports[0].verdict.as_ref().unwrap().n_new[0] > 0);
 }
 
 #[test]

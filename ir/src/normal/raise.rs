@@ -3,7 +3,8 @@
 //!
 //! `forward` rebuilds expressions from temporaries, and sinks what was hoisted. `coalesce` gives the
 //! copies that stand for phis one register. `mirror` reads from memory what a register only repeats,
-//! such as a promoted accumulator or a forwarded store. They ask `distance` which accesses meet.
+//! such as a promoted accumulator or a forwarded store. They ask `distance` which accesses meet,
+//! and `tidy` clears up after each.
 //!
 //! All rely on the third condition of the normal form, that different roots do not overlap.
 
@@ -11,25 +12,36 @@ mod coalesce;
 mod distance;
 mod forward;
 mod mirror;
+mod tidy;
 
 use alloc::{vec, vec::Vec};
 
 use super::{Changes, Node, Normal, sweep};
-use crate::{Expr, ExprKind, Live, Place, Stmt, StmtKind};
+use crate::{Expr, ExprKind, Live, Place, Stmt, StmtKind, VarId};
 
 /// Leaves the run swept.
 pub(crate) fn raise(normal: &mut Normal, live_out: &Live) {
     // The passes copy this set at each branch, so it holds only the registers of the run.
     let mut own = Live::new();
-    let mut note = |var| own.extend(live_out.get(&var));
-    for node in &normal.body {
-        node.visit_stmts(&mut |stmt| stmt.target().into_iter().for_each(&mut note));
-        node.visit_exprs(&mut |part| part.as_var().into_iter().for_each(&mut note));
-    }
-    sweep::sweep(normal, &own);
+    normal.visit_vars(&mut |var| own.extend(live_out.get(&var)));
+    let clean = |normal: &mut Normal| {
+        sweep::sweep(normal, &own);
+        tidy::tidy(normal);
+    };
+    clean(normal);
     for pass in [forward::forward, coalesce::coalesce, mirror::mirror, forward::forward] {
         pass(normal, &own);
-        sweep::sweep(normal, &own);
+        clean(normal);
+    }
+}
+
+impl Normal {
+    /// Calls `visit` on each variable that is set or read, but for those that only control loops.
+    fn visit_vars(&self, visit: &mut dyn FnMut(VarId)) {
+        for node in &self.body {
+            node.visit_stmts(&mut |stmt| stmt.target().into_iter().for_each(&mut *visit));
+            node.visit_exprs(&mut |part| part.as_var().into_iter().for_each(&mut *visit));
+        }
     }
 }
 

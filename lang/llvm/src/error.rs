@@ -66,6 +66,9 @@ pub enum Unread {
     /// It has the named feature, with which blocks cannot be split or operations moved.
     #[error("the function has {0}")]
     Feature(&'static str),
+    /// A value is used with another type than it is defined with.
+    #[error("a value is used with two types, so the IR is not valid")]
+    IllTyped,
     /// The target's pointers do not have 64 bits.
     #[error("the target's pointers do not have 64 bits")]
     NarrowPointers,

@@ -118,6 +118,8 @@ fn functions_past_a_limit_are_passed_over_on_a_small_stack() {
         (ladder(19_000, &|i| format!("b{}", i + 1)), None),
         (ladder(21_000, &|i| format!("b{}", i + 1)), Some(Unread::TooManyBlocks)),
         (twisted.into(), Some(Unread::Irreducible)),
+        (ladder(1, &|_| "end".into()).replace("i1 %c)", "i8 %c)"), Some(Unread::IllTyped)),
+        (ladder(1, &|_| "end".into()).replace("i1 %c)", "half %c)"), Some(Unread::IllTyped)),
     ];
     let run = move || {
         for (text, expected) in cases {

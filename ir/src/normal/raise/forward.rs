@@ -7,7 +7,7 @@
 use alloc::{collections::BTreeMap, vec::Vec};
 
 use crate::{
-    Binary, Expr, ExprKind, Live, Place, Span, StmtKind, VarId,
+    Binary, Expr, ExprKind, Live, Place, StmtKind, VarId,
     normal::{Changes, Node, Normal, Role, sweep::surely_reads},
 };
 
@@ -72,10 +72,7 @@ impl Pass<'_> {
                         .visit_vars(&mut |read| *self.n_reads.entry(read).or_default() += n_copies);
                     for user in &mut rest[..n_nodes] {
                         user.rewrite(&mut |part| {
-                            // The span of an address names its access.
-                            let is_named = part.span != Span::default();
-                            let span = if is_named { part.span } else { value.span };
-                            (part.as_var() == Some(var)).then(|| Expr { span, ..value.clone() })
+                            (part.as_var() == Some(var)).then(|| value.clone().in_place_of(part))
                         });
                     }
                     nodes.remove(position);

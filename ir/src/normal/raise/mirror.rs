@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 
 use super::distance::{Casts, distance};
 use crate::{
-    Binary, Compare, Expr, ExprKind, Live, Place, Scalar, Stmt, StmtKind, VarId,
+    Binary, Compare, Expr, ExprKind, Live, Place, Scalar, Stmt, StmtKind, Type, VarId,
     normal::{Changes, Counted, Node, Normal, Role, sweep::surely_reads},
 };
 
@@ -88,7 +88,7 @@ impl Pass<'_> {
                     let mut other = known.clone();
                     self.block(then, known, walk);
                     self.block(otherwise, &mut other, walk);
-                    known.retain(|copy| self.has(&other, copy, Casts::Opaque).is_some());
+                    self.join(condition, known, other);
                 }
                 Node::Counted(counted) => {
                     let guesses = self.repeat(counted, known, walk);
@@ -107,6 +107,22 @@ impl Pass<'_> {
             just_set = just_set.filter(|_| matches!(nodes[position], Node::Simple(_)));
             position += 1;
         }
+    }
+
+    /// Keeps what is known after both arms of a branch. In an arm where a counter is zero, the
+    /// compiler has put that into the addresses.
+    fn join(&self, condition: &Expr, known: &mut Known, mut other: Known) {
+        let test = zero_test(condition);
+        if let Some((.., true)) = test {
+            core::mem::swap(known, &mut other);
+        }
+        let at_zero = |copy: &Copy| {
+            let (var, ty, _) = test?;
+            let address = substituted(copy.address.clone(), var, &Expr::new(ExprKind::Int(0), ty));
+            Some(Copy { address, value: copy.value.clone() })
+        };
+        let is_in_other = |copy: &Copy| self.has(&other, copy, Casts::Opaque).is_some();
+        known.retain(|copy| is_in_other(copy) || at_zero(copy).is_some_and(|it| is_in_other(&it)));
     }
 
     fn learn(&self, stmt: &Stmt, known: &mut Known) {
@@ -281,6 +297,22 @@ impl Pass<'_> {
             nodes.splice(position + 1..position + 1, between);
         }
     }
+}
+
+/// The register, and the value of the condition with which it is zero, if that is all that is tested.
+fn zero_test(condition: &Expr) -> Option<(VarId, Type, bool)> {
+    let ExprKind::Compare(op, a, b) = &condition.kind else { return None };
+    let (mut tested, holds) = match (op, a.as_int(), b.as_int()) {
+        (Compare::Eq | Compare::Ne, _, Some(0)) => (a, *op == Compare::Eq),
+        (Compare::Lt, Some(0), _) if !b.ty.scalar.is_signed() => (b, false),
+        _ => return None,
+    };
+    while let ExprKind::Cast(inner) = &tested.kind
+        && inner.ty.scalar.bytes() <= tested.ty.scalar.bytes()
+    {
+        tested = inner;
+    }
+    tested.ty.scalar.is_integer().then_some((tested.as_var()?, tested.ty, holds))
 }
 
 fn follow_assignments(nodes: &mut Vec<Node>, var: VarId, store: &Node) {

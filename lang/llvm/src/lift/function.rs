@@ -18,6 +18,7 @@ use super::{
     memory::Memory,
     merge::Arrivals,
     stack::Stack,
+    temporaries,
     term::{Sign, Term, Terms},
     wrap::Extensions,
 };
@@ -73,6 +74,7 @@ pub(super) struct Lifter<'a> {
     pub reads_errno: bool,
     /// Whether calls may be taken for those of the library.
     pub has_builtins: bool,
+    is_ill_typed: bool,
 }
 
 pub(super) struct OpenLoop {
@@ -86,6 +88,7 @@ impl<'a> Lifter<'a> {
     pub fn lift(context: &Context, global: GlobalId, body: Body, lifted: &mut Lifted) {
         let Context { decoder, .. } = context;
         let name = decoder.module.globals[global].name;
+        let has_cycle = body.has_cycle();
         let mut function = Function {
             name: hint(&name.shown(decoder.text)).into(),
             parameters: Vec::new(),
@@ -93,33 +96,37 @@ impl<'a> Lifter<'a> {
             variables: Variables::new(),
             body: Vec::new(),
             // One without loops is here only to be inlined, like a function of a header.
-            span: Span { file: u32::from(!body.has_cycle()), ..name.span() },
+            span: Span { file: u32::from(!has_cycle), ..name.span() },
         };
-        let record = match obstacle(decoder, global, &body)
-            .map_or_else(|| Flow::of(decoder.text, &body), Err)
-        {
-            Ok(flow) => {
-                let is_warm = |id: InstructionId| flow.graph.is_warm(body.instructions[id].block);
-                let operations = body
-                    .instructions
-                    .indices()
-                    .map(|id| is_warm(id).then(|| decoder.operation(&body, id))?);
-                let operations = operations.collect();
-                let mut lifter = Lifter::new(context, global, &body, &flow, &operations, lifted);
-                function.parameters = lifter.parameters();
-                function.body = lifter.run();
-                let Lifter { variables, origins, memory, .. } = lifter;
-                function.variables = variables;
-                Some(Record { global, origins, is_aligned: !memory.is_misaligned, body, flow })
-            }
-            Err(reason) => {
-                lifted.unread.extend(body.has_cycle().then_some((function.span, reason)));
-                function.body.push(opaque(format!("a call to `{}`", function.name), function.span));
-                None
-            }
-        };
+        let record = Self::record(context, global, body, &mut function, lifted).map_err(|reason| {
+            lifted.unread.extend(has_cycle.then_some((function.span, reason)));
+            function.body.push(opaque(format!("a call to `{}`", function.name), function.span));
+        });
         lifted.program.functions.push(function);
-        lifted.records.push(record);
+        lifted.records.push(record.ok());
+    }
+
+    /// Fills in the function, unless it is passed over.
+    fn record(
+        context: &Context,
+        global: GlobalId,
+        body: Body,
+        function: &mut Function,
+        lifted: &mut Lifted,
+    ) -> Result<Record, Unread> {
+        let decoder = &context.decoder;
+        obstacle(decoder, global, &body).map_or(Ok(()), Err)?;
+        let flow = Flow::of(decoder.text, &body)?;
+        let is_warm = |id: InstructionId| flow.graph.is_warm(body.instructions[id].block);
+        let operation = |id| is_warm(id).then(|| decoder.operation(&body, id))?;
+        let operations = body.instructions.indices().map(operation).collect();
+        let mut lifter = Lifter::new(context, global, &body, &flow, &operations, lifted);
+        let (parameters, block) = (lifter.parameters(), lifter.run());
+        let Lifter { variables, origins, memory, is_ill_typed: false, .. } = lifter else {
+            return Err(Unread::IllTyped);
+        };
+        (function.parameters, function.body, function.variables) = (parameters, block, variables);
+        Ok(Record { global, origins, is_aligned: !memory.is_misaligned, body, flow })
     }
 
     fn new(
@@ -164,6 +171,7 @@ impl<'a> Lifter<'a> {
             path: Vec::new(),
             loops: Vec::new(),
             position: 0,
+            is_ill_typed: false,
             span: Span::default(),
             reads_errno: body.instructions.iter().any(|it| is_errno(it.callee)),
             has_builtins: !attributes
@@ -197,6 +205,9 @@ impl<'a> Lifter<'a> {
         let mut block = self.survey_stack();
         let pieces = self.chain(Tree::plain(BlockId::new(0)));
         block.extend(self.assemble(pieces));
+        if self.stack.is_unoptimised {
+            temporaries::fold(&mut block, self.variables.len());
+        }
         declare(&mut block, &self.variables);
         block
     }
@@ -242,6 +253,8 @@ impl<'a> Lifter<'a> {
             // The result of an opaque instruction gets its register, and its type, at its first use.
             Operand::Local(local) => {
                 self.values[local].filter(|it| self.terms[*it].ty == ty).unwrap_or_else(|| {
+                    self.is_ill_typed |= self.values[local].is_some()
+                        || self.body.locals[local].definition == Definition::Argument;
                     let here = self.position;
                     self.position =
                         self.flow.positions.of_definition(self.body, &self.flow.graph, local);

@@ -22,6 +22,8 @@ pub(super) struct Arrivals {
     /// For each phi, the register that the edges set, unless there is only one edge.
     pub registers: Option<Vec<Term>>,
     edges: Vec<Arrival>,
+    /// Whether an edge comes from the middle of a loop, or goes back.
+    is_from_loop: bool,
 }
 
 struct Arrival {
@@ -34,7 +36,15 @@ struct Arrival {
 impl Arrivals {
     /// The value of each phi.
     pub fn values(mut self) -> Vec<Term> {
-        self.registers.or_else(|| Some(self.edges.pop()?.values)).unwrap_or_default()
+        let Some(Arrival { values, .. }) = self.edges.pop() else { return Vec::new() };
+        let Some(mut registers) = self.registers else { return values };
+        // The registers of a term that all edges bring are set before any of them.
+        for (position, value) in values.into_iter().enumerate().filter(|_| !self.is_from_loop) {
+            if self.edges.iter().all(|edge| edge.values[position] == value) {
+                registers[position] = value;
+            }
+        }
+        registers
     }
 }
 
@@ -86,6 +96,7 @@ impl Lifter<'_> {
                 );
             }
         }
+        arrivals.is_from_loop |= is_break || edge.is_back;
         let is_gated = !is_break && !values.is_empty() && arrivals.edges.len() < MAX_GATED;
         arrivals.edges.push(Arrival { path: is_gated.then(|| self.path.clone()), values });
         self.arrivals.insert((to, edge.is_back), arrivals);
@@ -116,7 +127,7 @@ impl Lifter<'_> {
         start: Position,
         pieces: impl Iterator<Item = &'p mut Piece>,
     ) {
-        let Some(Arrivals { registers: Some(registers), edges }) =
+        let Some(Arrivals { registers: Some(registers), edges, .. }) =
             self.arrivals.get_mut(&(block, false))
         else {
             return;

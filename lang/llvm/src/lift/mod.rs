@@ -15,6 +15,7 @@ mod express;
 mod facts;
 mod function;
 mod idiom;
+mod inlining;
 mod intrinsic;
 mod loops;
 mod memory;
@@ -25,13 +26,11 @@ mod recurrence;
 mod site;
 mod skip;
 mod stack;
+mod temporaries;
 mod term;
 mod wrap;
 
-use std::{
-    cell::RefCell,
-    collections::{BTreeMap, BTreeSet},
-};
+use std::{cell::RefCell, collections::BTreeMap};
 
 use hashbrown::HashMap;
 use index_vec::IndexVec;
@@ -44,12 +43,6 @@ use crate::{
     flow::Flow,
     text::{Body, Decoder, GlobalId, LocalId, Module, Role},
 };
-
-/// The most instructions in a function that is inlined.
-const MAX_INLINED: usize = 2000;
-
-/// The most calls between a nest and a function that is inlined into it.
-const MAX_CALLS: usize = 6;
 
 /// The loop program of a module, and what the writer needs to know about it.
 #[derive(Default)]
@@ -113,12 +106,7 @@ pub(crate) fn lift(text: &[u8], module: &mut Module) -> Lifted {
             bodies.extend(summary.cyclic.take().map(|body| (id, *body)));
         }
     }
-    let mut inlining = Inlining { text, module, verdicts: HashMap::new() };
-    let callees: Vec<GlobalId> =
-        bodies.keys().flat_map(|id| inlining.callees_of(*id)).flatten().collect();
-    callees.into_iter().for_each(|callee| _ = inlining.is_possible(callee, 0));
-    let inlined: BTreeSet<GlobalId> =
-        inlining.verdicts.into_iter().filter(|it| it.1).map(|it| it.0).collect();
+    let inlined = inlining::callees(text, module, bodies.keys().copied());
     for &id in &inlined {
         bodies.entry(id).or_insert_with(|| Body::reread(text, module.globals[id].text));
     }
@@ -132,47 +120,4 @@ pub(crate) fn lift(text: &[u8], module: &mut Module) -> Lifted {
     let mut lifted = Lifted::default();
     bodies.into_iter().for_each(|(id, body)| Lifter::lift(&context, id, body, &mut lifted));
     lifted
-}
-
-/// Finds the functions that are small, cannot be replaced by the linker, and call only their like.
-struct Inlining<'a> {
-    text: &'a [u8],
-    module: &'a Module,
-    verdicts: HashMap<GlobalId, bool>,
-}
-
-impl<'a> Inlining<'a> {
-    /// The callees of a function; `None` for each indirect call.
-    fn callees_of(&self, id: GlobalId) -> impl Iterator<Item = Option<GlobalId>> + use<'a> {
-        let Self { text, module, .. } = *self;
-        let names = match &module.globals[id].role {
-            Role::Definition(summary) => &summary.callees[..],
-            _ => &[],
-        };
-        names.iter().map(|name| module.named(text, *name))
-    }
-
-    fn is_possible(&mut self, id: GlobalId, depth: usize) -> bool {
-        let (text, module, global) = (self.text, self.module, &self.module.globals[id]);
-        let Role::Definition(summary) = &global.role else {
-            return call::is_math(&global.name.of(text)[1..]) || module.is_pure(text, id);
-        };
-        if let Some(verdict) = self.verdicts.get(&id) {
-            return *verdict;
-        }
-        self.verdicts.insert(id, false);
-        let is_final = || {
-            !module.has_any(text, global.text, &[b"weak", b"linkonce", b"naked"])
-                && (!module.has_interposition
-                    || module.has_any(text, global.text, &[b"dso_local", b"internal", b"private"]))
-        };
-        let verdict = depth < MAX_CALLS
-            && summary.n_instructions <= MAX_INLINED
-            && self
-                .callees_of(id)
-                .all(|callee| callee.is_some_and(|it| self.is_possible(it, depth + 1)))
-            && is_final();
-        self.verdicts.insert(id, verdict);
-        verdict
-    }
 }

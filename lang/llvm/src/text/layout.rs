@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use motzkin_ir::Scalar;
 
-use super::{Decoder, Kind, Lexer, decode::Cursor, lexer::number};
+use super::{Decoder, Kind, Lexer, cursor::Cursor, lexer::number};
 
 /// The most types around a type.
 const MAX_DEPTH: usize = 32;

@@ -4,11 +4,13 @@
 //! the instructions of functions that matter are then decoded, from their text.
 
 mod body;
+mod cursor;
 mod decode;
 mod layout;
 mod lexer;
 mod metadata;
 mod module;
+mod reader;
 
 pub(crate) use self::{
     body::{BlockId, Body, Class, Definition, Instruction, InstructionId, LocalId, Mention},

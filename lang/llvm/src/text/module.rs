@@ -5,9 +5,9 @@ use index_vec::{IndexVec, define_index_type};
 
 use super::{
     Body, Kind, Lexer, Metadata, Range,
-    body::Header,
     lexer::{Token, number},
     metadata::node_number,
+    reader::Header,
 };
 use crate::{Problem, error::Fault};
 

@@ -1,13 +1,17 @@
-//! The text of new functions, in SSA form: values, blocks, declarations and metadata.
+//! The text of new functions, in SSA form: names, blocks, declarations and metadata.
 
 use std::{
     collections::BTreeMap,
-    fmt::{self, Display, Write},
+    fmt::{Display, Write},
 };
 
 use motzkin_ir::{Scalar, Stmt, Type, VarId, VarKind, Variables};
 
-use super::{Refusal, statement::Exits};
+use super::{
+    Refusal,
+    statement::Exits,
+    value::{Root, Value, struct_type, type_name},
+};
 use crate::{
     Unit,
     text::{GlobalId, Kind, Role},
@@ -44,24 +48,6 @@ pub(super) struct Outlined {
     pub declarations: BTreeMap<String, String>,
 }
 
-/// An operand. It displays with its type.
-#[derive(Clone, PartialEq)]
-pub(super) struct Value {
-    pub name: String,
-    pub ty: Type,
-    pub root: Root,
-}
-
-/// What a pointer is computed from.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Root {
-    /// Nothing that can be accessed.
-    Nothing,
-    /// The base of an array or buffer. Different ones share no byte that the new code writes.
-    Base(VarId),
-    Unknown,
-}
-
 /// The function that is being printed.
 #[derive(Default)]
 pub(super) struct Frame {
@@ -94,23 +80,6 @@ pub(super) struct Emitter<'a> {
     /// The bits of the widest vector.
     pub widest: u32,
     pub refusal: Option<Refusal>,
-}
-
-impl Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", type_name(self.ty), self.name)
-    }
-}
-
-impl Value {
-    pub fn new(name: impl Display, ty: impl Into<Type>) -> Self {
-        Self { name: name.to_string(), ty: ty.into(), root: Root::Unknown }
-    }
-
-    /// A constant that has the same text in every type.
-    pub fn blank(name: &str, ty: Type) -> Self {
-        Self { root: Root::Nothing, ..Self::new(name, ty) }
-    }
 }
 
 impl<'a> Emitter<'a> {
@@ -349,21 +318,6 @@ impl<'a> Emitter<'a> {
         }
         attributes
     }
-}
-
-pub(super) fn type_name(Type { scalar, lanes }: Type) -> String {
-    let lane = match scalar {
-        Scalar::Bool => "i1".into(),
-        Scalar::F32 => "float".into(),
-        Scalar::F64 => "double".into(),
-        Scalar::Pointer => "ptr".into(),
-        _ => format!("i{}", 8 * scalar.bytes()),
-    };
-    if lanes == 1 { lane } else { format!("<{lanes} x {lane}>") }
-}
-
-pub(super) fn struct_type(fields: impl Iterator<Item = Type>) -> String {
-    format!("{{ {} }}", fields.map(type_name).collect::<Vec<_>>().join(", "))
 }
 
 /// The text of an [`Outlined`], with its metadata numbered from `first`.

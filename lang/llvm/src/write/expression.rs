@@ -1,13 +1,13 @@
-//! Expressions, loads and stores.
+//! Expressions.
 //!
 //! A floating-point operation keeps the span of the instruction that it was read from, and so gets
 //! its fast-math flags back. A product and a sum with one span are one `llvm.fmuladd` again.
 
-use motzkin_ir::{Address, Binary, Compare, Expr, ExprKind, Lanes, MathCall, Scalar, Type, Unary};
+use motzkin_ir::{Address, Binary, Compare, Expr, ExprKind, MathCall, Scalar, Type, Unary};
 
 use super::{
-    Refusal,
-    emitter::{Emitter, Root, Value, type_name},
+    emitter::Emitter,
+    value::{Value, constant, integer, sequence, suffix, type_name},
 };
 use crate::lift::Manner;
 
@@ -35,30 +35,8 @@ impl<'a> Emitter<'a> {
             ExprKind::Float(bits) => constant(format!("0x{bits:016X}"), ty),
             ExprKind::Var(var) => self.variable(*var),
             ExprKind::Address(address) => self.address(address),
-            ExprKind::Load(address) => {
-                let address = self.expr(address);
-                let (align, metadata) = (self.alignment(ty.scalar), self.access_metadata(&address));
-                let value = self.emit(
-                    stored(ty),
-                    format_args!(
-                        "load {}, {address}, align {align}{metadata}",
-                        type_name(stored(ty))
-                    ),
-                );
-                self.convert(value, ty)
-            }
-            ExprKind::LoadLanes(address, lanes) => {
-                let (address, mask) = (self.expr(address), self.lane_mask(lanes, ty));
-                let zero = Value::blank("zeroinitializer", stored(ty));
-                let call = self.masked(
-                    "load",
-                    &type_name(zero.ty),
-                    zero.ty,
-                    [vec![address], vec![mask, zero]],
-                );
-                let value = self.emit(stored(ty), call);
-                self.convert(value, ty)
-            }
+            ExprKind::Load(address) => self.load(address, ty, None),
+            ExprKind::LoadLanes(address, lanes) => self.load(address, ty, Some(lanes)),
             ExprKind::Unary(op, a) => {
                 let a = self.expr(a);
                 match op {
@@ -112,69 +90,6 @@ impl<'a> Emitter<'a> {
                 )
             }
         }
-    }
-
-    /// Stores a value, or those of its lanes for which a mask holds.
-    pub(super) fn store(&mut self, address: &Value, value: Value, mask: Option<Value>) {
-        let ty = stored(value.ty);
-        let value = self.convert(value, ty);
-        let instruction = match mask {
-            Some(mask) if ty.is_vector() => {
-                self.masked("store", "void", ty, [vec![value, address.clone()], vec![mask]])
-            }
-            Some(_) => return self.refusal = Some(Refusal::Inexpressible("a masked scalar")),
-            None => format!(
-                "store {value}, {address}, align {}{}",
-                self.alignment(ty.scalar),
-                self.access_metadata(address)
-            ),
-        };
-        self.line(instruction);
-    }
-
-    /// Which lanes of a vector of type `ty` are active.
-    pub(super) fn lane_mask(&mut self, Lanes { first, end }: &Lanes, ty: Type) -> Value {
-        if !ty.is_vector() {
-            self.refusal = Some(Refusal::Inexpressible("a masked scalar"));
-        }
-        // Numbers as wide as the elements give a mask that needs no conversion.
-        let is_narrow = ty.scalar.bytes() == 1 && ty.lanes < 128;
-        let number = if is_narrow {
-            Scalar::I8
-        } else {
-            [Scalar::I16, Scalar::I32, Scalar::I64][ty.scalar.bytes().max(2).ilog2() as usize - 1]
-        };
-        let (numbers, mask) = (sequence(0..ty.lanes, number), Type { scalar: Scalar::Bool, ..ty });
-        let mut test = |bound: &Expr, predicate: &str| {
-            let clamped = bound
-                .clone()
-                .folded(Binary::Max, Expr::int(0))
-                .folded(Binary::Min, Expr::int(ty.lanes.into()));
-            let bound = self.expr(&clamped.cast(number));
-            let bound = self.splat(bound, ty.lanes);
-            self.emit(mask, format_args!("icmp {predicate} {numbers}, {}", bound.name))
-        };
-        let (from_first, before_end) = (test(first, "sge"), test(end, "slt"));
-        self.emit(mask, format_args!("and {from_first}, {}", before_end.name))
-    }
-
-    /// A masked access. Its alignment stands after the address, the last of the first `arguments`,
-    /// unless the module declares the form that LLVM 22 has brought. That version reads both.
-    fn masked(
-        &mut self,
-        access: &str,
-        result: &str,
-        ty: Type,
-        [mut arguments, rest]: [Vec<Value>; 2],
-    ) -> String {
-        let name = format!("llvm.masked.{access}.{}.p0", suffix(ty));
-        let metadata = self.access_metadata(&arguments[arguments.len() - 1]);
-        let (module, text) = (&self.unit.module, &self.unit.text);
-        let declared = module.find(name.as_bytes()).map(|id| module.globals[id].text.shown(text));
-        if declared.is_none_or(|it| it.contains(", i32")) {
-            arguments.push(Value::new(self.alignment(ty.scalar), Scalar::I32));
-        }
-        format!("call {}{metadata}", self.call(result, &name, &[arguments, rest].concat()))
     }
 
     fn address(&mut self, Address { base, subscripts, offset }: &Address) -> Value {
@@ -284,7 +199,7 @@ impl<'a> Emitter<'a> {
         self.phi(&edges.iter().map(|(from, value)| (&**from, value)).collect::<Vec<_>>())
     }
 
-    fn convert(&mut self, value: Value, ty: Type) -> Value {
+    pub(super) fn convert(&mut self, value: Value, ty: Type) -> Value {
         let (from, to) = (value.ty.scalar, ty.scalar);
         let opcode = match (from, to) {
             _ if type_name(value.ty) == type_name(ty) => return Value { ty, ..value },
@@ -302,28 +217,13 @@ impl<'a> Emitter<'a> {
             (_, Scalar::Pointer) => "inttoptr",
             (Scalar::F32, Scalar::F64) => "fpext",
             (Scalar::F64, Scalar::F32) => "fptrunc",
-            _ if from.is_float() => {
-                if to.is_signed() {
-                    "fptosi"
-                } else {
-                    "fptoui"
-                }
-            }
-            _ if to.is_float() => {
-                if from.is_signed() {
-                    "sitofp"
-                } else {
-                    "uitofp"
-                }
-            }
+            _ if from.is_float() && to.is_signed() => "fptosi",
+            _ if from.is_float() => "fptoui",
+            _ if to.is_float() && from.is_signed() => "sitofp",
+            _ if to.is_float() => "uitofp",
             _ if to.bytes() < from.bytes() => "trunc",
-            _ => {
-                if from.is_signed() {
-                    "sext"
-                } else {
-                    "zext"
-                }
-            }
+            _ if from.is_signed() => "sext",
+            _ => "zext",
         };
         self.emit(ty, format_args!("{opcode} {value} to {}", type_name(ty)))
     }
@@ -360,70 +260,6 @@ impl<'a> Emitter<'a> {
         let call = self.call(&type_name(ty), &format!("llvm.{name}.{}", suffix(ty)), arguments);
         self.emit(ty, format_args!("call{flags} {call}"))
     }
-
-    fn splat(&mut self, lane: Value, lanes: u32) -> Value {
-        let ty = Type { lanes, ..lane.ty };
-        let first =
-            self.emit(ty, format_args!("insertelement {} poison, {lane}, i64 0", type_name(ty)));
-        self.emit(
-            ty,
-            format_args!(
-                "shufflevector {first}, {} poison, <{lanes} x i32> zeroinitializer",
-                type_name(ty)
-            ),
-        )
-    }
-
-    fn gather(&mut self, lanes: Vec<Value>, ty: Type) -> Value {
-        let insert = |vector, (position, lane)| {
-            self.emit(ty, format_args!("insertelement {vector}, {lane}, i64 {position}"))
-        };
-        lanes.into_iter().enumerate().fold(Value::blank("poison", ty), insert)
-    }
-
-    /// A lane of a vector; a scalar is its own.
-    fn extract(&mut self, vector: &Value, lane: u32) -> Value {
-        if !vector.ty.is_vector() {
-            return vector.clone();
-        }
-        self.emit(vector.ty.scalar, format_args!("extractelement {vector}, i64 {lane}"))
-    }
-}
-
-fn integer(value: i128, ty: Type) -> Value {
-    match ty.scalar {
-        Scalar::Pointer if value == 0 => Value { root: Root::Nothing, ..Value::new("null", ty) },
-        Scalar::Pointer => Value::new(format_args!("inttoptr (i64 {} to ptr)", value as i64), ty),
-        Scalar::Bool => constant((value != 0).to_string(), ty),
-        scalar => constant(scalar.wrap_signed(value).to_string(), ty),
-    }
-}
-
-fn constant(lane: String, ty: Type) -> Value {
-    let lane = Value::new(lane, ty.scalar);
-    if ty.is_vector() {
-        Value::new(format_args!("<{}>", vec![lane.to_string(); ty.lanes as usize].join(", ")), ty)
-    } else {
-        lane
-    }
-}
-
-/// A constant vector.
-fn sequence(numbers: impl Iterator<Item = u32>, scalar: Scalar) -> Value {
-    let lanes: Vec<String> = numbers.map(|number| Value::new(number, scalar).to_string()).collect();
-    Value::new(format_args!("<{}>", lanes.join(", ")), Type { scalar, lanes: lanes.len() as u32 })
-}
-
-/// The type that a value has in memory, where a truth value takes a byte.
-fn stored(ty: Type) -> Type {
-    if ty.scalar == Scalar::Bool { Type { scalar: Scalar::U8, ..ty } } else { ty }
-}
-
-/// A type as the name of an intrinsic has it.
-fn suffix(Type { scalar, lanes }: Type) -> String {
-    let bits = if scalar == Scalar::Bool { 1 } else { 8 * scalar.bytes() };
-    let lane = format!("{}{bits}", if scalar.is_float() { 'f' } else { 'i' });
-    if lanes == 1 { lane } else { format!("v{lanes}{lane}") }
 }
 
 fn arithmetic(op: Binary) -> Option<&'static str> {

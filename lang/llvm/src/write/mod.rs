@@ -3,10 +3,12 @@
 
 mod emitter;
 mod expression;
+mod lanes;
 mod parallel;
 mod reroute;
 mod scratch;
 mod statement;
+mod value;
 
 use std::collections::{BTreeMap, BTreeSet};
 

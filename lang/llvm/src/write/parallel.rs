@@ -7,8 +7,9 @@
 use motzkin_ir::{Expr, For, Scalar, StmtKind, VarId};
 
 use super::{
-    emitter::{Emitter, Value, struct_type, type_name},
+    emitter::Emitter,
     outer_targets, reads,
+    value::{Value, struct_type, type_name},
 };
 
 impl Emitter<'_> {

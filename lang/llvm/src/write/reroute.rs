@@ -14,7 +14,7 @@ use motzkin_ir::Scalar;
 
 use super::{
     Output, Splice,
-    emitter::{struct_type, type_name},
+    value::{struct_type, type_name},
 };
 use crate::{
     lift::{Exit, Origin, Point, Record},

@@ -2,7 +2,10 @@
 
 use motzkin_ir::{Buffer, Scalar, Stmt, VarId};
 
-use super::emitter::{Emitter, Root, Value};
+use super::{
+    emitter::Emitter,
+    value::{Root, Value},
+};
 
 const CACHE_LINE: i64 = 64;
 

@@ -5,8 +5,9 @@ use motzkin_ir::{Execution, Expr, For, Loop, Place, Scalar, Stmt, StmtKind, VarI
 
 use super::{
     Refusal,
-    emitter::{Emitter, Root, Value, type_name},
+    emitter::Emitter,
     outer_targets,
+    value::{Root, Value, type_name},
 };
 
 /// A block that several edges may lead to, and the registers that may differ between them.
