@@ -154,6 +154,7 @@ impl<K> Piecewise<K> {
     /// The composition `x ↦ self(inner(x))`.
     pub fn pullback_multi_aff(&self, inner: &MultiAff) -> Result<Self> {
         let outer = self.on_domain_of(&inner.space.range())?;
+        let inner = &inner.align_params(&outer.space);
         let space = outer.space.with_tuples(inner.space.input.clone(), outer.space.output.clone());
         let piece = |(domain, value): (&Set, &Function<K>)| {
             Ok((domain.preimage_multi_aff(inner)?, value.pullback(inner)?))
@@ -264,6 +265,8 @@ impl<K> Piecewise<K> {
     }
 
     pub(crate) fn from_pieces(space: Space, mut pieces: Vec<(Set, Function<K>)>) -> Self {
+        let is_aligned = |part: &Space| part.params == space.params;
+        debug_assert!(pieces.iter().all(|it| is_aligned(&it.0.space) && is_aligned(&it.1.space)));
         pieces.retain(|(domain, _)| !domain.is_obviously_empty());
         Self { space, pieces: Arc::new(pieces) }
     }

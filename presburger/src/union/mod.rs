@@ -173,6 +173,7 @@ impl<T: Member> Union<T> {
 
     /// The union of `members`, which are in order and have the parameters of `space`.
     pub(crate) fn from_sorted(space: &Space, mut members: Vec<T>) -> Self {
+        debug_assert!(members.iter().all(|member| member.space().params == space.params));
         members.retain(|member| member.n_disjuncts() > 0);
         Self { space: space.params_space(), members: Arc::new(members) }
     }

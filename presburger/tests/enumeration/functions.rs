@@ -89,3 +89,15 @@ proptest! {
         check(&recovered, |p| points.contains(&p).then(|| f.value(p)))?;
     }
 }
+
+#[test]
+fn composed_functions_may_have_different_parameters() -> motzkin_presburger::Result<()> {
+    let outer: PwMultiAff = "[n] -> { [i] -> [i + 2n] : i < n }".parse()?;
+    let inner: MultiAff = "[m] -> { [j] -> [j + m] }".parse()?;
+    let composed: Map = "[n, m] -> { [j] -> [j + m + 2n] : j + m < n }".parse()?;
+    assert!(Map::from(outer.pullback_multi_aff(&inner)?).is_equal(&composed, None)?);
+
+    let product: Map = "[n, m] -> { [[i] -> [j]] -> [[i + 2n] -> [j + m]] : i < n }".parse()?;
+    assert!(Map::from(outer.product(&inner.into())?).is_equal(&product, None)?);
+    Ok(())
+}
