@@ -91,6 +91,16 @@ fn faults_are_reported_with_their_place() {
 }
 
 #[test]
+fn a_short_text_cannot_expand_beyond_the_memory() {
+    let choices: String = (0..10).map(|k| format!("(x{k} = 0 or x{k} = 2) and ")).collect();
+    let dims: String = (0..10).map(|k| format!("x{k}, ")).collect();
+    let bounds = "y >= 0 and ".repeat(10_000);
+    let text = format!("{{ [{dims} y] : {choices} ({bounds} true) }}");
+    let error = text.parse::<Set>().unwrap_err().to_string();
+    assert!(error.contains("too many cases"), "{error}");
+}
+
+#[test]
 fn nesting_has_a_limit_that_fits_a_small_stack() {
     let read = || {
         for (open, close) in [

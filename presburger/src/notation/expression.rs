@@ -107,7 +107,7 @@ impl Parser<'_> {
         self.chain(&mut guard, smallvec![first], start)?;
         if self.lexer.eat('&') {
             let others = self.conjunction()?;
-            guard = guard.and(&self.truth(others)?)?;
+            guard = guard.and(&self.truth(others)?, &self.budget)?;
         }
         if self.lexer.eat('|') {
             let others = self.disjunction()?;
@@ -139,7 +139,8 @@ impl Parser<'_> {
             if parser.lexer.token == Token::Symbol('⇒') {
                 let premise = parser.truth(value)?;
                 parser.lexer.advance();
-                value = Value::Truth(parser.columns.negate(premise, first)?.or(parser.formula()?));
+                let otherwise = parser.columns.negate(premise, first, &parser.budget)?;
+                value = Value::Truth(otherwise.or(parser.formula()?));
             }
             parser.branches(value, first, Self::choice)
         })
@@ -156,7 +157,7 @@ impl Parser<'_> {
             return Ok(condition);
         }
         let guard = self.truth(condition)?;
-        let otherwise = self.columns.negate(guard.clone(), first)?;
+        let otherwise = self.columns.negate(guard.clone(), first, &self.budget)?;
         let mut cases = Vec::new();
         for (symbol, guard) in [('?', guard), (':', otherwise)] {
             self.lexer.expect(symbol)?;
@@ -197,7 +198,7 @@ impl Parser<'_> {
             let mut operand = None;
             self.nested(|parser| parser.literal(&mut operand))?;
             let operand = operand.ok_or_else(|| self.lexer.expected("a comparison"))?;
-            self.columns.negate(operand, first)?
+            self.columns.negate(operand, first, &self.budget)?
         } else if self.is_at_keyword("exists") {
             self.quantified()?
         } else {
@@ -213,7 +214,7 @@ impl Parser<'_> {
             }
         };
         *all = Some(match all.take() {
-            Some(all) => all.and(&formula)?,
+            Some(all) => all.and(&formula, &self.budget)?,
             None => formula,
         });
         Ok(None)
@@ -230,7 +231,11 @@ impl Parser<'_> {
             if self.lexer.token == Token::Comparison(Comparison::Equal) {
                 self.lexer.advance();
                 let value = self.nested(Self::entry_value)?;
-                definitions.require(self.gap(&value, &Row::unit(column).into()), true);
+                definitions.require(
+                    self.gap(&value, &Row::unit(column).into()),
+                    true,
+                    &self.budget,
+                )?;
             }
             self.scope.push((name, column));
         }
@@ -266,11 +271,11 @@ impl Parser<'_> {
             for (a, b) in left.iter().flat_map(|a| right.iter().map(move |b| (a, b))) {
                 let gap = self.difference(a, b, start)?;
                 if comparison == Comparison::Equal {
-                    all.require(gap, true);
+                    all.require(gap, true, &self.budget)?;
                 } else {
                     let unequal = Formula::atom(gap.complement(), false)
                         .or(Formula::atom(gap.negated().complement(), false));
-                    *all = core::mem::replace(all, Formula::FALSE).and(&unequal)?;
+                    *all = core::mem::replace(all, Formula::FALSE).and(&unequal, &self.budget)?;
                 }
             }
             return Ok(());
@@ -278,18 +283,18 @@ impl Parser<'_> {
         let (lesser, greater) = if is_less { (left, right) } else { (right, left) };
         let margin = if is_strict { Int::MINUS_ONE } else { Int::ZERO };
         if is_lexicographic {
-            *all = self.lexicographic(lesser, greater, is_strict, start)?.and(all)?;
+            *all = self.lexicographic(lesser, greater, is_strict, start)?.and(all, &self.budget)?;
             return Ok(());
         }
         for (a, b) in lesser.iter().flat_map(|a| greater.iter().map(move |b| (a, b))) {
             if let (Value::Number(a), Value::Number(b)) = (a, b) {
-                all.require(self.gap(b, a).plus_constant(&margin), false);
+                all.require(self.gap(b, a).plus_constant(&margin), false, &self.budget)?;
                 continue;
             }
             let (lows, highs) = (self.terms(a, false, start)?, self.terms(b, true, start)?);
             for (low, high) in lows.iter().flat_map(|low| highs.iter().map(move |high| (low, high)))
             {
-                all.require(self.gap(high, low).plus_constant(&margin), false);
+                all.require(self.gap(high, low).plus_constant(&margin), false, &self.budget)?;
             }
         }
         Ok(())
@@ -313,8 +318,8 @@ impl Parser<'_> {
         let (mut less, mut tied) = (Formula::FALSE, Formula::truth());
         for (a, b) in lesser.iter().zip(greater) {
             let gap = self.difference(a, b, start)?;
-            less = less.or(Formula::atom(gap.complement(), false).and(&tied)?);
-            tied.require(gap, true);
+            less = less.or(Formula::atom(gap.complement(), false).and(&tied, &self.budget)?);
+            tied.require(gap, true, &self.budget)?;
         }
         Ok(if is_strict { less } else { less.or(tied) })
     }
@@ -530,15 +535,18 @@ impl Parser<'_> {
             }
             Value::Extremum { is_least, terms } => (*is_least, terms),
         };
-        let case = |(index, term): (usize, &Line)| {
+        let mut cases = Vec::new();
+        for (index, term) in terms.iter().enumerate() {
             let mut guard = Formula::truth();
             for (position, other) in terms.iter().enumerate().filter(|other| other.0 != index) {
                 let lead = if is_least { self.gap(other, term) } else { self.gap(term, other) };
-                guard.require(lead.plus_constant(&-Int::from(u8::from(position < index))), false);
+                // A tie goes to the earlier term.
+                let margin = if position < index { Int::MINUS_ONE } else { Int::ZERO };
+                guard.require(lead.plus_constant(&margin), false, &self.budget)?;
             }
-            (guard, term.clone())
-        };
-        Ok(self.chosen(terms.iter().enumerate().map(case).collect()))
+            cases.push((guard, term.clone()));
+        }
+        Ok(self.chosen(cases))
     }
 
     #[expect(clippy::wrong_self_convention, reason = "it is the value that is consumed")]

@@ -30,17 +30,23 @@ impl Formula {
 
     /// The constraint `row = 0` or `row ≥ 0`.
     pub fn atom(row: Row, is_equality: bool) -> Self {
-        let mut formula = Self::truth();
-        formula.require(row, is_equality);
-        formula
+        let mut clause = Conjunction::universe(0);
+        clause.push(row, is_equality);
+        Self(vec![clause])
+    }
+
+    pub fn n_rows(&self) -> usize {
+        self.0.iter().map(Conjunction::n_rows).sum()
     }
 
     /// Adds a constraint to every clause.
-    pub fn require(&mut self, row: Row, is_equality: bool) {
+    pub fn require(&mut self, row: Row, is_equality: bool, budget: &Budget) -> Result<()> {
+        budget.charge(self.0.len() as u64)?;
         if let Some((last, others)) = self.0.split_last_mut() {
             others.iter_mut().for_each(|clause| clause.push(row.clone(), is_equality));
             last.push(row, is_equality);
         }
+        Ok(())
     }
 
     pub fn or(mut self, other: Self) -> Self {
@@ -48,7 +54,11 @@ impl Formula {
         self
     }
 
-    pub fn and(mut self, other: &Self) -> Result<Self> {
+    /// The conjunction. The rows that it copies are charged before they take memory.
+    pub fn and(mut self, other: &Self, budget: &Budget) -> Result<Self> {
+        let copies =
+            |of: &Self, per: &Self| (of.n_rows() as u64).saturating_mul(per.0.len() as u64);
+        budget.charge(copies(other, &self))?;
         if let [only] = &other.0[..] {
             for clause in &mut self.0 {
                 clause.equalities.extend_from_slice(&only.equalities);
@@ -59,6 +69,7 @@ impl Formula {
         if self.0.len().saturating_mul(other.0.len()) > MAX_CLAUSES {
             return Err(Error::BudgetSpent);
         }
+        budget.charge(copies(&self, other))?;
         let pairs = self
             .0
             .iter()
@@ -131,7 +142,12 @@ impl Columns {
     }
 
     /// The negation of `formula`, whose quantified columns are those from `first` on.
-    pub fn negate(&mut self, mut formula: Formula, first: usize) -> Result<Formula> {
+    pub fn negate(
+        &mut self,
+        mut formula: Formula,
+        first: usize,
+        budget: &Budget,
+    ) -> Result<Formula> {
         self.drop_undefined(&mut formula);
         if !self.0[first..].iter().any(|column| matches!(column, Column::Quantified)) {
             let violations = |clause: &Conjunction| {
@@ -145,14 +161,19 @@ impl Columns {
             return formula
                 .0
                 .iter()
-                .try_fold(Formula::truth(), |all, clause| all.and(&violations(clause)));
+                .try_fold(Formula::truth(), |all, clause| all.and(&violations(clause), budget));
         }
         let close = |clause| {
             let part = Conjunction { n_vars: first, n_locals: self.0.len() - first, ..clause };
             if self.are_rational() { part.rational_shadow() } else { part.simplified() }
         };
-        let parts: Parts =
-            self.define(formula, first)?.0.into_iter().filter_map(close).map(Arc::new).collect();
+        let parts: Parts = self
+            .define(formula, first, budget)?
+            .0
+            .into_iter()
+            .filter_map(close)
+            .map(Arc::new)
+            .collect();
         let rest = subtract(&[Arc::new(Conjunction::universe(first))], &parts, &Budget::default())?;
         let offset = self.0.len() - first;
         let n_locals = rest.iter().map(|part| part.n_locals).max().unwrap_or(0);
@@ -165,7 +186,7 @@ impl Columns {
     }
 
     /// Adds to each clause the definitions of the columns from `first` on that it needs.
-    pub fn define(&self, mut formula: Formula, first: usize) -> Result<Formula> {
+    pub fn define(&self, mut formula: Formula, first: usize, budget: &Budget) -> Result<Formula> {
         for (column, meaning) in self.0.iter().enumerate().skip(first).rev() {
             let is_user = |clause: &Conjunction| clause.rows().any(|row| row.involves(column));
             match meaning {
@@ -173,17 +194,18 @@ impl Columns {
                 Column::Undefined => self.drop_undefined(&mut formula),
                 Column::Floor(div) => {
                     for clause in formula.0.iter_mut().filter(|clause| is_user(clause)) {
+                        budget.charge(2)?;
                         clause.inequalities.extend(div.bounds(column));
                     }
                 }
                 Column::Choice(cases) => {
-                    let definition = cases.iter().fold(Formula::FALSE, |all, (guard, value)| {
-                        let mut case = guard.clone();
-                        case.require(value.minus(&Row::unit(column)), true);
-                        all.or(case)
-                    });
+                    let mut definition = Formula::FALSE;
+                    for (guard, value) in cases {
+                        let is_chosen = Formula::atom(value.minus(&Row::unit(column)), true);
+                        definition = definition.or(guard.clone().and(&is_chosen, budget)?);
+                    }
                     let (users, others) = formula.0.into_iter().partition(is_user);
-                    formula = Formula(others).or(Formula(users).and(&definition)?);
+                    formula = Formula(others).or(Formula(users).and(&definition, budget)?);
                 }
             }
         }

@@ -24,6 +24,10 @@ const MAX_DEPTH: usize = 64;
 /// The most pieces that the choices in one tuple of values may give.
 const MAX_CASES: u64 = 10_000;
 
+/// The constraints that a text may expand to, besides `ROWS_PER_BYTE` for its length.
+const MAX_ROWS: u64 = 4_000_000;
+const ROWS_PER_BYTE: u64 = 4;
+
 pub(super) struct Parser<'a> {
     pub lexer: Lexer<'a>,
     /// The parameter space.
@@ -33,6 +37,8 @@ pub(super) struct Parser<'a> {
     /// The names in scope, innermost last, each with its column.
     pub scope: Vec<(&'a str, usize)>,
     pub columns: Columns,
+    /// One step for each constraint that is made or copied, which bounds the memory.
+    pub budget: Budget,
     /// The number of columns that the parameters and their values take.
     n_shared_columns: usize,
     depth: usize,
@@ -59,7 +65,7 @@ impl<'a> Parser<'a> {
         let mut parser = Self::new(text);
         let column = parser.columns.add(Column::Denominator);
         parser.scope.push((DENOMINATOR, column));
-        parser.assumed.require(Row::unit(column).plus_constant(&Int::MINUS_ONE), false);
+        parser.assumed = Formula::atom(Row::unit(column).plus_constant(&Int::MINUS_ONE), false);
         parser.read_all(read)
     }
 
@@ -70,6 +76,7 @@ impl<'a> Parser<'a> {
             assumed: Formula::truth(),
             scope: Vec::with_capacity(32),
             columns: Columns(Vec::with_capacity(32)),
+            budget: Budget::steps(MAX_ROWS + ROWS_PER_BYTE * text.len() as u64),
             n_shared_columns: 0,
             depth: 0,
             entries: Vec::new(),
@@ -144,7 +151,7 @@ impl<'a> Parser<'a> {
     /// Conjoins the formula after a colon, if one follows, to `known`.
     pub fn condition(&mut self, known: Formula) -> Result<Formula> {
         if self.lexer.eat(':') && !matches!(self.lexer.token, Token::Symbol(';' | '}')) {
-            self.formula()?.and(&known)
+            self.formula()?.and(&known, &self.budget)
         } else {
             Ok(known)
         }
@@ -176,7 +183,8 @@ impl<'a> Parser<'a> {
                         targets[column],
                         Div { numerator: place(value), denominator: denominator.clone() },
                     );
-                    cases.push((condition.clone().and(guard)?, definitions));
+                    self.budget.charge_rows(condition.n_rows())?;
+                    cases.push((condition.clone().and(guard, &self.budget)?, definitions));
                 }
             }
             Budget::steps(MAX_CASES).charge_rows(cases.len())?;
@@ -218,6 +226,7 @@ impl<'a> Parser<'a> {
     }
 
     fn piece(&mut self) -> Result<Piece> {
+        self.budget.charge_rows(self.assumed.n_rows())?;
         let mut condition = self.assumed.clone();
         let (mut input, mut output) = (None, None);
         let start = self.lexer.start;
@@ -278,10 +287,14 @@ impl<'a> Parser<'a> {
         let entries = &self.entries[..n_vars - space.n_params()];
         for (column, value) in entries {
             if let Some(value) = value {
-                condition.require(self.gap(value, &Row::unit(*column).into()), true);
+                condition.require(
+                    self.gap(value, &Row::unit(*column).into()),
+                    true,
+                    &self.budget,
+                )?;
             }
         }
-        let mut clauses = self.columns.define(condition, space.n_params())?.0;
+        let mut clauses = self.columns.define(condition, space.n_params(), &self.budget)?.0;
         if entries.last().is_some_and(|entry| entry.0 >= n_vars) {
             let targets = self.targets(entries.len());
             for row in clauses.iter_mut().flat_map(Conjunction::rows_mut) {

@@ -46,7 +46,7 @@ impl<'a> Parser<'a> {
                 return Err(self.lexer.error_at(start, message));
             }
             if let Some(value) = self.declared(name, column, &mut assumed)? {
-                assumed.require(self.gap(&value, &Row::unit(column).into()), true);
+                assumed.require(self.gap(&value, &Row::unit(column).into()), true, &self.budget)?;
             }
         }
         self.assumed = assumed;
@@ -200,11 +200,11 @@ impl<'a> Parser<'a> {
             *condition = self.condition(condition.clone())?;
         } else if self.lexer.eat(':') {
             if let Some(least) = value.take() {
-                condition.require(self.gap(&own, &least), false);
+                condition.require(self.gap(&own, &least), false, &self.budget)?;
             }
             if !matches!(self.lexer.token, Token::Symbol(',' | ']')) {
                 let greatest = self.entry_value()?;
-                condition.require(self.gap(&greatest, &own), false);
+                condition.require(self.gap(&greatest, &own), false, &self.budget)?;
             }
         }
         Ok(value)
@@ -218,7 +218,7 @@ impl<'a> Parser<'a> {
             let value = self.entry_value()?;
             let first = self.columns.0.len();
             let guard = self.condition(Formula::truth())?;
-            let otherwise = self.columns.negate(guard.clone(), first)?;
+            let otherwise = self.columns.negate(guard.clone(), first, &self.budget)?;
             let term = self.chosen(vec![(guard.clone(), value), (otherwise, Row::ZERO.into())]);
             sum.add(1, &term);
             any = any.or(guard);
@@ -226,7 +226,7 @@ impl<'a> Parser<'a> {
                 break;
             }
         }
-        *condition = any.and(condition)?;
+        *condition = any.and(condition, &self.budget)?;
         self.lexer.expect(')').map(|()| sum)
     }
 }
