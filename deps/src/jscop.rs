@@ -50,7 +50,7 @@ fn untiled(schedule: &Schedule) -> Result<Option<UnionMap>> {
             let space = value.domain_space();
             let coefficients: Vec<Int> = space.dims().map(|dim| value.coefficient(dim)).collect();
             let linear = Aff::from_coefficients(space, &coefficients, value.constant_term());
-            values = values.union(&Map::from(linear).intersect_domain(domain)?.into())?;
+            values.insert(Map::from(linear).intersect_domain(domain)?);
         }
         times = times.flat_range_product(&values)?;
     }
@@ -71,7 +71,7 @@ fn in_order(
                 true if relation.is_single_valued(budget)? => &mut must_writes,
                 true => &mut may_writes,
             };
-            *group = group.union(&relation.into())?;
+            group.insert(relation);
         }
     }
     let (writes, none) = (must_writes.union(&may_writes)?, UnionMap::default());

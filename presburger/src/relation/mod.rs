@@ -128,7 +128,8 @@ impl<K> Relation<K> {
 
     /// Adds the disjuncts of `other`, which lives in the very same space.
     pub(crate) fn absorb(&mut self, other: &Self) {
-        if self.is_obviously_universe() || self.parts == other.parts {
+        // A universe that was absorbed comes first. A search for one would make a union quadratic.
+        if self.parts.first().is_some_and(|part| part.is_universe()) || self.parts == other.parts {
             return;
         }
         if other.is_obviously_universe() {
