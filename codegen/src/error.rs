@@ -49,6 +49,12 @@ pub enum Error {
         /// The deepest nesting that is allowed.
         limit: usize,
     },
+    /// Divisions nest so that an expression would be too long to write.
+    #[error("an expression would have more than {limit} divisions")]
+    TooManyDivisions {
+        /// The largest number that is allowed.
+        limit: usize,
+    },
     /// There are too many parameters, or a statement has too many dimensions and divisions.
     #[error("there are more than {limit} variables")]
     TooManyVariables {

@@ -181,3 +181,14 @@ fn a_tuple_may_be_named_like_a_keyword() -> Result<()> {
     assert_eq!(text.parse::<Map>()?.to_string(), text);
     Ok(())
 }
+
+#[test]
+fn a_short_function_cannot_take_gigabytes_to_print() {
+    let read = |depth: usize| {
+        let remainders: String = (1..=depth).map(|k| format!(" % {}", 100_003 - 997 * k)).collect();
+        format!("{{ [i] -> [(i {remainders})] }}").parse::<motzkin_presburger::Aff>()
+    };
+    let shallow = read(8).unwrap();
+    assert_eq!(shallow.to_string().parse(), Ok(shallow));
+    assert!(read(40).unwrap_err().to_string().contains("too many cases or terms"));
+}

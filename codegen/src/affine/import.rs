@@ -7,6 +7,9 @@ use motzkin_presburger::{Aff, BasicSet, Budget, Dim, Int, Name, Set, Space};
 use super::{Cases, Context, Form, Level, Var};
 use crate::{Error, Result};
 
+/// The most divisions in one expression when it is written out, which may double with each remainder.
+const MAX_DIVISIONS: usize = 256;
+
 /// Forms that are zero, and forms that are not negative.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Conjunction {
@@ -91,7 +94,7 @@ impl Importer {
     /// The value of `function`, rounded down, where its dimensions are `dims`.
     pub fn function(&mut self, function: &Aff, dims: &[Form], budget: &Budget) -> Result<Form> {
         self.select(function.space())?;
-        Ok(self.simplified(self.value(function, dims), budget))
+        self.translated(function, dims, budget)
     }
 
     /// The disjuncts of `set`, which may overlap, where its dimensions are `dims`.
@@ -126,14 +129,13 @@ impl Importer {
     }
 
     fn conjunction(&self, basic: &BasicSet, dims: &[Form], budget: &Budget) -> Result<Conjunction> {
-        let known =
-            |division: Option<Aff>| Some(self.simplified(self.value(&division?, dims), budget));
-        let divisions: Option<Vec<Form>> = if basic.n_divs() == 0 {
-            Some(Vec::new())
-        } else {
-            basic.divs().into_iter().map(known).collect()
-        };
-        let divisions = divisions.ok_or(motzkin_presburger::Error::UnknownDivision)?;
+        let mut divisions = Vec::new();
+        if basic.n_divs() > 0 {
+            for division in basic.divs() {
+                let division = division.ok_or(motzkin_presburger::Error::UnknownDivision)?;
+                divisions.push(self.translated(&division, dims, budget)?);
+            }
+        }
         let mut all = Conjunction::default();
         for constraint in basic.constraints() {
             let mut form = self.linear(|dim| constraint.coefficient(dim), dims);
@@ -168,17 +170,26 @@ impl Importer {
         Ok(())
     }
 
-    fn value(&self, function: &Aff, dims: &[Form]) -> Form {
+    fn translated(&self, function: &Aff, dims: &[Form], budget: &Budget) -> Result<Form> {
+        Ok(self.simplified(self.value(function, dims, &mut 0)?, budget))
+    }
+
+    /// `n_divisions` counts those that have been written out.
+    fn value(&self, function: &Aff, dims: &[Form], n_divisions: &mut usize) -> Result<Form> {
         let mut form = self.linear(|dim| function.coefficient(dim), dims);
         if function.n_divs() > 0 {
             for (position, argument) in function.divs().iter().enumerate() {
                 let coefficient = function.div_coefficient(position);
                 if !coefficient.is_zero() {
-                    form = form.add_scaled(&coefficient, &self.value(argument, dims));
+                    *n_divisions += 1;
+                    if *n_divisions > MAX_DIVISIONS {
+                        return Err(Error::TooManyDivisions { limit: MAX_DIVISIONS });
+                    }
+                    form = form.add_scaled(&coefficient, &self.value(argument, dims, n_divisions)?);
                 }
             }
         }
-        form.plus(&function.constant_term()).floor(&function.denominator())
+        Ok(form.plus(&function.constant_term()).floor(&function.denominator()))
     }
 
     fn linear(&self, coefficient: impl Fn(Dim) -> Int, dims: &[Form]) -> Form {

@@ -130,3 +130,14 @@ fn a_spent_budget_is_an_error_wherever_it_runs_out() -> Result<(), Error> {
     }
     Ok(())
 }
+
+#[test]
+fn remainders_of_remainders_have_a_limit() {
+    let code = |depth: usize| {
+        let remainders: String = (1..=depth).map(|k| format!(" % {}", 100_003 - 997 * k)).collect();
+        let map = format!("{{ S[i] -> [i, i {remainders}] : 0 <= i < 1000000 }}").parse().unwrap();
+        Generator::default().map(&map, &"{ : }".parse().unwrap(), &Default::default(), None)
+    };
+    assert!(code(3).is_ok());
+    assert!(matches!(code(40), Err(Error::TooManyDivisions { .. })));
+}

@@ -126,6 +126,21 @@ impl Expr {
         rows.any(|row| row.involves_any(columns.clone()))
     }
 
+    /// The number of terms that it takes to write out the divisions, which may double with each one.
+    pub fn division_terms(&self, n_vars: usize) -> u64 {
+        let mut lengths: Vec<u64> = Vec::with_capacity(self.divs.len());
+        let nested = |row: &Row, lengths: &[u64]| {
+            let inner = row.columns().filter_map(|column| column.checked_sub(n_vars));
+            inner.map(|position| lengths[position]).fold(0, u64::saturating_add)
+        };
+        for Div { numerator, .. } in &self.divs {
+            lengths.push(
+                nested(numerator, &lengths).saturating_add(numerator.columns().count() as u64),
+            );
+        }
+        nested(&self.numerator, &lengths)
+    }
+
     /// The fraction that division number `position` rounds down.
     pub fn div_argument(&self, position: usize, n_vars: usize) -> Self {
         let Div { numerator, denominator } = self.divs[position].clone();

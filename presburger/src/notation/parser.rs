@@ -28,6 +28,10 @@ const MAX_CASES: u64 = 10_000;
 const MAX_ROWS: u64 = 4_000_000;
 const ROWS_PER_BYTE: u64 = 4;
 
+/// What a term within a function's divisions counts as. A function has no way to name a division, so
+/// printing repeats it wherever it is used; this keeps that in proportion to the text.
+const ROWS_PER_TERM: u64 = 8;
+
 pub(super) struct Parser<'a> {
     pub lexer: Lexer<'a>,
     /// The parameter space.
@@ -93,7 +97,7 @@ impl<'a> Parser<'a> {
         });
         let value = outcome.map_err(|error| match error {
             Error::BudgetSpent => {
-                self.lexer.error_at(self.lexer.start, "the formula has too many cases")
+                self.lexer.error_at(self.lexer.start, "the text expands to too many cases or terms")
             }
             _ => error,
         })?;
@@ -196,10 +200,13 @@ impl<'a> Parser<'a> {
                 let Expr { divs, numerator, .. } = definitions.expression(&place(numerator))?;
                 Some(Divs::of(n_vars, divs).into_expr(numerator, denominator.clone()))
             };
-            let exprs: Option<_> = self.entries[space.n_in()..].iter().map(expr).collect();
+            let exprs: Option<Arc<[_]>> = self.entries[space.n_in()..].iter().map(expr).collect();
             let exprs = exprs.filter(|_| !space.is_params());
             let exprs = exprs
                 .ok_or_else(|| self.lexer.error_at(start, "expected a tuple of expressions"))?;
+            for expr in exprs.iter() {
+                self.budget.charge(expr.division_terms(n_vars).saturating_mul(ROWS_PER_TERM))?;
+            }
             pieces.push((
                 self.finish(space.domain(), condition)?,
                 Function::new(space.clone(), exprs),
