@@ -277,3 +277,20 @@ fn the_speed_kernels_keep_their_results() {
 fn the_traps_keep_their_results() {
     assert!(verify_kernels("traps") >= 35);
 }
+
+#[test]
+fn recursion_within_deep_branches_fits_a_small_stack() {
+    let (open, close, sum) = ("if (x > -9) {".repeat(55), "}".repeat(55), " + x".repeat(300));
+    let source = format!(
+        "int g(int x) {{ {open} return x ? g(x - 1) : 0; {close} return 1; }}
+        int h(int x) {{ if (x > 0) return h(x - 1); {open} return x{sum}; {close} return 1; }}
+        void f(int n, int a[n][n]) {{
+          if (h(40) + g(100)) return;
+          for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i][j]++;
+        }}"
+    );
+    let run = move || verify(read(&source).program(), &Options::default(), &TRIALS);
+    let reports =
+        std::thread::Builder::new().stack_size(1 << 20).spawn(run).unwrap().join().unwrap();
+    assert!(reports[0].is_alone && reports[0].verdict.is_ok());
+}

@@ -47,6 +47,9 @@ use crate::{
 /// The most calls that may be in progress.
 const MAX_CALLS: usize = 48;
 
+/// The most blocks that may be open around a call, in all callers. Each takes room on the stack.
+const MAX_BLOCKS: usize = 256;
+
 /// The size that is given to an object whose own is not known.
 const UNKNOWN_SIZE: u64 = 1 << 24;
 
@@ -67,6 +70,7 @@ pub struct Interpreter<'a> {
     globals: BTreeMap<u32, u64>,
     thread: u32,
     n_calls: usize,
+    n_blocks: usize,
 }
 
 /// Why a run stopped, and where.
@@ -111,7 +115,7 @@ pub enum Problem {
     #[error("the limit of steps is reached")]
     TooManySteps,
     /// Calls are nested too deeply.
-    #[error("more than {MAX_CALLS} calls are in progress")]
+    #[error("a call is nested in more than {MAX_CALLS} others, or in {MAX_BLOCKS} blocks")]
     TooManyCalls,
 }
 
@@ -159,6 +163,7 @@ impl<'a> Interpreter<'a> {
             globals: BTreeMap::new(),
             thread: 0,
             n_calls: 0,
+            n_blocks: 0,
         }
     }
 
@@ -178,7 +183,7 @@ impl<'a> Interpreter<'a> {
         let function = &self.program.functions[function];
         if arguments.len() != function.parameters.len() {
             return Err(Fault::from(Problem::IllTyped).within(function.span));
-        } else if self.n_calls == MAX_CALLS {
+        } else if self.n_calls == MAX_CALLS || self.n_blocks > MAX_BLOCKS {
             return Err(Problem::TooManyCalls.into());
         }
         let variables = &function.variables;
@@ -205,7 +210,10 @@ impl<'a> Interpreter<'a> {
     fn block(&mut self, block: &[Stmt], frame: &mut Frame) -> Result<Flow> {
         let (mut flow, mut n_run) = (Flow::Next, 0);
         while let (Flow::Next, Some(stmt)) = (&flow, block.get(n_run)) {
-            flow = self.stmt(stmt, frame).map_err(|fault| fault.within(stmt.span))?;
+            self.n_blocks += 1;
+            let outcome = self.stmt(stmt, frame);
+            self.n_blocks -= 1;
+            flow = outcome.map_err(|fault| fault.within(stmt.span))?;
             n_run += 1;
         }
         for stmt in &block[..n_run] {
