@@ -152,12 +152,15 @@ fn no_output_of_another_kind_overwrites_an_input() {
 }
 
 #[test]
-fn the_name_of_the_output_must_suit_its_language() {
+fn names_must_suit_their_languages_and_a_dash_is_a_stream() {
     let folder = folder_with("k.c", MATMUL);
     for arguments in ["opt k.c -o k.ll", "opt k.c -o k.o", "opt k.ll -o k.c"] {
         assert_eq!(run(&folder, arguments).status.code(), Some(2), "{arguments}");
     }
-    assert_eq!(printed(&folder, "opt k.c -o -"), printed(&folder, "opt k.c"));
+    assert!(complaint(&folder, "opt k.cpp").contains("only C and LLVM IR are read"));
+    let source = fs::File::open(folder.path().join("k.c")).unwrap();
+    let piped = command(folder.path(), "opt - -o -").stdin(source).output().unwrap();
+    assert_eq!(piped.stdout, printed(&folder, "opt k.c").as_bytes());
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 

@@ -198,7 +198,7 @@ pub struct Calc {
 
 #[derive(Args)]
 pub struct Input {
-    /// The source
+    /// The source, or - for C on standard input
     pub file: PathBuf,
     #[command(flatten)]
     pub preprocessing: Preprocessing,

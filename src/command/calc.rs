@@ -5,10 +5,7 @@ use std::{
     io::{self, ErrorKind, IsTerminal},
 };
 
-use motzkin::{
-    calc::{Calculator, Reason},
-    input,
-};
+use motzkin::calc::{Calculator, Reason};
 use rustyline::{DefaultEditor, error::ReadlineError};
 
 use crate::{Failure, arguments::Calc, files};
@@ -21,10 +18,7 @@ pub fn run(arguments: &Calc) -> Result<(), Failure> {
     let (name, script) = match &arguments.file {
         Some(path) if path != "-" => (path.display().to_string(), files::read(path)?),
         None if io::stdin().is_terminal() => return prompt(&mut calculator),
-        _ => {
-            let script = input::read(io::stdin()).map_err(|error| format!("<stdin>: {error}"))?;
-            ("<stdin>".into(), script)
-        }
+        _ => ("<stdin>".into(), files::read("-".as_ref())?),
     };
     let outcome = calculator.run(&name, &String::from_utf8_lossy(&script), &mut io::stdout());
     outcome.or_else(|failure| match &*failure.reason {

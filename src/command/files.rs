@@ -6,10 +6,13 @@ use std::{
     path::Path,
 };
 
+use motzkin::input;
+
 use crate::Failure;
 
+/// Reads a file, or standard input for `-`.
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
-    motzkin::input::read_file(path)
+    if path == "-" { input::read(io::stdin()) } else { input::read_file(path) }
         .map_err(|error| format!("{}: cannot read it: {error}", path.display()).into())
 }
 

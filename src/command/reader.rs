@@ -32,6 +32,10 @@ pub fn read<T: Task>(
     if let Some(kind) = problems::kind(path) {
         return Err(problems::wrong_subcommand(path, kind));
     }
+    if files::has_extension(path, &["cc", "cpp", "cxx", "rs"]) {
+        let advice = "make IR of it with `clang++ -O1 -S -emit-llvm` or `rustc -O --emit=llvm-ir`";
+        return Err(format!("{}: only C and LLVM IR are read; {advice}", path.display()).into());
+    }
     let bytes = files::read(path)?;
     if is_llvm(path) {
         return task.run(&places.apply(llvm::read(path, &bytes)?, reach)?);
