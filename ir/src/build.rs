@@ -183,6 +183,7 @@ impl Builder {
             let [first, end] = bounds;
             self.0.borrow_mut().block.extend([set(&counter, first), set(&last, end)]);
             let source = Loop {
+                origin: crate::LoopOrigin::Source,
                 head: Block::new(),
                 condition: counter
                     .clone()

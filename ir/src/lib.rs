@@ -36,7 +36,8 @@ pub use lowered::{Lowered, Promises, Separation};
 pub use print::Printer;
 pub use program::{Function, FunctionId, Program, Replacement, Span, VarId, VarKind, Variable};
 pub use stmt::{
-    Block, Buffer, Execution, For, Fragment, FragmentId, Loop, Opaque, Place, Stmt, StmtKind,
+    Block, Buffer, Execution, For, Fragment, FragmentId, Loop, LoopOrigin, Opaque, Place, Stmt,
+    StmtKind,
 };
 pub use types::{Scalar, Type};
 pub use variables::Variables;

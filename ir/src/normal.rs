@@ -5,14 +5,16 @@
 //! finds counted loops, and `sweep` drops the assignments that this leaves dead. A compiler's output
 //! gets a fourth, `raise`, which undoes what it has done to scalars.
 //!
-//! The normal form means what the source does under three conditions, which its user must ensure:
+//! The normal form means what the source does under four conditions, which its user must ensure:
 //! 1. each [`Counted::requires`] holds whenever its loop is reached;
 //! 2. nothing wraps round in a [`Counted::condition`], at any test up to the one that fails;
 //! 3. no store changes what an [invariant](Normal::is_invariant) load reads, or a pointer that is
 //!    loaded from an invariant [root](Expr::root) to which nothing is stored. No store has the same
 //!    root as such a load, so this holds if different roots do not overlap.
 //!    In a compiler's output, no store changes what any load with another root reads.
+//! 4. the two ranges of each [`LoopOrigin::Move`] are apart.
 
+mod cold;
 mod induction;
 mod inline;
 mod propagate;
@@ -24,10 +26,11 @@ use core::ops::RangeInclusive;
 
 use index_vec::IndexVec;
 
+pub use self::cold::ColdPath;
 pub(crate) use self::raise::raise;
 use crate::{
-    Binary, Expr, ExprKind, FragmentId, FunctionId, Live, Lowered, Place, Program, Scalar,
-    Separation, Span, Stmt, StmtKind, VarId, VarKind, Variables,
+    Binary, Expr, ExprKind, FragmentId, FunctionId, Live, LoopOrigin, Lowered, Place, Program,
+    Scalar, Separation, Span, Stmt, StmtKind, VarId, VarKind, Variables,
 };
 
 /// A run of statements in normal form.
@@ -43,6 +46,10 @@ pub struct Normal {
     pub body: Vec<Node>,
     /// Whether the program [is a compiler's output](Program::lowered).
     pub is_lowered: bool,
+    /// Whether a store may change a value of any type.
+    pub is_untyped: bool,
+    /// The branches that have become expectations.
+    pub cold_paths: Vec<ColdPath>,
     origin: Option<Origin>,
     changes: Changes,
 }
@@ -83,6 +90,8 @@ pub struct Counted {
     pub requires: Vec<Expr>,
     /// The statements of one iteration.
     pub body: Vec<Node>,
+    /// What the source has in its place.
+    pub origin: LoopOrigin,
     /// Where the loop stands.
     pub span: Span,
 }
@@ -147,14 +156,17 @@ impl Normal {
         if program.lowered.is_some() {
             inline::screen(run, true)?;
         }
-        let normal = propagate::propagate(inline::flatten(program, function, run)?);
+        let normal = propagate::propagate(
+            inline::flatten(program, function, run)?,
+            program.lowered.is_some(),
+        );
         let id = |stmt: Option<&Stmt>| match &stmt?.kind {
             StmtKind::Fragment(fragment) => Some(fragment.id),
             _ => None,
         };
         let fragments = id(run.first()).zip(id(run.last())).map(|(first, last)| first..=last);
         let origin = program.lowered.clone().map(|lowered| Origin { lowered, function, fragments });
-        Ok(Self { is_lowered: origin.is_some(), origin, ..normal })
+        Ok(Self { origin, ..normal })
     }
 
     /// The run without the registers that it can spare, given those that are live after it.

@@ -96,6 +96,21 @@ pub struct Loop {
     pub body: Block,
     /// Runs after the body, or after a `Continue` in it.
     pub latch: Block,
+    /// What the source has in its place.
+    pub origin: LoopOrigin,
+}
+
+/// What a [`Loop`] stands for. One that stands for a call is no nest by itself, and its stores may
+/// change objects of any type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoopOrigin {
+    /// A loop.
+    Source,
+    /// A call of `memset` or `memcpy`.
+    Fill,
+    /// A call of `memmove`. The loop is alone in its arm of a branch that picks the direction, and
+    /// both arms have the same effect if the two ranges are apart.
+    Move,
 }
 
 /// `for (counter = first; counter <= last; counter += step) body`, in `I64`.

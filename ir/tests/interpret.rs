@@ -202,7 +202,13 @@ fn a_parallel_loop_that_carries_a_dependence_is_a_race() {
 
 #[test]
 fn an_endless_loop_runs_out_of_steps() {
-    let endless = Loop { head: vec![], condition: Expr::truth(true), body: vec![], latch: vec![] };
+    let endless = Loop {
+        head: vec![],
+        condition: Expr::truth(true),
+        body: vec![],
+        latch: vec![],
+        origin: motzkin_ir::LoopOrigin::Source,
+    };
     assert_eq!(run(vec![StmtKind::Loop(endless).into()], Expr::int(0)), Err(Problem::TooManySteps));
 }
 

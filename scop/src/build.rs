@@ -14,6 +14,7 @@ mod assemble;
 mod body;
 mod bounds;
 mod check;
+mod cold;
 mod condition;
 mod control;
 mod epilogue;
@@ -76,8 +77,8 @@ pub(crate) fn model(
     live_out: &Live,
     span: Span,
     budget: &Budget,
-) -> Result<(Scop, Assumptions, Block)> {
-    let mut builder = Builder {
+) -> Result<Model> {
+    let builder = Builder {
         arguments,
         normal,
         live_out,
@@ -92,17 +93,25 @@ pub(crate) fn model(
         memo: Memo::default(),
         check: Check::default(),
     };
-    builder.walk()?;
-    let finals = builder.take_final_values();
-    if builder.drafts.iter().all(|draft| builder.scopes[draft.scope].loops.is_empty()) {
-        return Err(Reason::Empty.into());
+    cold::judged(builder.build(span), &normal.cold_paths, budget)
+}
+
+type Model = (Scop, Assumptions, Block);
+
+impl Builder<'_> {
+    fn build(mut self, span: Span) -> Result<Model> {
+        self.walk()?;
+        let finals = self.take_final_values();
+        if self.drafts.iter().all(|draft| self.scopes[draft.scope].loops.is_empty()) {
+            return Err(Reason::Empty.into());
+        }
+        self.settle_events()?;
+        let arrays = self.shape_arrays()?;
+        self.separate(&arrays)?;
+        let epilogue = self.epilogue(finals)?;
+        let (scop, assumptions) = self.assemble(arrays, span)?;
+        Ok((scop, assumptions, epilogue))
     }
-    builder.settle_events()?;
-    let arrays = builder.shape_arrays()?;
-    builder.separate(&arrays)?;
-    let epilogue = builder.epilogue(finals)?;
-    let (scop, assumptions) = builder.assemble(arrays, span)?;
-    Ok((scop, assumptions, epilogue))
 }
 
 struct Builder<'a> {

@@ -10,7 +10,8 @@ use core::cell::OnceCell;
 
 use index_vec::IndexVec;
 use motzkin_ir::{
-    Fragment, FragmentId, Function, FunctionId, Live, Liveness, Program, Span, Stmt, StmtKind,
+    Fragment, FragmentId, Function, FunctionId, Live, Liveness, LoopOrigin, Program, Span, Stmt,
+    StmtKind,
     normal::{Node, Normal},
 };
 use motzkin_presburger::Budget;
@@ -98,7 +99,7 @@ impl<'a> Loops<'a> {
             let blocks = stmt.blocks().into_iter();
             let inside = blocks.fold(false, |any, block| self.mark(block, n_calls) | any);
             any |= match &stmt.kind {
-                StmtKind::Loop(_) => true,
+                StmtKind::Loop(it) => it.origin == LoopOrigin::Source,
                 StmtKind::Call { function, .. } => self.callee(*function, n_calls + 1),
                 StmtKind::Fragment(fragment) if inside => {
                     self.nests.insert(fragment.id);
@@ -123,11 +124,14 @@ impl<'a> Loops<'a> {
         fragment(stmt).is_some_and(|fragment| self.nests.contains(&fragment.id))
     }
 
-    /// Whether a fragment is itself a loop or a call of one, and not a block or branch around some.
-    fn is_direct(&self, stmt: &Stmt) -> bool {
-        stmt.blocks().into_iter().flatten().any(|inner| match inner.kind {
-            StmtKind::Loop(_) => true,
-            StmtKind::Call { function, .. } => self.in_function[function] == Some(true),
+    /// Whether a fragment that is refused for `reason` is a nest to the user: a loop, or a call of
+    /// code that is nothing but loops and arithmetic. A block or branch around some is none.
+    fn is_direct(&self, stmt: &Stmt, reason: &Reason) -> bool {
+        stmt.blocks().into_iter().flatten().any(|inner| match &inner.kind {
+            StmtKind::Loop(it) => it.origin == LoopOrigin::Source,
+            StmtKind::Call { function, .. } => {
+                self.in_function[*function] == Some(true) && !matches!(reason, Reason::Obstacle(_))
+            }
             _ => false,
         })
     }
@@ -206,7 +210,7 @@ impl Search<'_> {
                     self.renew_steps();
                     self.join(block, core::mem::take(&mut good));
                     self.steps_left = self.steps_left.min(steps_left);
-                    let is_direct = self.loops.is_direct(nest);
+                    let is_direct = self.loops.is_direct(nest, &reason);
                     if is_direct {
                         let span = if span == Span::default() { nest.span } else { span };
                         self.found.push(Err(Rejection { nest: nest.span, span, reason }));
@@ -262,11 +266,13 @@ impl Search<'_> {
             .liveness
             .get_or_init(|| Liveness::of(&self.program.functions[self.function], &is_nest));
         let mut live_out = liveness.after(id(last)).expect("the results for nests are kept");
-        // Hidden code cannot read what has gone out of scope.
+        // Neither hidden code nor the target of a jump can read what has gone out of scope.
         let variables = &self.program.functions[self.function].variables;
         for stmt in run {
             stmt.visit(&mut |stmt| match stmt.kind {
-                StmtKind::Declare(var) if variables[var].observed => _ = live_out.remove(&var),
+                StmtKind::Declare(var) if variables[var].observed || !normal.is_lowered => {
+                    _ = live_out.remove(&var)
+                }
                 _ => {}
             });
         }

@@ -74,6 +74,9 @@ pub enum Reason {
     /// Two arrays may overlap, and the extent of one is not known.
     #[error("`{0}` may overlap `{1}`, and no check can rule that out")]
     Overlap(String, String),
+    /// A `memmove` within one array, whose direction is not known.
+    #[error("this call moves elements within `{0}`")]
+    Shift(String),
     /// The check would load or divide on the strength of a value that the nest may first change.
     #[error(
         "the run-time check could fault here, since a store to `{0}` may change what leads to it"

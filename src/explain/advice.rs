@@ -12,12 +12,18 @@ type Entry = (&'static str, Option<&'static str>);
 const SPLIT: &str = "split the nest, so that its hot loops stand alone";
 
 /// Readers name what they cannot express by a noun phrase. The first row with a word of it holds.
-const PHRASES: [(&[&str], &str, &str); 10] = [
+const PHRASES: [(&[&str], &str, &str); 12] = [
     (&["turned off", "request"], "inner-request", "put the request on the outermost loop"),
+    (&["order of its calls"], "effect", "move the call out of the loops that do the work"),
+    (
+        &["through a pointer"],
+        "indirect-call",
+        "choose the function outside the nest, and call it by name",
+    ),
     (
         &["a call"],
         "call",
-        "move the call out of the nest, or define the function where this file can see its body",
+        "move the call out of the nest, define the function in this file, or name its file with `cc --with`",
     ),
     (&["volatile", "atomic"], "volatile", "work on a plain copy, and store it after the nest"),
     (&["OpenMP"], "openmp", "remove the pragma, and let --parallel choose the parallel loop"),
@@ -37,6 +43,7 @@ pub(super) fn of(why: &Unchanged) -> Entry {
     match why {
         Unchanged::NotModelled(rejection) => of_rejection(&rejection.reason),
         Unchanged::NoGain => ("no-gain", None),
+        Unchanged::Minor(_) => ("minor", Some("build with `motzkin cc --thorough`")),
         Unchanged::Vetoed(veto) => (if veto.fault.is_some() { "bad-request" } else { "off" }, None),
         Unchanged::CheckFailed(_) => ("check-failed", None),
         Unchanged::OverBudget | Unchanged::TooHard(_) => ("too-hard", Some(SPLIT)),
@@ -95,6 +102,7 @@ fn of_rejection(reason: &Reason) -> Entry {
         Reason::Overlap(..) => {
             ("overlap", "if they never overlap, declare the pointers `restrict`")
         }
+        Reason::Shift(_) => ("shift", "call `memcpy` if the ranges are apart, or write a loop"),
         Reason::Premature(_) => ("premature", "load the value into a variable before the nest"),
         Reason::Wraps => ("wraps", "compute it in a signed type that is wide enough"),
         Reason::SideExit => {

@@ -72,6 +72,14 @@ pub fn alternatives(rule: &str) -> &'static [&'static str] {
             "{ T w = $term ; while ( w > 9 && w < 99 ) { w -= 7 ; } $element $update w ; }",
             "$element $update $element * x[pick[@]] ;",
             "z = a[@,@] ; a[@,@] = b[@,@] ; b[@,@] = z ;",
+            "if ( $rare ) return at ; $element $update $value ;",
+            "$bytes",
+        ],
+        "rare" => &["@ >= ~", "@ + @ > 40", "~ == 7", "@ < 0 || ~ > 30", "$guard"],
+        "bytes" => &[
+            "if ( m > 0 ) __builtin_memset( & c[@,0] , 0 , m * sizeof c[0,0] ) ;",
+            "if ( m > 0 ) __builtin_memmove( & a[@,0] , & b[@,0] , m * sizeof a[0,0] ) ;",
+            "if ( m > 0 ) __builtin_memmove( & y[0] , & y[1] , m * sizeof y[0] ) ;",
         ],
         "maybe" => &["", "", "", "", "", "", "", "$statement"],
         "when" => {
@@ -114,6 +122,7 @@ pub fn alternatives(rule: &str) -> &'static [&'static str] {
             "@ > 0 && @ + 1 < ~",
             "@ == 0 || @ > 4",
             "~ > 9",
+            "( @0 + @1 ) % 3 == 0 || @1 > @0",
         ],
         "real_damp" => &["/ 4", "* alpha", "* 0.2f", "* 0.3"],
         "integer_damp" => &["/ 4", ">> 1", "& 63", "% 7", "^ 5"],
@@ -207,6 +216,7 @@ pub fn alternatives(rule: &str) -> &'static [&'static str] {
             "#i:0:n { s = 0 ; #j:$row { x[j] = $value ; s += x[j] ; } #j:$row { #k:0:t { c[i,k] += x[j] * s * b[j,k] ; } } }",
             "#j:0:m { s = 0 ; #i:0:n { s += a[i,j] ; } z = 0 ; #i:0:n { a[i,j] -= s $damp ; z += a[i,j] * a[i,j] ; } y[j] = z ; }",
             "#i:0:n { #j:0:m { T w[3] ; for ( int q = 0 ; q < 3 ; q++ ) { w[q] = $term ; } b[j,i] = w[0] * w[2] + w[1] ; } }",
+            "#i:0:n { #j:0:m { T w[3] ; w[0] = $term ; w[1] = $term ; b[i,j] = w[0] * w[1] - w[0] ; } }",
         ],
         "reduction" => &[
             "#i:0:n { #j:0:m { $when $fold } }",
@@ -221,6 +231,7 @@ pub fn alternatives(rule: &str) -> &'static [&'static str] {
             "if ( a[@1,@0] > s ) s = a[@1,@0] ;",
             "z = fmin( z , $term ) ;",
             "at += $element > alpha ;",
+            "at ^= pick[(at+@0)&7] ;",
             "at ^= ( int ) ( 64 * $element ) ;",
         ],
         "integer_fold" => &[
@@ -233,6 +244,7 @@ pub fn alternatives(rule: &str) -> &'static [&'static str] {
             "if ( b[@0,@1] <= z ) z = b[@0,@1] ;",
             "z = x[@0] < z ? x[@0] : z ;",
             "s ^= $term ;",
+            "at ^= pick[(at+@0)&7] ;",
             "s |= $element & $element ;",
             "z &= $element | 2 ;",
             "c[0,0] += $term ;",

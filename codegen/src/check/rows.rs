@@ -121,7 +121,8 @@ impl Guard<'_> {
 
     fn repeat(&mut self, condition: Expr, body: Block) {
         let (head, latch) = Default::default();
-        self.current.push(StmtKind::Loop(Loop { head, condition, body, latch }).into());
+        let origin = motzkin_ir::LoopOrigin::Source;
+        self.current.push(StmtKind::Loop(Loop { head, condition, body, latch, origin }).into());
     }
 }
 

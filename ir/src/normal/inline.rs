@@ -5,10 +5,13 @@ use alloc::{vec, vec::Vec};
 
 use index_vec::IndexVec;
 
-use super::Obstacle;
+use super::{
+    Obstacle,
+    cold::{ColdPath, cold_path, has_clean_nest},
+};
 use crate::{
-    Block, Expr, FunctionId, Loop, Place, Program, Span, Stmt, StmtKind, VarId, VarKind, Variable,
-    Variables,
+    Block, Expr, FunctionId, Loop, LoopOrigin, Place, Program, Span, Stmt, StmtKind, VarId,
+    VarKind, Variable, Variables,
 };
 
 /// The most statements in a run.
@@ -23,18 +26,26 @@ pub(super) struct Flat {
     pub variables: Variables,
     pub inlined: Vec<FunctionId>,
     pub body: Block,
+    pub cold_paths: Vec<ColdPath>,
+    /// Whether a loop stands for a call of `memset` or the like.
+    pub has_fill: bool,
 }
 
 pub(super) fn flatten(program: &Program, function: FunctionId, run: &[Stmt]) -> Result<Flat> {
     let mut inliner = Inliner {
         program,
+        run,
+        has_clean_nest: None,
         variables: program.functions[function].variables.clone(),
         inlined: Vec::new(),
+        cold_paths: Vec::new(),
+        has_fill: false,
         callers: vec![function],
         n_statements: 0,
     };
     let body = inliner.block(run, Frame::default())?;
-    Ok(Flat { variables: inliner.variables, inlined: inliner.inlined, body })
+    let Inliner { variables, inlined, cold_paths, has_fill, .. } = inliner;
+    Ok(Flat { variables, inlined, body, cold_paths, has_fill })
 }
 
 /// Refuses, before anything is copied, what most loops of a compiler's output have: something
@@ -62,8 +73,13 @@ pub(super) fn screen(block: &[Stmt], is_outermost: bool) -> Result<()> {
 
 struct Inliner<'a> {
     program: &'a Program,
+    run: &'a [Stmt],
+    /// Found when it is first needed.
+    has_clean_nest: Option<bool>,
     variables: Variables,
     inlined: Vec<FunctionId>,
+    cold_paths: Vec<ColdPath>,
+    has_fill: bool,
     callers: Vec<FunctionId>,
     n_statements: usize,
 }
@@ -75,7 +91,10 @@ struct Frame<'a> {
     renaming: Option<&'a IndexVec<VarId, VarId>>,
     /// The register that receives that function's result.
     result: Option<VarId>,
+    /// Whether a loop of the same function lies around it.
     in_loop: bool,
+    /// Whether any loop of the run does.
+    is_repeated: bool,
     depth: usize,
 }
 
@@ -125,11 +144,9 @@ impl Inliner<'_> {
             StmtKind::Assign(Place::Memory(address), value) if !value.ty.is_vector() => {
                 StmtKind::Assign(Place::Memory(frame.expr(address)), frame.expr(value))
             }
-            StmtKind::If(condition, then, otherwise) => StmtKind::If(
-                frame.expr(condition),
-                self.block(then, frame)?,
-                self.block(otherwise, frame)?,
-            ),
+            StmtKind::If(condition, then, otherwise) => {
+                return self.branch(frame.expr(condition), [then, otherwise], span, frame, flat);
+            }
             StmtKind::Expect(condition) => StmtKind::Expect(frame.expr(condition)),
             StmtKind::Loop(source) => StmtKind::Loop(self.repeat(source, frame)?),
             StmtKind::Break | StmtKind::Continue if frame.in_loop => stmt.kind.clone(),
@@ -150,8 +167,48 @@ impl Inliner<'_> {
         Ok(())
     }
 
+    fn branch(
+        &mut self,
+        condition: Expr,
+        [then, otherwise]: [&Block; 2],
+        span: Span,
+        frame: Frame,
+        flat: &mut Block,
+    ) -> Result<()> {
+        self.n_statements += 1;
+        let (expected, taken) = match &then[..] {
+            [Stmt { kind: StmtKind::Loop(it), .. }] if it.origin == LoopOrigin::Move => {
+                (None, then)
+            }
+            _ if self.is_cold(then, frame) => (Some(condition.negated()), otherwise),
+            _ if self.is_cold(otherwise, frame) => (Some(condition), then),
+            _ => {
+                let (then, otherwise) = (self.block(then, frame)?, self.block(otherwise, frame)?);
+                flat.push(Stmt { kind: StmtKind::If(condition, then, otherwise), span });
+                return Ok(());
+            }
+        };
+        flat.extend(expected.map(|it| Stmt { kind: StmtKind::Expect(it), span }));
+        flat.extend(self.block(taken, frame)?);
+        Ok(())
+    }
+
+    /// Whether `arm` is best expected not to run. If so, it is noted.
+    fn is_cold(&mut self, arm: &[Stmt], frame: Frame) -> bool {
+        // The reader of a compiler's output has found its side exits already.
+        if !frame.is_repeated || self.program.lowered.is_some() {
+            return false;
+        }
+        let Some(path) = cold_path(self.program, arm, frame.in_loop) else { return false };
+        let pays =
+            path.is_fatal || !*self.has_clean_nest.get_or_insert_with(|| has_clean_nest(self.run));
+        self.cold_paths.extend(pays.then_some(path));
+        pays
+    }
+
     fn repeat(&mut self, source: &Loop, frame: Frame) -> Result<Loop> {
-        let frame = Frame { in_loop: true, ..frame };
+        self.has_fill |= source.origin != LoopOrigin::Source;
+        let frame = Frame { in_loop: true, is_repeated: true, ..frame };
         let head = self.block(&source.head, frame)?;
         let mut body = self.block(&source.body, frame)?;
         let latch = self.block(&source.latch, frame)?;
@@ -171,7 +228,7 @@ impl Inliner<'_> {
                 break;
             }
         }
-        Ok(Loop { head, condition, body, latch })
+        Ok(Loop { head, condition, body, latch, origin: source.origin })
     }
 
     fn call(
@@ -197,7 +254,7 @@ impl Inliner<'_> {
         }
         let result = result.map(|var| frame.var(var));
         self.callers.push(function);
-        let inner = Frame { renaming: Some(&renaming), result, in_loop: false, depth: frame.depth };
+        let inner = Frame { renaming: Some(&renaming), result, in_loop: false, ..frame };
         let body = self.block(&callee.body, inner)?;
         self.callers.pop();
         let is_return = |kind: &StmtKind| matches!(kind, StmtKind::Return(_));

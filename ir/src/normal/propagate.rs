@@ -29,8 +29,8 @@ type Values = BTreeMap<VarId, Rc<Expr>>;
 
 /// Which loads are invariant depends on the stores' roots, which are known only after
 /// substitution. So the first attempt supposes that all are, and learns the roots for the next.
-pub(super) fn propagate(flat: Flat) -> Normal {
-    let Flat { mut variables, inlined, body } = flat;
+pub(super) fn propagate(flat: Flat, is_lowered: bool) -> Normal {
+    let Flat { mut variables, inlined, body, cold_paths, has_fill } = flat;
     let mut changes = Changes::default();
     changes.roles.resize(variables.len(), Role::Fixed);
     let mut assigned = BTreeSet::new();
@@ -75,7 +75,9 @@ pub(super) fn propagate(flat: Flat) -> Normal {
                 inlined,
                 copies,
                 body,
-                is_lowered: false,
+                is_lowered,
+                is_untyped: is_lowered || has_fill,
+                cold_paths,
                 origin: None,
                 changes: pass.changes,
             };
@@ -331,7 +333,15 @@ impl Pass {
         }
         self.is_unrolling = was_unrolling;
         let requires = recurrence.requires.clone();
-        Counted { count, counter, condition, requires, body, span: stmt.span }
+        Counted {
+            count,
+            counter,
+            condition,
+            requires,
+            body,
+            origin: source.origin,
+            span: stmt.span,
+        }
     }
 
     fn stepping(&mut self, variable: Variable) -> VarId {

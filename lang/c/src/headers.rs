@@ -14,7 +14,7 @@ pub(crate) const DIRECTORY: &str = "<built in>";
 pub(crate) fn predefined(options: &Options) -> String {
     let computed = include_str!("../include/computed.h");
     if let Some(predefined) = &options.predefined {
-        return [computed, predefined].concat();
+        return predefined.lines().fold(computed.to_owned(), |all, line| all + &plain(line) + "\n");
     }
     let architecture = match std::env::consts::ARCH {
         "aarch64" => "#define __aarch64__ 1\n",
@@ -22,6 +22,12 @@ pub(crate) fn predefined(options: &Options) -> String {
     };
     let sign = if options.signed_char { "" } else { "#define __CHAR_UNSIGNED__ 1\n" };
     [computed, include_str!("../include/predefined.h"), architecture, sign].concat()
+}
+
+/// gcc gives `DBL_MAX` and the like as a `long double` with a cast. Their digits name a `double`.
+fn plain(definition: &str) -> String {
+    let parts = definition.strip_suffix("L)").and_then(|rest| rest.split_once("((double)"));
+    parts.map_or_else(|| definition.to_owned(), |(name, digits)| format!("{name}{digits}"))
 }
 
 /// The text of the built-in header at `path`.

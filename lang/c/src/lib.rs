@@ -24,6 +24,7 @@ mod error;
 mod headers;
 mod lexer;
 mod library;
+mod link;
 mod literal;
 mod lower;
 mod obstacle;

@@ -1,8 +1,9 @@
-//! The library functions whose result depends on their arguments alone.
+//! What the reader knows of the C library.
 
 use crate::types::Number::{self, Double, Float, Int, Long, LongLong};
 
-/// The result type and the parameter types of a function of `<math.h>`, or of `abs`.
+/// The result type and the parameter types of a function whose result depends on its arguments
+/// alone: one of `<math.h>`, or `abs`.
 pub(crate) fn signature(name: &str) -> Option<(Number, Vec<Number>)> {
     match name {
         "abs" => Some((Int, vec![Int])),
@@ -44,3 +45,16 @@ pub(crate) const FLOATING_ENVIRONMENT: [&str; 12] = [
     "feupdateenv",
     "feenableexcept",
 ];
+
+/// Whether a function never returns, even if no header says so.
+pub(crate) fn is_fatal(name: &str) -> bool {
+    matches!(name, "abort" | "exit" | "_Exit" | "longjmp" | "trap" | "unreachable")
+}
+
+/// Whether a function does input or output, allocates, or has some other state.
+pub(crate) fn has_state(name: &str) -> bool {
+    const NAMES: &str = "printf fprintf vprintf vfprintf puts fputs putc fputc putchar fwrite \
+        fflush perror scanf fscanf getc fgetc getchar ungetc fgets fread fopen fclose fseek feof \
+        ferror read write malloc calloc realloc free rand srand random drand48 time clock";
+    NAMES.split(' ').any(|it| it == name)
+}

@@ -24,6 +24,9 @@ pub struct Options {
     pub undefines: Vec<String>,
     /// The operands of `-include`, which are read before the main file.
     pub forced_includes: Vec<String>,
+    /// Other sources of the same program, whose functions may be inlined. They are read with these
+    /// options. Nothing in the output checks that they are compiled with the same, or linked at all.
+    pub linked: Vec<PathBuf>,
     /// The compiler's own `#define`s, as `-E -dM` prints them. By default, those of gcc 12.
     pub predefined: Option<String>,
     /// Whether plain `char` is signed. The output checks this when it is compiled.
@@ -49,6 +52,7 @@ impl Default for Options {
             defines: Vec::new(),
             undefines: Vec::new(),
             forced_includes: Vec::new(),
+            linked: Vec::new(),
             predefined: None,
             signed_char: std::ffi::c_char::MIN != 0,
             wrapping: false,

@@ -17,6 +17,10 @@ pub(crate) struct Tree {
     pub functions: Vec<Function>,
     /// The names of all functions that the file defines, understood or not.
     pub defined: hashbrown::HashSet<Symbol>,
+    /// The functions with attributes that inlining would lose.
+    pub special: hashbrown::HashSet<Symbol>,
+    /// The functions that are declared never to return.
+    pub fatal: hashbrown::HashSet<Symbol>,
     /// The functions and declarations that were passed over.
     pub unread: Vec<Fault>,
 }

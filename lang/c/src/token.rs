@@ -78,6 +78,7 @@ pub(crate) struct Token {
     /// Whether it is the first of its line.
     pub starts_line: bool,
     /// Whether it is a macro's name that was met within that macro, and so is never replaced.
+    /// On a number: whether it is the value of `__LINE__`, which no guard can confirm.
     pub painted: bool,
 }
 

@@ -308,7 +308,8 @@ impl Expr {
             let current = Self::new(ExprKind::Current, ty.clone(), self.tokens.clone());
             value = current.binary(operator, value);
         }
-        self.joined(value.convert(&ty), kind, ty)
+        let is_copy = matches!(ty.shape, Shape::Record(_)) && value.ty.shape == ty.shape;
+        self.joined(if is_copy { value.value() } else { value.convert(&ty) }, kind, ty)
     }
 }
 

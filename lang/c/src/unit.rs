@@ -7,6 +7,7 @@ use motzkin_ir::{Program, Span};
 use crate::{
     Error, Limit, Location, Options,
     error::Fault,
+    link::{Linked, link},
     lower::{Lowered, lower},
     parse::parse,
     preprocess::{Text, preprocess},
@@ -55,8 +56,10 @@ pub fn read(path: &Path, bytes: &[u8], options: &Options) -> Result<Unit, Error>
         problem,
     };
     let (mut tree, text) = parsed.map_err(|fault| locate(*fault))?;
-    let lowered = lower(&mut tree, &text, options);
-    let unread = tree.unread.into_iter().map(locate).collect();
+    let unread = std::mem::take(&mut tree.unread).into_iter().map(locate).collect();
+    let Linked { callees, functions } = link(&tree, &text, options, &mut sources)?;
+    let mut lowered = lower(&mut tree, &text, options, callees);
+    lowered.program.functions.extend(functions);
     let prefix = text.symbols.unused_prefix();
     Ok(Unit { options: options.clone(), sources, text, names: tree.names, lowered, prefix, unread })
 }

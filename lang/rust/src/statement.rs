@@ -126,7 +126,7 @@ impl Writer<'_> {
     }
 
     fn repeat(&mut self, source: &Loop) {
-        let Loop { head, condition, body, latch } = source;
+        let Loop { head, condition, body, latch, .. } = source;
         let mut is_jump = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Break | StmtKind::Continue);
         if head.is_empty() && !body.iter().chain(latch).any(|stmt| stmt.any(&mut is_jump)) {
             let condition = self.expr(condition);

@@ -1,9 +1,9 @@
 //! The walk over loops and branches, which makes a scope for each one that is affine.
 
-use alloc::vec;
+use alloc::{vec, vec::Vec};
 
 use motzkin_ir::{
-    Block, Expr, Place, Scalar, Stmt, StmtKind,
+    Block, Expr, LoopOrigin, Place, Scalar, Stmt, StmtKind,
     normal::{Counted, Node},
 };
 
@@ -87,6 +87,10 @@ impl Builder<'_> {
     /// better modelled on their own, and so is whatever an outermost loop holds.
     fn swallow(&mut self, node: &Node, scope: ScopeId) -> Result<()> {
         let mut stmt = node.to_stmt().map_err(|span| Reason::GuardedLoop.at(span))?;
+        let is_move = &mut |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Loop(it) if it.origin == LoopOrigin::Move);
+        if stmt.any(is_move) {
+            return Err(Reason::Bound.at(stmt.span));
+        }
         let is_outermost = self.scopes[scope].loops.is_empty();
         let is_loop = &mut |stmt: &Stmt| matches!(stmt.kind, StmtKind::Loop(_));
         let mut refusal = None;
@@ -146,7 +150,26 @@ impl Builder<'_> {
         self.bind(counted, &first, &(&count + 1));
         self.formula(&counted.condition, Site::test(body)).ok_or_else(not_affine)?;
         self.bind(counted, &first, &count);
-        self.nodes(&counted.body, body)
+        let n_drafts = self.drafts.len();
+        self.nodes(&counted.body, body)?;
+        if counted.origin == LoopOrigin::Move {
+            self.admit_move(n_drafts, counted)?;
+        }
+        Ok(())
+    }
+
+    /// Fails if the statements from `first` on, which stand for a `memmove`, copy within one array.
+    /// Different arrays are kept apart anyway.
+    fn admit_move(&self, first: usize, counted: &Counted) -> Result<()> {
+        let accesses = self.drafts[first..].iter().flat_map(|draft| &draft.accesses);
+        let arrays: Vec<_> = accesses.map(|access| access.reference.array).collect();
+        let mut repeated = arrays.iter().enumerate().filter(|(at, it)| arrays[..*at].contains(it));
+        match repeated.next() {
+            Some((_, array)) => {
+                Err(Reason::Shift(self.base_name(array.base).into()).at(counted.span))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Gives the loop's registers their values after `count` iterations.

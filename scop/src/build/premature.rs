@@ -6,7 +6,8 @@
 //! before the source first evaluates the risky expression. Otherwise the region has no model.
 //!
 //! Here alone the model leans on C's rule that a store changes only objects of its own type, unless
-//! one of the two types is a character. In a compiler's output, it leans on what that promises.
+//! one of the two types is a character. In a compiler's output, it leans on what that promises,
+//! and beside `memset` on nothing.
 
 use motzkin_ir::{Expr, ExprKind, Scalar, Separation};
 
@@ -40,7 +41,7 @@ impl Builder<'_> {
         for risk in &self.check.risks {
             for load in grounds(risk, &loads[..risk.n_loads]) {
                 let mut stores = arrays.iter().filter(|array| {
-                    (self.normal.is_lowered || may_alias(array.key.element, load.key.element))
+                    (self.normal.is_untyped || may_alias(array.key.element, load.key.element))
                         && self.may_be_written_before(array, risk)
                         && !self.are_apart(array, load)
                         && self.separation(array, load) == Separation::None

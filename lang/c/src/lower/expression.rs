@@ -4,13 +4,12 @@
 //! either unsequenced, and then must not conflict, or in calls, which may come first. Where C does
 //! order effects (`&&`, `||`, `?:`), the earlier value is used up by an `If` before the later ones.
 
-use motzkin_ir::{self as ir, Binary, Block, MathCall, Place, Scalar, StmtKind, Unary};
+use motzkin_ir::{self as ir, Binary, Block, Place, Scalar, StmtKind, Unary};
 
 use super::{Lowering, Result, place::Yield, unsupported};
 use crate::{
-    library,
     syntax::{Expr, ExprKind, Stmt},
-    token::{Symbol, Tokens},
+    token::Tokens,
     types::{CType, Shape},
 };
 
@@ -22,12 +21,19 @@ impl Lowering<'_> {
     /// Appends the side effects of an expression whose value is not used.
     pub(super) fn effect(&mut self, expr: &Expr, out: &mut Block) -> Result<()> {
         match &expr.kind {
+            ExprKind::Assign(a, b) if matches!(a.ty.shape, Shape::Record(_)) => {
+                self.copy(expr, a, b, out)
+            }
             ExprKind::Assign(a, b) | ExprKind::Exchange(a, b) => {
                 self.assign(expr, [a, b], Yield::Nothing, out).map(drop)
             }
-            ExprKind::Call(name, arguments) => self.call(expr, *name, arguments, out).map(drop),
+            ExprKind::Call(name, arguments) => self.call_for_effect(expr, *name, arguments, out),
             ExprKind::Cast(operand) if expr.ty.shape == Shape::Void => self.effect(operand, out),
-            ExprKind::Comma(a, b) => self.effect(a, out).and_then(|()| self.effect(b, out)),
+            // If both parts are opaque, the last is the likelier to be the point of the whole.
+            ExprKind::Comma(a, b) => {
+                let first = self.effect(a, out);
+                self.effect(b, out).and(first)
+            }
             ExprKind::Select(operands) => self.effect_of_select(expr, operands, out),
             ExprKind::Statements(statements, value) => {
                 self.inline_statements(expr, statements, out)?;
@@ -172,8 +178,8 @@ impl Lowering<'_> {
     ) -> Result<()> {
         let condition = self.value(&operands[0], out)?;
         let (mut then, mut otherwise) = (Block::new(), Block::new());
-        self.effect(&operands[1], &mut then)?;
-        self.effect(&operands[2], &mut otherwise)?;
+        self.discard(&operands[1], &mut then);
+        self.discard(&operands[2], &mut otherwise);
         self.push(out, StmtKind::If(condition, then, otherwise), &expr.tokens);
         Ok(())
     }
@@ -191,57 +197,5 @@ impl Lowering<'_> {
         self.statements(statements, out);
         self.makes_fragments = makes_fragments;
         Ok(())
-    }
-
-    /// Translates a call to the library or to a function of the program, and returns any value.
-    #[inline(never)]
-    fn call(
-        &mut self,
-        expr: &Expr,
-        name: Symbol,
-        arguments: &[Expr],
-        out: &mut Block,
-    ) -> Result<Option<ir::Expr>> {
-        let text = self.text.symbols.text(name);
-        let text = text.strip_prefix("__builtin_").unwrap_or(&text);
-        let result = expr.ty.scalar().ok();
-        let is_users =
-            self.tree.defined.contains(&name) || self.text.trace.doubtful.contains(&name);
-        if let Some((number, parameters)) = library::signature(text).filter(|_| !is_users)
-            && result == Some(number.scalar())
-            && parameters.len() == arguments.len()
-        {
-            let arguments =
-                self.arguments(arguments, parameters.iter().map(|it| it.scalar()), out)?;
-            let call = Box::new(MathCall { name: text.to_owned(), arguments });
-            return Ok(Some(ir::Expr::new(ir::ExprKind::Math(call), number.scalar())));
-        }
-
-        let callee = self.callees.get(&name).map(|&id| (id, &self.tree.functions[id.index()]));
-        let Some((function, callee)) = callee.filter(|(_, callee)| {
-            callee.parameters.len() == arguments.len() && callee.result.scalar().ok() == result
-        }) else {
-            return unsupported(format!("a call to `{text}`"), &expr.tokens);
-        };
-        let declarations = &self.tree.names.declarations;
-        let parameters =
-            callee.parameters.iter().filter_map(|&id| declarations[id].ty.scalar().ok());
-        let arguments = self.arguments(arguments, parameters, out)?;
-        let register = result.map(|scalar| self.temporary(text, scalar.into(), &expr.tokens, out));
-        self.push(out, StmtKind::Call { result: register, function, arguments }, &expr.tokens);
-        Ok(register.zip(result).map(|(register, scalar)| ir::Expr::var(register, scalar)))
-    }
-
-    fn arguments(
-        &mut self,
-        arguments: &[Expr],
-        types: impl Iterator<Item = Scalar>,
-        out: &mut Block,
-    ) -> Result<Vec<ir::Expr>> {
-        arguments
-            .iter()
-            .zip(types)
-            .map(|(argument, ty)| Ok(self.value(argument, out)?.cast(ty)))
-            .collect()
     }
 }

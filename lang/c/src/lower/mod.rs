@@ -3,8 +3,10 @@
 //! The unit of tolerance is the full expression: if any part of one cannot be expressed, all of it
 //! becomes an `Opaque` statement that mentions every register that its tokens name.
 
+mod call;
 mod declaration;
 mod expression;
+mod fill;
 mod label;
 mod observed;
 mod place;
@@ -14,6 +16,7 @@ use hashbrown::{HashMap, HashSet};
 use index_vec::IndexVec;
 use motzkin_ir::{self as ir, Block, FragmentId, FunctionId, Span, VarId, Variable, Variables};
 
+pub(crate) use self::call::Callee;
 use crate::{
     Options, library,
     obstacle::Obstacle,
@@ -22,7 +25,7 @@ use crate::{
     syntax::{Function, Tree},
     token::{Symbol, Tokens, span_of},
     trace::within,
-    types::{LengthId, Shape},
+    types::{LengthId, RecordId, Shape},
 };
 
 /// The loop program, with what the writer needs to find its parts in the text.
@@ -32,7 +35,7 @@ pub(crate) struct Lowered {
     pub functions: IndexVec<FunctionId, FunctionText>,
     pub fragments: IndexVec<FragmentId, FragmentText>,
     /// The functions whose calls are `Call` statements, by name.
-    pub callees: HashMap<Symbol, FunctionId>,
+    pub callees: HashMap<Symbol, Callee>,
 }
 
 #[derive(Debug, Default)]
@@ -44,6 +47,10 @@ pub(crate) struct FunctionText {
     pub spellings: HashMap<VarId, Spelling>,
     /// The value of each variable length in its declarations, as an `I64`.
     pub lengths: HashMap<LengthId, ir::Expr>,
+    /// The expressions that have become `Opaque` statements.
+    pub opaque: Vec<Tokens>,
+    /// The structures that are copied whole, each with the position of the assignment.
+    pub copied: Vec<(usize, RecordId)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,21 +75,26 @@ fn unsupported<T>(what: impl Into<String>, tokens: &Tokens) -> Result<T> {
 }
 
 /// Takes the bodies out of `tree`, so that the memory of each serves for the next one's program.
-pub(crate) fn lower(tree: &mut Tree, text: &Text, options: &Options) -> Lowered {
+/// `linked` are the functions of other files, which are to follow those of `tree`.
+pub(crate) fn lower(
+    tree: &mut Tree,
+    text: &Text,
+    options: &Options,
+    linked: HashMap<Symbol, Callee>,
+) -> Lowered {
     let bodies: Vec<_> = tree.functions.iter_mut().map(|it| std::mem::take(&mut it.body)).collect();
     let tree = &*tree;
     let declarations = &tree.names.declarations;
-    let is_callable = |function: &&Function| {
-        let takes_scalars =
-            function.parameters.iter().all(|&id| declarations[id].ty.scalar().is_ok());
-        let returns_scalar =
-            function.result.shape == Shape::Void || function.result.scalar().is_ok();
-        function.is_plain && takes_scalars && returns_scalar
+    let callee = |(id, function): (usize, &Function)| {
+        let types = function.parameters.iter().map(|&id| declarations[id].ty.scalar().ok());
+        let (parameters, result) = (types.collect::<Option<_>>()?, function.result.scalar().ok());
+        let callee = Callee { id: FunctionId::new(id), parameters, result };
+        let is_callable =
+            function.is_plain && (result.is_some() || function.result.shape == Shape::Void);
+        is_callable.then(|| (declarations[function.declaration].name, callee))
     };
-    let callees = tree.functions.iter().enumerate().filter(|(_, function)| is_callable(function));
-    let callees = callees
-        .map(|(id, function)| (declarations[function.declaration].name, FunctionId::new(id)))
-        .collect();
+    let mut callees = linked;
+    callees.extend(tree.functions.iter().enumerate().filter_map(callee));
     let environment = floating_environment(tree, text);
 
     let mut lowered = Lowered::default();
@@ -151,7 +163,7 @@ fn errno(function: &Function, text: &Text) -> Option<Obstacle> {
 struct Lowering<'a> {
     tree: &'a Tree,
     text: &'a Text,
-    callees: &'a HashMap<Symbol, FunctionId>,
+    callees: &'a HashMap<Symbol, Callee>,
     wrapping: bool,
     fragments: &'a mut IndexVec<FragmentId, FragmentText>,
     makes_fragments: bool,
@@ -223,6 +235,7 @@ impl Lowering<'_> {
         };
         out.truncate(n_statements);
         self.targets.truncate(n_targets);
+        self.own.opaque.push(tokens.clone());
         let opaque = self.opaque(what, tokens);
         self.push(out, ir::StmtKind::Opaque(opaque), &cause);
         None

@@ -8,6 +8,7 @@ use super::{FragmentText, Lowering, declaration::mention_last};
 use crate::{
     syntax::{Expr, Loop, Stmt, StmtKind},
     token::Tokens,
+    trace::within,
     types::Shape,
 };
 
@@ -92,6 +93,9 @@ impl Lowering<'_> {
                     ir::StmtKind::If(self.test(test, out), self.block(then), self.block(otherwise));
                 self.push(out, kind, tokens);
             }
+            StmtKind::Loop(parts) if self.runs_once(parts, tokens) => {
+                self.statements(&parts.body, out)
+            }
             StmtKind::Loop(parts) => self.repeat(parts, tokens, out),
             StmtKind::Switch(selector, body) => self.switch(selector, body, tokens, out),
             StmtKind::Case => {
@@ -131,8 +135,11 @@ impl Lowering<'_> {
         self.push(out, ir::StmtKind::Opaque(opaque), tokens);
     }
 
-    fn discard(&mut self, expr: &Expr, out: &mut Block) {
+    pub(super) fn discard(&mut self, expr: &Expr, out: &mut Block) {
         self.attempt(&expr.tokens, out, |this, out| this.effect(expr, out));
+        if self.is_fatal(expr) {
+            self.push(out, ir::StmtKind::Expect(ir::Expr::truth(false)), &expr.tokens);
+        }
     }
 
     /// The value of a full expression; if it is opaque, a register that the `Opaque` sets.
@@ -166,6 +173,18 @@ impl Lowering<'_> {
         self.push(out, ir::StmtKind::Return(result), tokens);
     }
 
+    /// Whether a loop is the `do { … } while (0)` that makes one statement of a macro.
+    fn runs_once(&self, parts: &Loop, tokens: &Tokens) -> bool {
+        let text = &self.text.tokens[tokens.clone()];
+        let is_zero = |test: &Expr| test.as_int() == Some(0) && test.tokens.len() == 1;
+        let hidden = within(&self.text.trace.mentions, tokens.clone(), |it| it.at);
+        let mut words =
+            text.iter().map(|it| it.word()).chain(hidden.iter().map(|it| it.name.word()));
+        parts.tests_last
+            && parts.test.as_ref().is_some_and(is_zero)
+            && !words.any(|word| matches!(word, "break" | "continue"))
+    }
+
     #[inline(never)]
     fn repeat(&mut self, parts: &Loop, tokens: &Tokens, out: &mut Block) {
         parts.start.iter().for_each(|start| self.statement(start, out));
@@ -194,7 +213,8 @@ impl Lowering<'_> {
             latch.push(ir::Stmt { kind: ir::StmtKind::If(fails, leave, Block::new()), span });
         }
         out.extend(take_declarations(&mut head));
-        self.push(out, ir::StmtKind::Loop(ir::Loop { head, condition, body, latch }), tokens);
+        let repeat = ir::Loop { head, condition, body, latch, origin: ir::LoopOrigin::Source };
+        self.push(out, ir::StmtKind::Loop(repeat), tokens);
     }
 
     /// Each run of statements between labels is one block of an `Opaque`.

@@ -62,8 +62,9 @@ impl Parser<'_> {
             storage => (Meaning::Static, storage == "extern" || self.block_start.is_none()),
         };
         if meaning == Meaning::Function && declarator.attributes.special_function {
-            self.special_functions.insert(name);
+            self.tree.special.insert(name);
         }
+        self.tree.fatal.extend(declarator.attributes.is_fatal.then_some(name));
         let text = [specifiers.tokens.clone(), declarator.tokens.clone()];
         let id = self.tree.names.declare(name, meaning, declarator.ty.clone(), text);
         if has_linkage {
@@ -187,7 +188,7 @@ impl Parser<'_> {
             name_at,
             parameters,
             result: signature.result.clone(),
-            is_plain: !signature.variadic && !self.special_functions.contains(&name),
+            is_plain: !signature.variadic && !self.tree.special.contains(&name),
             body,
             tokens: self.tree.names.declarations[declaration].text[0].start..self.at,
         });

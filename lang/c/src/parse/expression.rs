@@ -244,6 +244,9 @@ impl Parser<'_> {
         let (token, tokens) = (*self.token(), self.at..self.at + 1);
         self.at += 1;
         let literal = match token.class {
+            Class::Number if token.painted => {
+                return Ok(Expr::new(ExprKind::Opaque("`__LINE__`", None), Number::Int, tokens));
+            }
             Class::Number => literal::number(&self.symbols.text(token.symbol)),
             Class::Character => {
                 literal::character(self.symbols.bytes(token.symbol), self.plain_char)

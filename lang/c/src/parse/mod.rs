@@ -36,13 +36,14 @@ pub(crate) fn parse(text: &Text, sources: &[Source], options: &Options) -> Resul
         doubtful: false,
         block_start: None,
         result: Shape::Void.into(),
-        special_functions: Default::default(),
         linked: Default::default(),
         tree: Tree {
             names: Names::new(text.symbols.len()),
             lengths: Default::default(),
             functions: Vec::new(),
             defined: Default::default(),
+            special: Default::default(),
+            fatal: Default::default(),
             unread: Vec::new(),
         },
     };
@@ -72,8 +73,6 @@ struct Parser<'a> {
     block_start: Option<usize>,
     /// The result type of the current function.
     result: CType,
-    /// Functions with attributes that inlining would lose.
-    special_functions: hashbrown::HashSet<Symbol>,
     /// The first declaration of each name with linkage.
     linked: hashbrown::HashMap<Symbol, DeclId>,
     tree: Tree,

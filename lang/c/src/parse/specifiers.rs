@@ -20,6 +20,8 @@ pub(super) struct Attributes {
     pub moves_members: bool,
     /// They let another function take this one's place, or change how it is compiled.
     pub special_function: bool,
+    /// They say that a function never returns.
+    pub is_fatal: bool,
 }
 
 impl Attributes {
@@ -100,7 +102,8 @@ impl Parser<'_> {
             match word {
                 "typedef" | "extern" | "static" => storage = word,
                 "auto" => is_auto = true,
-                "register" | "inline" | "_Noreturn" | "__extension__" => {}
+                "register" | "inline" | "__extension__" => {}
+                "_Noreturn" => attributes.is_fatal = true,
                 "_Thread_local" => attributes.exotic = true,
                 "__auto_type" => (inferred, base) = (true, "int"),
                 "signed" | "unsigned" => sign = word,
@@ -227,6 +230,7 @@ impl Parser<'_> {
                     b"alias" | b"weakref" => (found.exotic, found.special_function) = (true, true),
                     b"weak" | b"ifunc" | b"optimize" | b"target" | b"target_clones" | b"naked"
                     | b"gnu_inline" | b"overloadable" => found.special_function = true,
+                    b"noreturn" => found.is_fatal = true,
                     _ => {}
                 }
             }

@@ -128,6 +128,8 @@ impl Preprocessor<'_> {
             return None;
         }
         let source = &self.sources[name.span.file as usize];
+        let spelling = self.symbols.bytes(name.symbol);
+        let (is_line, is_counter) = (spelling == b"__LINE__", spelling == b"__COUNTER__");
         let (class, text) = match self.symbols.bytes(name.symbol) {
             b"__LINE__" => {
                 self.trace.uses_line |= name.span.file == 0;
@@ -141,8 +143,8 @@ impl Preprocessor<'_> {
             }
             _ => return None,
         };
-        self.current.depends_on_place = true;
-        Some(self.made_up(class, &text, name))
+        self.current.depends_on_place |= is_counter;
+        Some(Token { painted: is_line, ..self.made_up(class, &text, name) })
     }
 
     /// Reads the parenthesised arguments, from the file if the pending tokens run out.

@@ -169,6 +169,14 @@ impl Guards<'_> {
         Ok(())
     }
 
+    /// Confirms the size of a structure, and all its members.
+    pub fn guard_record(&mut self, id: RecordId) -> Result<()> {
+        let mut names: Vec<_> = self.unit.names.records[id].members.keys().copied().collect();
+        names.sort();
+        names.into_iter().try_for_each(|name| self.guard_member(id, name))?;
+        self.guard_size(&Shape::Record(id).into())
+    }
+
     pub fn guard_member(&mut self, id: RecordId, name: Symbol) -> Result<()> {
         let record = &self.unit.names.records[id];
         let (member, name) = (&record.members[&name], self.unit.text.symbols.text(name));

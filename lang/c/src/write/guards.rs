@@ -106,13 +106,21 @@ impl<'a> Guards<'a> {
             }
         }
 
+        let functions = &lowered.functions.raw;
+        let function = &functions[functions.partition_point(|it| it.tokens.end <= tokens.start)];
+        for &(_, record) in function.copied.iter().filter(|it| tokens.contains(&it.0)) {
+            self.guard_record(record)?;
+        }
+        // The new code runs only if nothing opaque would, so the names in that do not matter.
+        let opaque: Vec<_> =
+            function.opaque.iter().filter(|it| tokens.contains(&it.start)).collect();
         let mut callees = Vec::new();
         for &(position, referent) in names.references_in(tokens) {
             let declared_at = match referent {
                 Referent::Declared(id) => names.declarations[id].text[1].start,
                 Referent::Member(record, name) => names.records[record].members[&name].declared_at,
             };
-            if tokens.contains(&declared_at) {
+            if tokens.contains(&declared_at) || opaque.iter().any(|it| it.contains(&position)) {
                 continue;
             }
             let name = text.symbols.text(text.tokens[position].symbol);
@@ -126,7 +134,8 @@ impl<'a> Guards<'a> {
             }
             match referent {
                 Referent::Declared(id) if names.declarations[id].meaning == Meaning::Function => {
-                    callees.extend(lowered.callees.get(&names.declarations[id].name));
+                    let callee = lowered.callees.get(&names.declarations[id].name);
+                    callees.extend(callee.map(|it| it.id));
                 }
                 Referent::Declared(id) => self.guard_declaration(id)?,
                 Referent::Member(record, name) => self.guard_member(record, name)?,

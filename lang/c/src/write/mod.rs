@@ -24,7 +24,7 @@ mod vector;
 
 use std::ops::Range;
 
-use motzkin_ir::{Replacement, Type, VarId, VarKind};
+use motzkin_ir::{LoopOrigin, Replacement, Stmt, StmtKind, Type, VarId, VarKind};
 
 use self::{
     code::Code,
@@ -85,7 +85,7 @@ impl Unit {
             guards: Guards::new(self, nest, &replacement.inlined)?,
             printer: Printer::new(&replacement.variables, &self.prefix, Prelude::new(&self.prefix)),
         };
-        writer.print(replacement)?;
+        writer.print(replacement, self.has_fill(replacement))?;
         let Writer { mut printer, guards, .. } = writer;
         if let Some(defect) = printer.defect {
             return Err(Reason::Inexpressible(defect).at(span));
@@ -114,6 +114,14 @@ impl Unit {
             after,
             prelude: printer.prelude,
         })
+    }
+
+    /// Whether the function of a replacement, or one that it inlines, calls `memset` or the like.
+    fn has_fill(&self, replacement: &Replacement) -> bool {
+        let is_fill = &mut |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Loop(it) if it.origin != LoopOrigin::Source);
+        let functions = replacement.inlined.iter().chain([&replacement.function]);
+        let functions = functions.filter_map(|&id| self.lowered.program.functions.get(id));
+        functions.flat_map(|it| &it.body).any(|stmt| stmt.any(is_fill))
     }
 
     /// The main file with the splices in place. One that overlaps an earlier one is left out.
@@ -219,7 +227,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     /// Prints all that comes between the opening brace and the original text.
-    fn print(&mut self, replacement: &Replacement) -> Result<()> {
+    fn print(&mut self, replacement: &Replacement, has_fill: bool) -> Result<()> {
         for id in free_variables(&replacement.body).into_iter().filter(|&id| id != replacement.done)
         {
             self.import(id)?;
@@ -253,7 +261,11 @@ impl Writer<'_> {
         }
         printer.braced(&head, |printer| {
             printer.ask_for_wide_registers();
+            // `memset` touches objects of any type, and the loads and stores in its place do not.
+            let fence = has_fill.then_some("__asm__ __volatile__(\"\" : : : \"memory\");");
+            fence.inspect(|&fence| printer.line(fence));
             printer.statements(&replacement.body);
+            fence.inspect(|&fence| printer.line(fence));
         });
         printer.line(warnings_on);
         printer.directive("#endif");

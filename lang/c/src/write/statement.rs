@@ -238,7 +238,7 @@ impl Printer<'_> {
     }
 
     #[inline(never)]
-    fn repeat(&mut self, Loop { head, condition, body, latch }: &Loop) {
+    fn repeat(&mut self, Loop { head, condition, body, latch, .. }: &Loop) {
         self.just_declared = None;
         let outer = self.continuation.replace("continue".to_owned());
         if head.is_empty() && latch.iter().all(|it| matches!(it.kind, StmtKind::Assign(..))) {

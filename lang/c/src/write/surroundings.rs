@@ -62,11 +62,10 @@ impl Guards<'_> {
         let test = self.prelude.define("never_wraps", |_| {
             let folds = "__extension__({ int $x; __asm__(\"\" : \"=r\"($x)); \
                 __builtin_constant_p($x + 1 > $x); })";
-            // In these modes clang never folds it, so the test would tell nothing.
-            let unoptimised = ("defined(__clang__) && !defined(__OPTIMIZE__)", "1");
-            let sanitised = "__has_feature(undefined_behavior_sanitizer) || ";
-            let for_clang = format!("({sanitised}{folds})");
-            by_case("@", &[unoptimised, ("defined(__clang__)", &for_clang)], folds)
+            // clang does not fold it where it looks for overflow, which `-fwrapv` turns off too.
+            let sanitised =
+                format!("(__has_feature(signed_integer_overflow_sanitizer) || {folds})");
+            by_case("@", &[("defined(__clang__)", &sanitised)], folds)
         });
         self.checks.insert(test);
     }

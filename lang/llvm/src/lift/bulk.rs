@@ -100,6 +100,7 @@ impl Lifter<'_> {
         };
         let store = StmtKind::Assign(Place::Memory(at(self, target)), value);
         let repeat = Loop {
+            origin: motzkin_ir::LoopOrigin::Source,
             head: Block::new(),
             condition: self.express(position, Scalar::U64).compare(Compare::Lt, count.clone()),
             body: vec![self.stmt(store)],

@@ -80,7 +80,17 @@ impl Lifter<'_> {
             let head = [self.derivations(&recurrence), self.assemble(pieces)].concat();
             let body = [self.assemble(after), self.moves(&recurrence)].concat();
             let condition = self.plain(recurrence.stays);
-            self.enter(&recurrence, Loop { head, condition, body, latch: Block::new() }, out);
+            self.enter(
+                &recurrence,
+                Loop {
+                    head,
+                    condition,
+                    body,
+                    latch: Block::new(),
+                    origin: motzkin_ir::LoopOrigin::Source,
+                },
+                out,
+            );
         }
         if let Some(flag) = leaves_outer {
             let leave = vec![self.stmt(StmtKind::Break)];
@@ -114,7 +124,13 @@ impl Lifter<'_> {
         let latch = vec![self.stmt(leave)];
         self.enter(
             recurrence,
-            Loop { head: Block::new(), condition: Expr::truth(true), body, latch },
+            Loop {
+                head: Block::new(),
+                condition: Expr::truth(true),
+                body,
+                latch,
+                origin: motzkin_ir::LoopOrigin::Source,
+            },
             out,
         );
         out.extend(after);

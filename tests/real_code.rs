@@ -1,0 +1,86 @@
+//! What real sources have in their loops besides arithmetic: error exits, and calls to the library.
+
+use motzkin::{Options, c, explain::explain};
+
+const DECLARATIONS: &str = "#include <assert.h>
+#include <stdio.h>
+#include <string.h>
+void fail(const char *file, int line);
+struct pair { double re, im; };
+struct padded { char c; double x; };
+_Noreturn void die(int code);
+#define CHECK(x) do { if (!(x)) fail(__FILE__, __LINE__); } while (0)
+";
+
+/// The code of each nest in a function with this body.
+fn codes(body: &str) -> Vec<&'static str> {
+    let source = format!(
+        "{DECLARATIONS} void f(int n, int m, int room, double *a, double *b, void (*hook)(void)) {{ {body} }}"
+    );
+    let unit = c::read("k.c".as_ref(), source.as_bytes(), &c::Options::self_contained()).unwrap();
+    let options = Options { always: true, ..Options::default() };
+    explain(&unit, &options).nests.iter().map(|nest| nest.code).collect()
+}
+
+/// The same for a nest of two loops with this statement in it.
+fn with(statement: &str) -> Vec<&'static str> {
+    let update = "a[i * m + j] += 1;";
+    codes(&format!(
+        "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) {{ {statement} {update} }}"
+    ))
+}
+
+#[test]
+fn an_error_exit_that_the_check_can_rule_out_is_no_obstacle() {
+    let exits = [
+        "assert(i < room);",
+        "CHECK(i + j < room);",
+        "if (i >= room) return;",
+        "if (room < 0) { puts(\"no room\"); die(1); }",
+        "if (room) hook();",
+    ];
+    for exit in exits {
+        assert_eq!(with(exit), ["rewritten"], "{exit}");
+    }
+}
+
+#[test]
+fn a_call_that_surely_or_unpredictably_happens_is_named() {
+    assert_eq!(with("putchar('.');"), ["effect"]);
+    assert_eq!(with("if (i > 0) putchar(',');"), ["effect"]);
+    assert_eq!(with("if (i % 8 == 0) hook();"), ["indirect-call"]);
+    assert_eq!(with("CHECK(b[i] > 0);"), ["call"]);
+    assert_eq!(with("if (b[i] < 0) die(1);"), ["side-exit"]);
+}
+
+#[test]
+fn an_inner_nest_is_not_staked_on_a_branch_that_may_well_be_taken() {
+    let inner = "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) a[i * m + j] += t;";
+    let around = |branch| codes(&format!("for (int t = 0; t < n; t++) {{ {branch} {inner} }}"));
+    assert_eq!(around("if (room) puts(\"step\");"), ["effect", "rewritten"]);
+    assert_eq!(around("if (room) die(1);"), ["rewritten"]);
+}
+
+#[test]
+fn calls_on_bytes_are_loops_over_elements() {
+    let rows = |call| codes(&format!("for (int i = 0; i < n; i++) {call};"));
+    assert_eq!(rows("memset(a + i * m, 0, m * sizeof *a)"), ["rewritten"]);
+    assert_eq!(rows("memcpy(a + i * m, b + i * m, room)"), ["rewritten"]);
+    assert_eq!(rows("memmove(a + i * m, b + i * m, m * sizeof *a)"), ["rewritten"]);
+    assert_eq!(rows("memmove(a + 1, a, m * sizeof *a)"), ["shift"]);
+    assert_eq!(rows("memset(a + i * m, 1, m * sizeof *a)"), ["call"]);
+    assert_eq!(rows("memcpy(a + i, &room, sizeof room)"), ["call"]);
+    assert!(codes("memset(a, 0, n * sizeof *a);").is_empty());
+}
+
+#[test]
+fn the_number_of_a_line_is_never_computed_with() {
+    assert_eq!(with("b[j] = __LINE__;"), ["unsupported"]);
+}
+
+#[test]
+fn a_small_structure_is_copied_by_its_members() {
+    let copy = |ty| with(&format!("(({ty} *)b)[j] = (({ty} *)b)[i];"));
+    assert_eq!(copy("struct pair"), ["rewritten"]);
+    assert_eq!(copy("struct padded"), ["unsupported"]);
+}
