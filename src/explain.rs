@@ -19,10 +19,11 @@ mod tiling;
 
 use motzkin_ir::Span;
 use motzkin_schedule::{Optimised, Options, Step};
+use motzkin_scop::Region;
 
 use crate::{
     Location, Source, Unchanged,
-    pipeline::{Candidate, Rewrite, candidates, each, rewrite},
+    pipeline::{Candidate, Rewrite, attempt_each, candidates, each, rewrite},
     steering::covers,
 };
 
@@ -120,21 +121,28 @@ impl Verdict {
 
 /// Optimises the file, and says what became of each nest.
 pub fn explain(source: &impl Source, options: &Options) -> Explained {
-    let outcomes = each(&candidates(source, options), |candidate| {
-        let outcome = candidate.attempt(|region, options| {
-            let rewrite = rewrite(region, options)?;
-            Ok((source.render(&rewrite.replacement).map_err(Unchanged::NotWritable)?, rewrite))
+    let candidates = candidates(source, options);
+    let step = |region: &Region, options: &Options| {
+        let rewrite = rewrite(region, options)?;
+        Ok((source.render(&rewrite.replacement).map_err(Unchanged::NotWritable)?, rewrite))
+    };
+    let (mut splices, mut outcomes) = (Vec::new(), Vec::new());
+    let attempts = attempt_each(source.program(), &candidates, step, |it| &it.1.plan);
+    for (candidate, attempt) in candidates.iter().zip(attempts) {
+        let outcome = attempt.map(|(splice, rewrite)| {
+            splices.push(splice);
+            rewrite
         });
-        match outcome {
-            Ok((splice, it)) => (candidate.span, Some(splice), rewritten(source, candidate, &it)),
-            Err(why) => (candidate.span, None, left_alone(source, candidate, &why)),
-        }
+        outcomes.push((candidate, outcome));
+    }
+    let explanations = each(&outcomes, |(candidate, outcome)| match outcome {
+        Ok(rewrite) => (candidate.span, rewritten(source, candidate, rewrite)),
+        Err(why) => (candidate.span, left_alone(source, candidate, why)),
     });
-    let (mut splices, mut nests) = (Vec::new(), Vec::<Explanation>::new());
+    let mut nests = Vec::<Explanation>::new();
     // The nests around the present one, each with its position in `nests`.
     let mut outer: Vec<(Span, usize)> = Vec::new();
-    for (span, splice, nest) in outcomes {
-        splices.extend(splice);
+    for (span, nest) in explanations {
         outer.retain(|&(around, _)| covers(around, span));
         if !outer.iter().any(|&(_, position)| nest.repeats(&nests[position])) {
             outer.push((span, nests.len()));

@@ -28,6 +28,7 @@ pub mod plot;
 mod source;
 pub mod standalone;
 pub mod steering;
+mod thrift;
 pub mod verify;
 
 pub use host::host_machine;

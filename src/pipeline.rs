@@ -9,6 +9,7 @@ use motzkin_scop::{Hints, Region, Rejection, Scop};
 use crate::{
     Refusal, Source,
     steering::{Request, Veto, isolate, options_for},
+    thrift,
 };
 
 /// The steps that one region may take, from its dependences to its code, over all plans.
@@ -47,6 +48,9 @@ pub enum Unchanged {
     /// The cost model expects no gain.
     #[error("no other order of its loops would be faster")]
     NoGain,
+    /// Under [`Options::sparing`], it gains by this factor, but is too small a part of the work.
+    #[error("a gain of {0:.1} in this part of its function is not worth the longer build")]
+    Minor(f64),
     /// The checker refused every plan.
     #[error("its plan failed the check: {0}")]
     CheckFailed(#[from] Violation),
@@ -138,20 +142,22 @@ impl Candidate {
 
 /// The file with every nest rewritten that gains by it.
 pub fn optimise(source: &impl Source, options: &Options) -> Output {
-    let (splices, nests) = attempt_all(&candidates(source, options), |region, options| {
-        splice(source, region, options)
-    });
+    let (splices, nests) =
+        attempt_all(source.program(), &candidates(source, options), |region, options| {
+            splice(source, region, options)
+        });
     Output { text: source.write(&splices), nests }
 }
 
 /// The new code that `step` makes of the candidates, and what became of each.
 pub(crate) fn attempt_all<T: Send>(
+    program: &Program,
     candidates: &[Candidate],
     step: impl Fn(&Region, &Options) -> Result<(Optimised, T), Unchanged> + Sync + Send,
 ) -> (Vec<T>, Vec<Nest>) {
-    let outcomes = each(candidates, |nest| (nest.function, nest.span, nest.attempt(&step)));
+    let outcomes = attempt_each(program, candidates, step, |it| &it.0);
     let (mut splices, mut nests) = (Vec::new(), Vec::new());
-    for (function, span, outcome) in outcomes {
+    for (&Candidate { function, span, .. }, outcome) in candidates.iter().zip(outcomes) {
         let outcome = outcome.map(|(plan, splice)| {
             splices.push(splice);
             plan
@@ -159,6 +165,22 @@ pub(crate) fn attempt_all<T: Send>(
         nests.push(Nest { function, span, outcome });
     }
     (splices, nests)
+}
+
+/// What `step` makes of each candidate, unless its `plan` is not worth the compiler's time.
+pub(crate) fn attempt_each<T: Send>(
+    program: &Program,
+    candidates: &[Candidate],
+    step: impl Fn(&Region, &Options) -> Result<T, Unchanged> + Sync + Send,
+    plan: fn(&T) -> &Optimised,
+) -> Vec<Result<T, Unchanged>> {
+    let mut outcomes = each(candidates, |nest| nest.attempt(&step));
+    let gain = |outcome: &Result<T, _>| Some(plan(outcome.as_ref().ok()?).estimated_gain);
+    let gains: Vec<_> = outcomes.iter().map(gain).collect();
+    for at in thrift::minor(program, candidates, &gains) {
+        outcomes[at] = Err(Unchanged::Minor(gains[at].unwrap_or(1.0)));
+    }
+    outcomes
 }
 
 /// The plan for one region of a file, and the text that takes its place.
@@ -206,6 +228,9 @@ pub fn find_regions(program: &Program) -> Vec<(FunctionId, Result<Region, Reject
 
 /// Faster code for the region. A plan that fails is dropped for a more modest one.
 pub fn rewrite(region: &Region, options: &Options) -> Result<Rewrite, Unchanged> {
+    if thrift::applies(options) && thrift::depth(&region.scop) < 2 {
+        return Err(Unchanged::NoGain);
+    }
     let whole = &Budget::steps(STEPS_FOR_A_NEST);
     let analyse = |budget: &Budget| -> Result<_, Unchanged> {
         let scop = region.scop.prepared(budget)?;

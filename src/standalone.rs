@@ -43,7 +43,7 @@ pub fn optimise_as_requested(
 ) -> (Module, Vec<Nest>) {
     let options = &Options { parallel: false, ..options.clone() };
     let candidates = candidates_in(module.program(), requests, options);
-    let (changes, nests) = attempt_all(&candidates, |region, options| {
+    let (changes, nests) = attempt_all(module.program(), &candidates, |region, options| {
         let (confined, confinement) = confine::with_ranges(region).unzip();
         let new = rewrite(confined.as_ref().unwrap_or(region), options)?;
         Ok((new.plan, (new.replacement, confinement)))

@@ -5,7 +5,7 @@ mod common;
 
 use std::{fs, os::unix::fs::PermissionsExt};
 
-use common::{compilers, content, execute, executed, folder_with, printed, run};
+use common::{compilers, complaint, content, execute, executed, folder_with, printed, run};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -145,6 +145,92 @@ fn the_report_says_what_became_of_each_source() {
     assert_eq!(lines[1]["passed_on"], "`-fshort-enums` is not known");
 }
 
+/// The codes of the nests in the last line of the report.
+fn reported(folder: &TempDir) -> Vec<String> {
+    let line: Value = serde_json::from_str(content(folder, "log").lines().last().unwrap()).unwrap();
+    let nests = line["nests"].as_array().unwrap();
+    nests.iter().map(|nest| nest["code"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_small_part_of_a_function_is_rewritten_only_on_request() {
+    let Some(compiler) = compilers().pop() else { return };
+    let source = "void g(int); void f(int n, double *a, double *x, double *y) {
+        for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) y[i] += a[i * n + j] * x[j];
+        for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) g(j);
+    }";
+    let folder = folder_with("k.c", source);
+    for (flag, code) in [("", "minor"), (" --thorough", "rewritten")] {
+        printed(&folder, &format!("cc --machine avx2 --report log{flag} {compiler} -O2 -c k.c"));
+        assert_eq!(reported(&folder), [code, "call"]);
+    }
+}
+
+#[test]
+fn the_compilers_limits_of_double_are_constants() {
+    let source = "#include <float.h>
+        void f(int n, double *a) { for (int i = 0; i < n; i++) a[i] += DBL_EPSILON; }";
+    let folder = folder_with("k.c", source);
+    for compiler in compilers() {
+        printed(&folder, &format!("cc --always --report log {compiler} -O2 -c k.c"));
+        assert_eq!(reported(&folder), ["rewritten"]);
+    }
+}
+
+#[test]
+fn a_remembered_answer_never_decides_what_new_code_means() {
+    let Some(compiler) = compilers().pop() else { return };
+    let folder = project(PROGRAM);
+    let line = format!("cc --always {compiler} {FLAGS} -g src/k.c -o ours");
+    printed(&folder, &line);
+    let slot = fs::read_dir(folder.path().join(".cache/motzkin")).unwrap().next().unwrap().unwrap();
+    let answer = fs::read_to_string(slot.path()).unwrap();
+    for stale in ["#define __CHAR_UNSIGNED__ 1\n#define", "#error\n#define"] {
+        fs::write(slot.path(), answer.replacen("#define", stale, 1)).unwrap();
+        printed(&folder, &line);
+        assert!(executed(&folder, "ours").starts_with("-3 "));
+        assert_eq!(fs::read_to_string(slot.path()).unwrap(), answer);
+    }
+}
+
+#[test]
+fn functions_of_a_linked_file_are_inlined_unless_they_need_that_file() {
+    let main = r#"#include <stdio.h>
+        double dot(), counted(), own();
+        static double a[99][99], y[3][99];
+        int main(void) {
+          for (int i = 0; i < 99 * 99; i++) a[i / 99][i % 99] = i % 7;
+          puts("");
+          for (int i = 0; i < 99; i++) y[0][i] = dot(a[i], a[2], 99);
+          for (int i = 0; i < 99; i++) y[1][i] = counted();
+          for (int i = 0; i < 99; i++) y[2][i] = own();
+          printf("%g %g %g", y[0][5], y[1][5], y[2][5]);
+        }"#;
+    let library = "#include \"real.h\"
+        static real own(void) { return 1; }
+        real counted(void) { static int n; return ++n + own(); }
+        real dot(x, y, n) real *x, *y; int n; { real s = 0; while (n--) s += *x++ * *y++; return s; }";
+    for compiler in compilers() {
+        let folder = folder_with("k.c", main);
+        let other = "double own(void) { return 9; }";
+        for (name, text) in
+            [("lib.c", library), ("real.h", "#define real double"), ("own.c", other)]
+        {
+            fs::write(folder.path().join(name), text).unwrap();
+        }
+        let flags = "--always --report log --with lib.c";
+        printed(&folder, &format!("cc {flags} {compiler} -O2 -w -MMD -c k.c"));
+        assert_eq!(reported(&folder)[1..], ["rewritten", "call", "call"]);
+        assert_eq!(content(&folder, "k.d"), "k.o: k.c\nk.o: lib.c real.h\n");
+        executed(&folder, &format!("{compiler} -w k.o lib.c own.c -o ours"));
+        executed(&folder, &format!("{compiler} -w k.c lib.c own.c -o plain"));
+        assert_eq!(executed(&folder, "ours"), executed(&folder, "plain"));
+        assert!(
+            complaint(&folder, &format!("cc --with no.c {compiler} -O2 -c k.c")).contains("no.c")
+        );
+    }
+}
+
 /// What `source` prints when `opt` has not seen the compiler's `later` options.
 fn assert_prints(source: &str, later: &str, expected: &str) {
     let folder = folder_with("k.c", source);
@@ -170,6 +256,7 @@ fn a_later_fwrapv_runs_the_original_loops() {
           printf("%g %g", a[7], a[8]);
         }"#;
     assert_prints(source, "-fwrapv", "0 1");
+    assert_prints(source, "-fwrapv -O0", "0 1");
 }
 
 #[test]

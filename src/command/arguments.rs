@@ -151,6 +151,12 @@ pub struct Cc {
     /// Append a line of JSON for each source: its nests, or why it was passed on
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
+    /// Rewrite every nest that gains, however much longer the build takes
+    #[arg(long)]
+    pub thorough: bool,
+    /// Inline the functions of this source, which must be compiled with the same macros and linked in
+    #[arg(long, value_name = "FILE")]
+    pub with: Vec<PathBuf>,
     #[command(flatten)]
     pub places: Places,
     #[command(flatten)]

@@ -3,7 +3,9 @@
 //! Whatever is not understood, or goes wrong, ends with the user's own command. The user's command
 //! also has the last word on diagnostics, on dependency files and on the exit status.
 
+mod answer;
 mod compiler;
+mod dependencies;
 mod flags;
 mod stand_in;
 
@@ -18,7 +20,12 @@ use std::{
 
 use serde_json::{Value, json};
 
-use self::{compiler::View, flags::Flags, stand_in::StandIn};
+use self::{
+    answer::Question,
+    compiler::View,
+    flags::Flags,
+    stand_in::{Draft, StandIn},
+};
 use crate::{Failure, arguments::Cc};
 
 /// The variables by which a compiler can be given options that its command line does not show.
@@ -79,11 +86,39 @@ impl Call<'_> {
         if !flags.wants_speed && !self.options.tuning.always {
             return Err("the options do not ask for speed".into());
         }
+        if let Some(missing) = self.options.with.iter().find(|it| !it.is_file()) {
+            eprintln!("motzkin: {}: --with names no file", missing.display());
+            return Ok(Some(ExitCode::FAILURE));
+        }
+        let draft_all = |answer| -> Result<_, Failure> {
+            let view = View::of(answer, &flags)?;
+            let draft = |&position: &usize| Draft::of(position, &flags, &view, self.options);
+            let drafts: Vec<_> = flags.sources.iter().map(draft).collect();
+            Ok((view, drafts))
+        };
+        let question = Question::new(self.compiler, &flags);
+        let recalled = question.recall();
+        let mut early = recalled.as_ref().and_then(|answer| draft_all(answer).ok());
+        let is_idle = |draft: &Result<Draft, _>| draft.as_ref().is_ok_and(Draft::is_unchanged);
+        if let Some((_, drafts)) = early.take_if(|it| it.1.iter().all(is_idle)) {
+            drafts.into_iter().flatten().for_each(|draft| draft.tell(self.options));
+            return Ok(None);
+        }
+
         let folder = tempfile::Builder::new().prefix("motzkin-").tempdir()?;
-        let view = View::of(self.compiler, &flags, folder.path())?;
+        let answer = question.ask(folder.path())?;
+        if recalled.as_ref() != Some(&answer) {
+            question.remember(&answer);
+            early = None;
+        }
+        let (view, drafts) = early.map_or_else(|| draft_all(&answer), Ok)?;
         let mut stand_ins = Vec::new();
-        for &position in &flags.sources {
-            match StandIn::write(position, &flags, &view, self.options, folder.path()) {
+        for (&position, draft) in flags.sources.iter().zip(drafts) {
+            let written = draft.and_then(|draft| {
+                draft.tell(self.options);
+                draft.write(folder.path())
+            });
+            match written {
                 Ok(stand_in) => stand_ins.extend(stand_in),
                 Err(reason) => {
                     report(self.options, flags.path(position), "passed_on", reason.to_string());
@@ -91,10 +126,13 @@ impl Call<'_> {
             }
         }
         if stand_ins.is_empty() {
-            Ok(None)
-        } else {
-            self.compile(&flags, &view, &stand_ins).map(Some)
+            return Ok(None);
         }
+        let status = self.compile(&flags, &view, &stand_ins)?;
+        if status == ExitCode::SUCCESS {
+            stand_ins.iter().try_for_each(|it| dependencies::extend(&flags, it))?;
+        }
+        Ok(Some(status))
     }
 
     fn compile(

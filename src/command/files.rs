@@ -85,3 +85,8 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     draft.persist(&target)?;
     Ok(())
 }
+
+/// The path as make reads it.
+pub fn for_make(path: &Path) -> String {
+    path.to_string_lossy().replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#")
+}

@@ -8,7 +8,9 @@ use motzkin::Source;
 use crate::{
     Failure,
     arguments::Opt,
-    diagnostic, files, jscop,
+    diagnostic,
+    files::{self, for_make},
+    jscop,
     reader::{self, Task},
     standalone::{self, Writer},
 };
@@ -82,9 +84,4 @@ fn translate(source: &impl Source, arguments: &Opt) -> Result<(Vec<u8>, Vec<Path
         Some(folder) => jscop::import(source, folder, &options),
         None => Ok((diagnostic::optimise(source, &options)?, Vec::new())),
     }
-}
-
-/// The path as make reads it.
-fn for_make(path: &Path) -> String {
-    path.to_string_lossy().replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#")
 }

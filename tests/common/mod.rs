@@ -19,7 +19,10 @@ pub fn folder_with(name: &str, text: &str) -> TempDir {
 
 pub fn command(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_motzkin"));
-    command.current_dir(folder).args(arguments.split(' '));
+    command
+        .current_dir(folder)
+        .args(arguments.split(' '))
+        .env("XDG_CACHE_HOME", folder.join(".cache"));
     command
 }
 

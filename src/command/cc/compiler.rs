@@ -1,15 +1,10 @@
 //! The compiler's own view of a source: what it predefines, and where it looks for headers.
 
-use std::{
-    ffi::OsStr,
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::path::PathBuf;
 
 use motzkin::{Machine, c};
 
-use super::flags::Flags;
+use super::{answer::Answer, flags::Flags};
 use crate::Failure;
 
 /// The macros that say that the target is as the reader takes it, with their values.
@@ -28,17 +23,8 @@ pub struct View {
 }
 
 impl View {
-    /// Asks the compiler, by preprocessing an empty file in `folder`.
-    pub fn of(compiler: &OsStr, flags: &Flags, folder: &Path) -> Result<Self, Failure> {
-        let empty = folder.join("empty.c");
-        fs::write(&empty, "")?;
-        let mut command = Command::new(compiler);
-        command.args(&flags.for_view).args(["-E", "-dM", "-v"]).arg(empty).env("LC_ALL", "C");
-        let output = command.output()?;
-        if !output.status.success() {
-            return Err("the compiler does not list its macros".into());
-        }
-        let predefined = String::from_utf8(output.stdout)?;
+    /// The view of a compiler that has given this answer under these `flags`.
+    pub fn of(Answer { predefined, search_list }: &Answer, flags: &Flags) -> Result<Self, Failure> {
         let value = |name: &str| {
             let mut definitions = predefined.lines().filter_map(|it| it.strip_prefix("#define "));
             definitions.find_map(|it| it.strip_prefix(name)?.strip_prefix(' '))
@@ -70,8 +56,8 @@ impl View {
             signed_char: !has("__CHAR_UNSIGNED__"),
             wrapping: flags.wrapping,
             line_markers: true,
-            predefined: Some(predefined),
-            ..search_path(&String::from_utf8(output.stderr)?).ok_or("its headers are not listed")?
+            predefined: Some(predefined.clone()),
+            ..search_path(search_list).ok_or("its headers are not listed")?
         };
         Ok(Self { reading, machine, has_openmp, is_clang })
     }
@@ -79,10 +65,8 @@ impl View {
 
 /// The directories that `-v` lists. The compiler's own one, for which the reader has smaller
 /// headers, parts the user's from the system's.
-fn search_path(log: &str) -> Option<c::Options> {
-    let (_, lists) = log.split_once("#include \"...\" search starts here:\n")?;
-    let (quoted, rest) = lists.split_once("#include <...> search starts here:\n")?;
-    let (angled, _) = rest.split_once("End of search list.")?;
+fn search_path(list: &str) -> Option<c::Options> {
+    let (quoted, angled) = list.split_once("#include <...> search starts here:\n")?;
     let paths = |list: &str| -> Vec<PathBuf> {
         list.lines().filter_map(|line| line.strip_prefix(' ')).map(PathBuf::from).collect()
     };

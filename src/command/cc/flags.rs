@@ -1,7 +1,10 @@
 //! The command line of gcc and clang, as far as it is known to leave the meaning of C as the reader
 //! takes it. Any other argument is an error.
 
-use std::{ffi::OsString, path::Path};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 use crate::Failure;
 
@@ -77,6 +80,10 @@ pub struct Flags {
     pub sources: Vec<usize>,
     /// The positions of the arguments that ask for a dependency file.
     pub for_dependencies: Vec<usize>,
+    /// The dependency file, if it is named.
+    pub dependency_file: Option<PathBuf>,
+    /// The operand of `-o`.
+    pub output: Option<PathBuf>,
     /// The arguments that may change the predefined macros or the search for headers.
     pub for_view: Vec<String>,
     /// The options that map prefixes of paths.
@@ -136,9 +143,18 @@ impl Flags {
             Role::Include => self.includes.push(value.to_owned()),
             // A stream cannot be written twice.
             Role::Output | Role::Dependencies if is_stream(value) => return None,
-            Role::Dependencies => self.for_dependencies.extend(taken),
+            Role::Dependencies => {
+                let named = argument.starts_with("-MF").then_some(value);
+                if let Some(path) = named.or_else(|| {
+                    argument.splitn(3, ',').nth(2).filter(|_| argument.starts_with("-Wp"))
+                }) {
+                    self.dependency_file = Some(path.into());
+                }
+                self.for_dependencies.extend(taken);
+            }
+            Role::Output => self.output = Some(value.into()),
             Role::PrefixMap => self.prefix_maps.push(argument.clone()),
-            Role::Output | Role::Other => {}
+            Role::Other => {}
         }
         self.wrapping |= matches!(argument.as_str(), "-fwrapv" | "-fno-strict-overflow");
         Some(n_taken)

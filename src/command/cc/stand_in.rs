@@ -14,9 +14,23 @@ use serde_json::Value;
 use super::{compiler::View, flags::Flags, report};
 use crate::{Failure, arguments::Cc, diagnostic, files, steering::Reach};
 
+/// A source that has been optimised, of which nothing is yet shown or written.
+pub struct Draft {
+    position: usize,
+    source: String,
+    anchor: Option<String>,
+    linked: Vec<PathBuf>,
+    /// The new text, if a nest is changed.
+    text: Option<Vec<u8>>,
+    /// What became of the nests, if the user is to hear of it.
+    nests: Vec<Explanation>,
+}
+
 pub struct StandIn {
     /// The position of the source among the arguments.
     pub position: usize,
+    /// The files that `--with` has brought in, and their headers.
+    pub linked: Vec<PathBuf>,
     /// It has the source's file name, from which the compiler derives those of its outputs.
     path: String,
     source: String,
@@ -25,46 +39,64 @@ pub struct StandIn {
     anchor: Option<String>,
 }
 
-impl StandIn {
-    /// Writes the file below `folder`, unless no nest of the source is changed.
-    pub fn write(
-        position: usize,
-        flags: &Flags,
-        view: &View,
-        options: &Cc,
-        folder: &Path,
-    ) -> Result<Option<Self>, Failure> {
-        let source = flags.path(position);
-        if !source.is_file() {
+impl Draft {
+    /// Optimises the source at `position` among the arguments.
+    pub fn of(position: usize, flags: &Flags, view: &View, options: &Cc) -> Result<Self, Failure> {
+        let path = flags.path(position);
+        if !path.is_file() {
             return Err("it is not a file".into());
         }
-        let folder = folder.join(position.to_string());
-        let path = plain(&folder.join(source.file_name().unwrap_or_default()))?;
+        let source = plain(path)?;
         let anchor =
-            if source.is_absolute() { None } else { Some(plain(&env::current_dir()?)? + "/./") };
-        let this = Self { position, path, source: plain(source)?, anchor };
+            if path.is_absolute() { None } else { Some(plain(&env::current_dir()?)? + "/./") };
+        let folder = source.rfind('/').map_or("", |slash| &source[..=slash]);
+        let neighbour = |name: &str| {
+            let path = format!("{}{folder}{name}", anchor.as_deref().unwrap_or_default());
+            (!name.starts_with('/') && Path::new(&path).is_file()).then_some(path)
+        };
+        let original = c::relocate(&files::read(path)?, neighbour)?;
+        let reading = c::Options { linked: options.with.clone(), ..view.reading.clone() };
+        let unit = c::read(path, &original, &reading)?;
+        // The reader lists the linked files, with their headers, after the source's own.
+        let is_own = |file: &&Path| !options.with.iter().any(|it| it == file);
+        let linked = unit.files().skip(1).skip_while(is_own).map(PathBuf::from).collect();
+        let Explained { text, nests } = optimise(unit, view, options)?;
+        Ok(Self {
+            position,
+            source,
+            anchor,
+            linked,
+            text: (text != original).then_some(text),
+            nests,
+        })
+    }
 
-        let original = c::relocate(&files::read(source)?, |name| this.neighbour(name))?;
-        let text = optimise(c::read(source, &original, &view.reading)?, source, view, options)?;
-        if text == original {
+    pub fn is_unchanged(&self) -> bool {
+        self.text.is_none()
+    }
+
+    /// Shows the requests that are refused, and adds to the report.
+    pub fn tell(&self, options: &Cc) {
+        diagnostic::show_refusals(&self.nests);
+        let nests = Value::from_iter(self.nests.iter().map(Explanation::to_json));
+        report(options, Path::new(&self.source), "nests", nests);
+    }
+
+    /// Writes the file below `folder`, unless no nest is changed.
+    pub fn write(self, folder: &Path) -> Result<Option<StandIn>, Failure> {
+        let Self { position, source, anchor, linked, text: Some(text), .. } = self else {
             return Ok(None);
-        }
+        };
+        let folder = folder.join(position.to_string());
+        let path = plain(&folder.join(Path::new(&source).file_name().unwrap_or_default()))?;
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
         fs::create_dir(folder)?;
-        fs::write(
-            &this.path,
-            [format!("#line 1 \"{}\"\n", this.source).as_bytes(), text].concat(),
-        )?;
-        Ok(Some(this))
+        fs::write(&path, [format!("#line 1 \"{source}\"\n").as_bytes(), text].concat())?;
+        Ok(Some(StandIn { position, linked, path, source, anchor }))
     }
+}
 
-    /// The absolute path of a header that lies beside the source.
-    fn neighbour(&self, name: &str) -> Option<String> {
-        let folder = self.source.rfind('/').map_or("", |slash| &self.source[..=slash]);
-        let path = format!("{}{folder}{name}", self.anchor.as_deref().unwrap_or_default());
-        (!name.starts_with('/') && PathBuf::from(&path).is_file()).then_some(path)
-    }
-
+impl StandIn {
     /// The prefixes that only we put in paths, each with what the user would have there.
     fn renamings(&self) -> impl Iterator<Item = (&str, &str)> {
         let anchor = self.anchor.iter().map(|anchor| (anchor.as_str(), ""));
@@ -106,19 +138,21 @@ fn mapped(path: &str, kind: &str, flags: &Flags) -> String {
     flags.prefix_maps.iter().rev().find_map(apply).unwrap_or_else(|| path.to_owned())
 }
 
-fn optimise(unit: c::Unit, path: &Path, view: &View, options: &Cc) -> Result<Vec<u8>, Failure> {
+fn optimise(unit: c::Unit, view: &View, options: &Cc) -> Result<Explained, Failure> {
     let source = options.places.apply(unit, Reach::ManyFiles)?;
     let tuning = options.tuning.options_or(view.machine);
     let parallel = tuning.parallel && view.has_openmp;
     // With threads or regrouped sums, single loops gain too.
-    let tuning = Options { parallel, sparing: !parallel && !tuning.reassociate, ..tuning };
-    if options.report.is_none() && source.requests().is_empty() {
-        return Ok(motzkin::optimise(&source, &tuning).text);
-    }
-    let Explained { text, nests } = explain(&source, &tuning);
-    diagnostic::show_refusals(&nests);
-    report(options, path, "nests", Value::from_iter(nests.iter().map(Explanation::to_json)));
-    Ok(text)
+    let sparing = !(options.thorough || parallel || tuning.reassociate);
+    let tuning = Options { parallel, sparing, ..tuning };
+    let explained = if options.report.is_none() && source.requests().is_empty() {
+        Explained { text: motzkin::optimise(&source, &tuning).text, nests: Vec::new() }
+    } else {
+        explain(&source, &tuning)
+    };
+    // The process is about to become the compiler, or to end.
+    std::mem::forget(source);
+    Ok(explained)
 }
 
 /// The path, if it can stand as it is in a directive and in a prefix map.
