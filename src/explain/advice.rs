@@ -14,7 +14,7 @@ const SPLIT: &str = "split the nest, so that its hot loops stand alone";
 /// Readers name what they cannot express by a noun phrase. The first row with a word of it holds.
 const PHRASES: [(&[&str], &str, &str); 12] = [
     (&["turned off", "request"], "inner-request", "put the request on the outermost loop"),
-    (&["order of its calls"], "effect", "move the call out of the loops that do the work"),
+    (&["side effects"], "effect", "move the call out of the loops that do the work"),
     (
         &["through a pointer"],
         "indirect-call",

@@ -58,7 +58,7 @@ impl Lowering<'_> {
         let fits = |it: &&Callee| it.parameters.len() == arguments.len() && it.result == result;
         let Some(callee) = self.callees.get(&name).filter(fits) else {
             let has_state = !self.is_users(name) && library::has_state(&text);
-            let remark = if has_state { ", and the order of its calls matters" } else { "" };
+            let remark = if has_state { ", which has side effects" } else { "" };
             return unsupported(format!("a call to `{text}`{remark}"), &expr.tokens);
         };
         let arguments = self.arguments(arguments, &callee.parameters, out)?;
