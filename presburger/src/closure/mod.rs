@@ -143,6 +143,9 @@ impl UnionMap {
         let bits = exponent.abs().to_big();
         Budget::with(budget, |budget| {
             let compose = |first: &Self, second: &Self| {
+                // Squaring may double the length of the coefficients.
+                let rows = first.iter().flat_map(|map| &map.parts).flat_map(|part| part.rows());
+                budget.charge_rows(rows.map(|row| row.steps()).sum())?;
                 charge_composition(first.n_disjuncts(), second.n_disjuncts(), budget)?;
                 first.apply_range(second)?.coalesce(budget)
             };

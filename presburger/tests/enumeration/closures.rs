@@ -127,6 +127,7 @@ fn a_closure_needs_one_tuple_and_enough_budget() -> Result<(), Error> {
     assert_eq!(error.to_string(), "the spaces { A[i] } and { B[i0] } do not match");
     let doubling: Map = "{ [i] -> [2i] : i > 0 }".parse()?;
     assert_eq!(doubling.transitive_closure(&Budget::steps(300)), Err(Error::BudgetSpent));
+    assert_eq!(doubling.fixed_power(1_i64 << 24, None), Err(Error::BudgetSpent));
     assert_eq!(points_of(&doubling.fixed_power(0, None)?), grid_where(|[x, y, _]| x == y));
     Ok(())
 }
