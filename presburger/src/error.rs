@@ -63,3 +63,11 @@ impl Error {
         Self::SpaceMismatch { left: Box::new(left.clone()), right: Box::new(right.clone()) }
     }
 }
+
+/// The line and the column in characters, both from 1, of the place in a text that follows `before`.
+/// A line ends in LF, CRLF or CR.
+pub fn place_after(before: &str) -> (usize, usize) {
+    let n_line_ends = before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
+    let column = before.chars().rev().take_while(|letter| !matches!(letter, '\n' | '\r')).count();
+    (1 + n_line_ends, 1 + column)
+}

@@ -65,7 +65,7 @@ mod val;
 pub use budget::Budget;
 pub use closure::Closure;
 pub use cone::Cone;
-pub use error::{Error, Result};
+pub use error::{Error, Result, place_after};
 pub use function::{
     Aff, Component, Function, Multi, MultiAff, MultiPwAff, MultiUnionPwAff, MultiVal, Piecewise,
     PwAff, PwMultiAff, Scalar, UnionPwAff, UnionPwMultiAff, Vector,

@@ -192,3 +192,11 @@ fn a_short_function_cannot_take_gigabytes_to_print() {
     assert_eq!(shallow.to_string().parse(), Ok(shallow));
     assert!(read(40).unwrap_err().to_string().contains("too many cases or terms"));
 }
+
+#[test]
+fn an_error_has_the_same_place_whatever_ends_the_lines() {
+    for end in ["\n", "\r\n", "\r"] {
+        let error = ["{ [i] :", "", "  i > j }"].join(end).parse::<Set>().unwrap_err();
+        assert_eq!(error.to_string(), "3:7: `j` is not declared");
+    }
+}

@@ -102,9 +102,7 @@ impl Fault {
     }
 
     pub fn located(self, file: &str, text: &str) -> Error {
-        let before = &text[..self.offset];
-        let column = 1 + before.chars().rev().take_while(|&letter| letter != '\n').count();
-        let line = 1 + before.matches('\n').count();
+        let (line, column) = motzkin_presburger::place_after(&text[..self.offset]);
         Error { file: file.into(), line, column, reason: self.reason }
     }
 }

@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 
-use crate::{Error, Result};
+use crate::{Error, Result, place_after};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Token<'a> {
@@ -114,9 +114,8 @@ impl<'a> Lexer<'a> {
 
     #[cold]
     pub fn error_at(&self, offset: usize, message: impl Into<String>) -> Error {
-        let before = &self.text[..offset];
-        let column = 1 + before.chars().rev().take_while(|&letter| letter != '\n').count();
-        Error::Parse { line: 1 + before.matches('\n').count(), column, message: message.into() }
+        let (line, column) = place_after(&self.text[..offset]);
+        Error::Parse { line, column, message: message.into() }
     }
 
     pub fn advance(&mut self) {

@@ -8,7 +8,7 @@
 use alloc::{format, string::String, vec::Vec};
 use core::{ops::Range, str::FromStr};
 
-use motzkin_presburger::{Error, Result};
+use motzkin_presburger::{Error, Result, place_after};
 
 /// The deepest nesting of mappings and lists.
 pub const MAX_DEPTH: usize = 200;
@@ -96,7 +96,7 @@ impl<'a> Value<'a> {
     pub fn parse<T: FromStr<Err = Error>>(self) -> Result<T> {
         self.text()?.parse().map_err(|error| match error {
             Error::Parse { line, column, message } => {
-                let (first_line, first_column) = place(self.text, self.item.span.start);
+                let (first_line, first_column) = place_after(&self.text[..self.item.span.start]);
                 let column = if line == 1 { first_column + column - 1 } else { column };
                 Error::Parse { line: first_line + line - 1, column, message }
             }
@@ -153,14 +153,8 @@ impl<'a> Fields<'a> {
     }
 }
 
-fn place(text: &str, offset: usize) -> (usize, usize) {
-    let before = &text[..offset];
-    let last_line = before.rsplit('\n').next().unwrap_or(before);
-    (1 + before.matches('\n').count(), 1 + last_line.chars().count())
-}
-
 fn error_at(text: &str, offset: usize, message: String) -> Error {
-    let (line, column) = place(text, offset);
+    let (line, column) = place_after(&text[..offset]);
     Error::Parse { line, column, message }
 }
 

@@ -95,7 +95,8 @@ impl Unit {
         // The original keeps its column, so that its lines stay aligned with its first.
         let (first_line, lead) = self.sources[0].line_before(span.start);
         let column = blanked(lead);
-        let margin = &column[..lead.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()];
+        let margin =
+            &blanked(&lead[..lead.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()]);
         let code = self.pinned(&printer.text(margin), first_line);
         let before = format!("{{\n{code}{}{column}", self.line_marker(first_line));
         let mut after = format!("\n{margin}  }}\n{margin}}}");
@@ -212,8 +213,11 @@ impl Unit {
     }
 }
 
-/// White space that takes up the columns of `text`.
+/// White space that takes up the columns of `text`, unless the line is too long for anyone to read:
+/// it would be repeated for each nest on that line.
 fn blanked(text: &[u8]) -> String {
+    const MAX_COLUMNS: usize = 1000;
+    let text = if text.len() > MAX_COLUMNS { &[] } else { text };
     let blank = |letter| if letter == '\t' { '\t' } else { ' ' };
     String::from_utf8_lossy(text).chars().map(blank).collect()
 }
