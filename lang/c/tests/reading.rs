@@ -180,6 +180,7 @@ fn packing_holds_until_its_own_pop() {
 
 #[test]
 fn lines_are_numbered_as_the_source_says() {
-    let source = "#define FIRST 70\n#line FIRST\n\nint f(void) { return __LINE__; }";
-    assert_eq!(last_body(&with_headers(source, &[]).unwrap()), "return 71;\n");
+    let source = "#define FIRST 70\n#line FIRST\n\n#if __LINE__ == 71\nint f(void) { return 1; }\n\
+        #else\nint f(void) { return 0; }\n#endif\n";
+    assert_eq!(last_body(&with_headers(source, &[]).unwrap()), "return 1;\n");
 }
