@@ -55,6 +55,7 @@ fn writer(arguments: &Opt) -> Option<Writer> {
 
 impl Task for Opt {
     type Output = ();
+    const IS_LAST: bool = true;
 
     fn run(&self, source: &impl Source) -> Result<(), Failure> {
         let (text, imports) = translate(source, self)?;

@@ -15,6 +15,9 @@ use crate::{
 pub trait Task {
     type Output;
 
+    /// Whether the process ends after it, which is the quickest way to free a large source.
+    const IS_LAST: bool = false;
+
     fn run(&self, source: &impl Source) -> Result<Self::Output, Failure>;
 }
 
@@ -38,7 +41,15 @@ pub fn read<T: Task>(
     }
     let bytes = files::read(path)?;
     if is_llvm(path) {
-        return task.run(&places.apply(llvm::read(path, &bytes)?, reach)?);
+        return run(task, places.apply(llvm::read(path, &bytes)?, reach)?);
     }
-    task.run(&places.apply(c::read(path, &bytes, &preprocessing.options())?, reach)?)
+    run(task, places.apply(c::read(path, &bytes, &preprocessing.options())?, reach)?)
+}
+
+fn run<T: Task>(task: &T, source: impl Source) -> Result<T::Output, Failure> {
+    let output = task.run(&source);
+    if T::IS_LAST {
+        std::mem::forget(source);
+    }
+    output
 }
