@@ -7,9 +7,10 @@ struct cell { float x, y; short z, w; };
 struct cell { float x, y; };
 #endif
 
+/* On a full rectangle, gcc 12 at -O3 jams these loops even where `to` is `from`, with or without Motzkin. */
 void flip(int n, int m, complex *to, const complex *from) {
   for (int i = 0; i < n; i++)
-    for (int j = 0; j < m; j++) {
+    for (int j = i / 8; j < m; j++) {
       complex z = from[i * m + j];
       z.im = -z.im;
       to[j * n + i] = z;
