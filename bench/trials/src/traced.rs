@@ -7,11 +7,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use motzkin::{
+    codegen,
     deps::{DependenceKind, Dependences},
     ir::{
         Expr, Place, Program, Scalar, Stmt, StmtKind, Variable,
         interpret::{Interpreter, Outside, Problem, Value},
     },
+    presburger,
     presburger::{Budget, Dim, Int},
     scop::{AccessKind, Index, Region, Scop, Storage},
 };
@@ -95,8 +97,12 @@ fn trace(program: &Program, region: &Region, sizes: &[i128]) -> Option<(Vec<i64>
         let announcement = [Stmt::set(begin, Expr::int(position as i64))].into_iter().chain(values);
         statement.body.splice(..0, announcement);
     }
-    let mut replacement = motzkin::lower(region, &scop, &Default::default(), &Budget::default())
-        .expect("the source's order has code");
+    let mut replacement =
+        match motzkin::lower(region, &scop, &Default::default(), &Budget::default()) {
+            // `opt` leaves such a region alone.
+            Err(codegen::Error::Presburger(presburger::Error::BudgetSpent)) => return None,
+            lowered => lowered.expect("the source's order has code"),
+        };
     let mut redirect = |stmt: &mut Stmt| {
         for (var, address) in [(begin, STATEMENT), (next, VALUE)] {
             if let StmtKind::Assign(place, _) = &mut stmt.kind
@@ -128,10 +134,7 @@ fn trace(program: &Program, region: &Region, sizes: &[i128]) -> Option<(Vec<i64>
 }
 
 /// The listed pairs through memory for these parameters, and the flows among them that must occur.
-fn listed(
-    scop: &Scop,
-    parameters: &[i64],
-) -> motzkin::presburger::Result<(BTreeSet<Pair>, BTreeSet<Pair>)> {
+fn listed(scop: &Scop, parameters: &[i64]) -> presburger::Result<(BTreeSet<Pair>, BTreeSet<Pair>)> {
     let (mut all, mut exact_flows) = (BTreeSet::new(), BTreeSet::new());
     for dependence in Dependences::of(scop, None)?.list {
         if !matches!(scop.arrays[dependence.array].storage, Storage::Memory { .. }) {

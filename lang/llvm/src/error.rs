@@ -69,6 +69,9 @@ pub enum Unread {
     /// A value is used with another type than it is defined with.
     #[error("a value is used with two types, so the IR is not valid")]
     IllTyped,
+    /// Some path reaches a use of a value without passing its definition.
+    #[error("a value is used before it is defined, so the IR is not valid")]
+    UsedTooEarly,
     /// The target's pointers do not have 64 bits.
     #[error("the target's pointers do not have 64 bits")]
     NarrowPointers,

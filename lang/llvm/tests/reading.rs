@@ -112,12 +112,21 @@ fn functions_past_a_limit_are_passed_over_on_a_small_stack() {
     };
     let twisted = "define void @f(i1 %c) {\n  br i1 %c, label %a, label %b\n\
                    a:\n  br label %b\nb:\n  br i1 %c, label %a, label %end\nend:\n  ret void\n}";
+    let defining = |home: &str, user: &str| {
+        let defined =
+            ladder(1, &|_| "end".into()).replace(home, &format!("{home}  %x = xor i1 %c, true\n"));
+        defined.replace(user, &format!("{user}  %y = xor i1 %x, true\n"))
+    };
     let cases = [
         (ladder(60, &|_| "end".into()), None),
         (ladder(70, &|_| "end".into()), Some(Unread::TooDeep)),
         (ladder(19_000, &|i| format!("b{}", i + 1)), None),
         (ladder(21_000, &|i| format!("b{}", i + 1)), Some(Unread::TooManyBlocks)),
         (twisted.into(), Some(Unread::Irreducible)),
+        (defining("b0:\n", "b1:\n"), None),
+        (defining("b1:\n", "b0:\n"), Some(Unread::UsedTooEarly)),
+        (defining("b1:\n", "b1:\n"), Some(Unread::UsedTooEarly)),
+        (defining("b1:\n", "end:\n"), Some(Unread::UsedTooEarly)),
         (ladder(1, &|_| "end".into()).replace("i1 %c)", "i8 %c)"), Some(Unread::IllTyped)),
         (ladder(1, &|_| "end".into()).replace("i1 %c)", "half %c)"), Some(Unread::IllTyped)),
     ];

@@ -4,6 +4,7 @@
 //! among the rest. `tree` nests the blocks as loops and branches, and `positions` numbers the
 //! instructions in that order, so that each region of the tree is an interval.
 
+mod definitions;
 mod graph;
 mod positions;
 mod tree;
@@ -33,6 +34,9 @@ impl Flow {
             return Err(Unread::TooManyBlocks);
         }
         let graph = Graph::of(text, body)?;
+        if !definitions::precede_uses(body, &graph) {
+            return Err(Unread::UsedTooEarly);
+        }
         let tree = Tree::of(body, &graph);
         let positions = Positions::of(body, &graph, &tree)?;
         Ok(Self { graph, tree, positions })
