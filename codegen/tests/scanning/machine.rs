@@ -68,10 +68,12 @@ pub fn eval(expr: &Expr, scope: &Scope) -> i64 {
         Expr::Select(condition, a, b) => {
             eval(if eval(condition, scope) != 0 { a } else { b }, scope)
         }
-        Expr::Binary(Op::And, a, _) if eval(a, scope) == 0 => 0,
-        Expr::Binary(Op::Or, a, _) if eval(a, scope) != 0 => 1,
         Expr::Binary(op, a, b) => {
-            let (a, b) = (eval(a, scope), eval(b, scope));
+            let a = eval(a, scope);
+            if matches!((op, a != 0), (Op::And, false) | (Op::Or, true)) {
+                return i64::from(a != 0);
+            }
+            let b = eval(b, scope);
             match op {
                 Op::Add => a + b,
                 Op::Sub => a - b,
