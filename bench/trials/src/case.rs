@@ -85,6 +85,11 @@ impl Case {
         smaller
     }
 
+    /// The case with another function, so that a test outlasts changes to the templates.
+    pub fn with_definition(self, definition: &str) -> Self {
+        Self { definition: definition.into(), ..self }
+    }
+
     /// The function's definition under a name.
     pub fn named(&self, name: &str) -> String {
         self.definition.replace("NAME", name)

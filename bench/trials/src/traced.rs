@@ -14,8 +14,8 @@ use motzkin::{
         interpret::{Interpreter, Outside, Problem, Value},
     },
     presburger,
-    presburger::{Budget, Dim, Int},
-    scop::{AccessKind, Index, Region, Scop, Storage},
+    presburger::{Budget, Dim, Int, Set},
+    scop::{AccessKind, ArrayId, Index, Region, Scop, Storage},
 };
 
 use crate::{Case, judge::read};
@@ -73,13 +73,9 @@ pub fn trace_dependences(case: &Case) -> Result<Option<usize>, String> {
     for region in motzkin::find_regions(unit.program()).into_iter().flat_map(|(_, found)| found) {
         let run = SIZES.iter().find_map(|sizes| trace(unit.program(), &region, sizes));
         let Some((parameters, traced)) = run else { continue };
-        let (listed, exact_flows) =
-            listed(&region.scop, &parameters).map_err(|it| it.to_string())?;
-        if let Some(pair) = traced.difference(&listed).next() {
-            return Err(format!("the run has the dependence {pair:?}, which is not listed"));
-        } else if let Some(pair) = exact_flows.difference(&traced).next() {
-            return Err(format!("the run lacks the listed dependence {pair:?}"));
-        }
+        let fault =
+            disagreement(&region.scop, &parameters, &traced).map_err(|it| it.to_string())?;
+        fault.map_or(Ok(()), Err)?;
         *n_pairs.get_or_insert(0) += traced.len();
     }
     Ok(n_pairs)
@@ -133,34 +129,53 @@ fn trace(program: &Program, region: &Region, sizes: &[i128]) -> Option<(Vec<i64>
     Some((values, tracer.pairs))
 }
 
-/// The listed pairs through memory for these parameters, and the flows among them that must occur.
-fn listed(scop: &Scop, parameters: &[i64]) -> presburger::Result<(BTreeSet<Pair>, BTreeSet<Pair>)> {
-    let (mut all, mut exact_flows) = (BTreeSet::new(), BTreeSet::new());
+/// A `traced` pair that is not listed, or an exact flow that is listed in vain. Only those flows are
+/// enumerated, since an access that may touch anything depends on all earlier instances.
+fn disagreement(
+    scop: &Scop,
+    parameters: &[i64],
+    traced: &BTreeSet<Pair>,
+) -> presburger::Result<Option<String>> {
+    let mut unlisted = traced.clone();
     for dependence in Dependences::of(scop, None)?.list {
         if !matches!(scop.arrays[dependence.array].storage, Storage::Memory { .. }) {
             continue;
         }
-        let accesses = scop.statements.iter().flat_map(|statement| &statement.accesses);
-        let is_exact = accesses.filter(|access| access.array == dependence.array).all(|access| {
-            matches!(access.kind, AccessKind::Read | AccessKind::MustWrite)
-                && !access.subscripts.iter().any(|index| matches!(index, Index::Dynamic(_)))
-        });
-        let relation = dependence.relation.align_params(scop.context.space());
+        let (kind, relation) =
+            (dependence.kind, dependence.relation.align_params(scop.context.space()));
+        let [source, sink] = [dependence.source, dependence.sink].map(|it| it.statement.index());
         let n_source = parameters.len() + relation.space().n_in();
-        let fixed = parameters
-            .iter()
-            .enumerate()
-            .fold(relation.wrap(), |set, (i, &value)| set.fix(Dim::Param(i), value));
-        for point in fixed.points(None) {
-            let values: Vec<i64> = point?.coordinates().iter().filter_map(Int::to_i64).collect();
-            let source = (dependence.source.statement.index(), values[..n_source].to_vec());
-            let sink =
-                (dependence.sink.statement.index(), [parameters, &values[n_source..]].concat());
-            let pair = (dependence.kind, source, sink);
-            exact_flows
-                .extend((is_exact && dependence.kind == DependenceKind::Raw).then(|| pair.clone()));
-            all.insert(pair);
+        let fix = |set: Set, (i, &value)| set.fix(Dim::Param(i), value);
+        let listed = parameters.iter().enumerate().fold(relation.wrap(), fix);
+        if kind == DependenceKind::Raw && is_exact(scop, dependence.array) {
+            for point in listed.points(None) {
+                let values: Vec<i64> =
+                    point?.coordinates().iter().filter_map(Int::to_i64).collect();
+                let (first, second) = values.split_at(n_source);
+                let pair = (kind, (source, first.to_vec()), (sink, [parameters, second].concat()));
+                if !traced.contains(&pair) {
+                    return Ok(Some(format!("the run lacks the listed dependence {pair:?}")));
+                }
+            }
+        }
+        for pair in traced.iter().filter(|it| (it.0, it.1.0, it.2.0) == (kind, source, sink)) {
+            let values = pair.1.1.iter().chain(&pair.2.1[parameters.len()..]);
+            let point: Vec<Int> = values.map(|&value| value.into()).collect();
+            if unlisted.contains(pair) && listed.contains(&point, None)? {
+                unlisted.remove(pair);
+            }
         }
     }
-    Ok((all, exact_flows))
+    Ok(unlisted
+        .first()
+        .map(|pair| format!("the run has the dependence {pair:?}, which is not listed")))
+}
+
+/// Whether the model knows just which elements of an array each instance touches.
+fn is_exact(scop: &Scop, array: ArrayId) -> bool {
+    let accesses = scop.statements.iter().flat_map(|statement| &statement.accesses);
+    accesses.filter(|access| access.array == array).all(|access| {
+        matches!(access.kind, AccessKind::Read | AccessKind::MustWrite)
+            && !access.subscripts.iter().any(|index| matches!(index, Index::Dynamic(_)))
+    })
 }

@@ -32,11 +32,19 @@ fn dependences_are_those_of_a_run() {
     assert!(counts.iter().filter(|&&n_pairs| n_pairs > 0).count() >= 60);
 }
 
+#[test]
+fn a_run_is_checked_without_listing_all_that_may_depend() {
+    let source = "void f(int n, int *restrict y, const int *restrict pick) {
+        for (int i = 0; i < 1000 * n; i++) y[pick[i] / 3] = i; }";
+    assert_eq!(trace_dependences(&seeded(0).with_definition(source)), Ok(Some(4999)));
+}
+
 /// This program gets a pitch of 2^32 - 1, with which its rows reach far beyond their array.
 #[test]
 fn a_call_whose_rows_leave_their_array_is_not_held_against_the_plan() {
     let mut statistics = Statistics::default();
-    let findings = judge(&seeded(10588), &mut statistics);
+    let case = seeded(10588).with_definition(include_str!("found/huge_pitch.c"));
+    let findings = judge(&case, &mut statistics);
     assert!(!findings.iter().any(|finding| matches!(finding, Finding::Wrong(_))));
     assert_eq!(statistics.count("new loops ran"), 1);
 }
