@@ -49,6 +49,7 @@ pub use pipeline::{
     rewrite, splice,
 };
 pub use source::{Location, Refusal, Source};
+pub use thrift::least_depth;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

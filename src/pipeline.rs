@@ -210,15 +210,27 @@ pub(crate) fn candidates_in(
             options.and_then(|options| Ok((found.map_err(Ineligible::NotModelled)?, options)));
         Candidate { function, span, work }
     };
-    find_regions(&isolate(program, requests)).into_iter().map(candidate).collect()
+    // A request may be for a single loop.
+    let least_depth = if requests.is_empty() { thrift::least_depth(options) } else { 1 };
+    regions_from_depth(&isolate(program, requests), least_depth)
+        .into_iter()
+        .map(candidate)
+        .collect()
 }
 
 /// The regions of the main file that can be modelled, and the nests that cannot, in source order.
 pub fn find_regions(program: &Program) -> Vec<(FunctionId, Result<Region, Rejection>)> {
+    regions_from_depth(program, 1)
+}
+
+fn regions_from_depth(
+    program: &Program,
+    least_depth: usize,
+) -> Vec<(FunctionId, Result<Region, Rejection>)> {
     let own = program.functions.iter_enumerated().filter(|(_, function)| function.span.file == 0);
     let functions: Vec<FunctionId> = own.map(|(id, _)| id).collect();
     let found = each(&functions, |&id| {
-        motzkin_scop::detect(program, id, None)
+        motzkin_scop::detect(program, id, least_depth, None)
             .into_iter()
             .map(|found| (id, found))
             .collect::<Vec<_>>()
@@ -228,7 +240,7 @@ pub fn find_regions(program: &Program) -> Vec<(FunctionId, Result<Region, Reject
 
 /// Faster code for the region. A plan that fails is dropped for a more modest one.
 pub fn rewrite(region: &Region, options: &Options) -> Result<Rewrite, Unchanged> {
-    if thrift::applies(options) && thrift::depth(&region.scop) < 2 {
+    if thrift::depth(&region.scop) < thrift::least_depth(options) {
         return Err(Unchanged::NoGain);
     }
     let whole = &Budget::steps(STEPS_FOR_A_NEST);

@@ -26,6 +26,11 @@ pub(crate) fn applies(options: &Options) -> bool {
     options.sparing && !options.always && options.tile_sizes.is_empty()
 }
 
+/// The loops within each other that a nest must have to be worth trying under these options.
+pub fn least_depth(options: &Options) -> usize {
+    if applies(options) { 2 } else { 1 }
+}
+
 /// The most loops around a statement.
 pub(crate) fn depth(scop: &Scop) -> usize {
     scop.statements.iter().map(|it| it.counters.len()).max().unwrap_or(0)

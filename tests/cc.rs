@@ -231,6 +231,77 @@ fn functions_of_a_linked_file_are_inlined_unless_they_need_that_file() {
     }
 }
 
+#[test]
+fn nests_in_headers_are_rewritten_under_their_own_names() {
+    let main = "#include <stdio.h>\n#include <once.h>\n\
+        #define T float\n#define NAME narrow\n#include \"lib/template.h\" /* two\nlines */\n\
+        #undef T\n#undef NAME\n#define T double\n#define NAME wide\n#include \"lib/template.h\"\n\
+        int main(void) { static float a[81]; static double b[81];\n\
+          narrow(9, a); wide(9, b); clear(2, b);\n\
+          printf(\"%g %g %g %s:%d\", a[10], b[10], b[1], __FILE__, __LINE__); }\n";
+    let nest = |value| {
+        format!("for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i * n + j] = {value};")
+    };
+    let (fill, clear) = (nest("STEP * (T)i"), nest("7"));
+    let template = format!(
+        "\u{feff}#include \"step.h\"\r\n#include \"config.h\"\r\nstatic void NAME(int n, T *a) {{\r\n\
+        {fill}\r\nprintf(\"%s:%d \", __FILE__, __LINE__); }}"
+    );
+    let once = format!(
+        "#pragma once\nstatic void clear(int n, double *a) {{\n{clear} }}\n#include \"idle.h\"\n"
+    );
+    let idle = format!("static inline void idle(int n, double *a) {{ {clear} }}\n");
+    for compiler in compilers() {
+        let folder = project(main);
+        fs::create_dir(folder.path().join("src/lib")).unwrap();
+        let files = [
+            ("src/lib/template.h", &template[..]),
+            ("src/lib/step.h", "#define STEP FACTOR\n"),
+            ("include/once.h", &once),
+            ("include/idle.h", &idle),
+        ];
+        files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+        let line = format!("{compiler} {FLAGS} -Werror -g -MD src/k.c -o ours");
+        executed(&folder, &line);
+        let (rule, output) = (content(&folder, "ours.d"), executed(&folder, "ours"));
+        assert_eq!(output, "src/lib/template.h:5 src/lib/template.h:5 3 3 7 src/k.c:14");
+
+        printed(&folder, &format!("cc --always --report log {line}"));
+        assert_eq!((content(&folder, "ours.d"), executed(&folder, "ours")), (rule, output));
+        let object = bytes(&folder, "ours");
+        assert!(has(&object, "mz_done") && !has(&object, "motzkin-") && !has(&object, "/./"));
+        let report: Value = serde_json::from_str(&content(&folder, "log")).unwrap();
+        let places = [("include/once.h", 3), ("lib/template.h", 4), ("lib/template.h", 4)];
+        for (nest, (file, line)) in report["nests"].as_array().unwrap().iter().zip(places) {
+            assert!(nest["place"]["file"].as_str().unwrap().ends_with(file), "{nest}");
+            assert_eq!(
+                (&nest["place"]["line"], &nest["code"]),
+                (&line.into(), &"rewritten".into())
+            );
+        }
+
+        // A second `#include` of a header that is read once keeps it where it is.
+        let twice = main.replace("#define T float", "#include <once.h>\n#define T float");
+        fs::write(folder.path().join("src/k.c"), twice).unwrap();
+        printed(&folder, &format!("cc --always --report log {line}"));
+        assert_eq!(reported(&folder)[..2], ["rewritten", "rewritten"]);
+        assert!(!content(&folder, "log").lines().last().unwrap().contains("\"function\":\"clear"));
+    }
+}
+
+#[test]
+fn a_store_may_change_a_bound_of_another_type_without_strict_aliasing() {
+    let Some(compiler) = compilers().pop() else { return };
+    let source = "void f(double *a, int *n, int *m) { for (int i = 0; i < 9; i++) { a[i] = 0;
+        for (int j = 0; j < *n; j++) for (int k = 0; k < *m; k++) a[k + 9]++; } }";
+    let folder = folder_with("k.c", source);
+    for (flag, code) in [("-fstrict-aliasing", "rewritten"), ("-fno-strict-aliasing", "premature")]
+    {
+        printed(&folder, &format!("cc --always --report log {compiler} -O2 {flag} -c k.c"));
+        assert_eq!(reported(&folder)[0], code);
+    }
+}
+
 /// What `source` prints when `opt` has not seen the compiler's `later` options.
 fn assert_prints(source: &str, later: &str, expected: &str) {
     let folder = folder_with("k.c", source);

@@ -8,6 +8,7 @@ const DECLARATIONS: &str = "#include <assert.h>
 void fail(const char *file, int line);
 struct pair { double re, im; };
 struct padded { char c; double x; };
+static struct pair swapped(struct pair z) { return (struct pair){z.im, z.re}; }
 _Noreturn void die(int code);
 #define CHECK(x) do { if (!(x)) fail(__FILE__, __LINE__); } while (0)
 ";
@@ -83,4 +84,32 @@ fn a_small_structure_is_copied_by_its_members() {
     let copy = |ty| with(&format!("(({ty} *)b)[j] = (({ty} *)b)[i];"));
     assert_eq!(copy("struct pair"), ["rewritten"]);
     assert_eq!(copy("struct padded"), ["unsupported"]);
+}
+
+#[test]
+fn a_small_structure_is_a_value() {
+    let values = [
+        "struct padded p = {1, b[i]}, q = p; b[j] = q.x;",
+        "b[j] = swapped((struct pair){.im = b[i]}).re;",
+        "struct pair p = {0}; p = i > j ? p : swapped(p); b[j] = p.im;",
+    ];
+    for value in values {
+        assert_eq!(with(value), ["rewritten"], "{value}");
+    }
+    assert_eq!(with("struct pair *p = &(struct pair){1, 2}; b[j] = p->re;"), ["unsupported"]);
+    assert_eq!(with("struct pair p[2] = {1, 2, 3, 4}; b[j] = p[1].re;"), ["unsupported"]);
+}
+
+#[test]
+fn a_loop_may_be_skipped_for_a_zero_that_the_nest_does_not_change() {
+    let guarded = |test: &str| {
+        let inner = "for (int j = 0; j < m; j++) a[j * n + i] += 1;";
+        codes(&format!("for (int i = 0; i < n; i++) {{ double t = 2 * b[i]; {test} {inner} }}"))
+    };
+    for test in ["if (b[i] != 0)", "if (t == 0) continue;", "if (t || b[i + 1])"] {
+        assert_eq!(guarded(test), ["rewritten"], "{test}");
+    }
+    for test in ["if (a[i] != 0)", "if (t > 0)", "if (t == 0)", "if (i) t = a[0]; if (t != 0)"] {
+        assert_eq!(guarded(test), ["guarded-loop", "rewritten"], "{test}");
+    }
 }

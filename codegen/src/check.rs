@@ -115,8 +115,14 @@ impl Guard<'_> {
                 let test = self.exactly(condition);
                 self.pending.push(test);
             }
+            Step::Inspect { passes, loops, .. } => {
+                self.branch();
+                self.set(*passes, Expr::truth(true));
+                self.current.extend_from_slice(loops);
+                self.pending.push(Expr::var(*passes, Scalar::Bool));
+            }
             Step::Distinct(footprint) => self.distinct(footprint),
-            Step::Apart(a, b) if step.reads_rows() => self.merge(a, b),
+            Step::Apart(a, b) if step.has_loop() => self.merge(a, b),
             Step::Apart(a, b) => {
                 let precedes = |a: &Footprint, b: &Footprint| {
                     integer(a.end).compare(Compare::Le, integer(b.start))

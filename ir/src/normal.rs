@@ -1,9 +1,13 @@
 //! The normal form of a run of statements, in which bounds, conditions and subscripts are written
 //! in terms of loop counters and of values that the run does not change.
 //!
-//! Three passes make it: `inline` removes calls, `propagate` substitutes integers and pointers and
-//! finds counted loops, and `sweep` drops the assignments that this leaves dead. A compiler's output
-//! gets a fourth, `raise`, which undoes what it has done to scalars.
+//! These passes make it:
+//! - `inline` removes calls;
+//! - `dissolve` turns small local objects into registers, and `copies` bypasses what is left of
+//!   passing them around. A compiler's output needs neither;
+//! - `propagate` substitutes integers and pointers, and finds counted loops;
+//! - `sweep` drops the assignments that this leaves dead. For a compiler's output, `raise` also
+//!   undoes what the compiler has done to scalars.
 //!
 //! The normal form means what the source does under four conditions, which its user must ensure:
 //! 1. each [`Counted::requires`] holds whenever its loop is reached;
@@ -15,6 +19,8 @@
 //! 4. the two ranges of each [`LoopOrigin::Move`] are apart.
 
 mod cold;
+mod copies;
+mod dissolve;
 mod induction;
 mod inline;
 mod propagate;
@@ -156,10 +162,16 @@ impl Normal {
         if program.lowered.is_some() {
             inline::screen(run, true)?;
         }
-        let normal = propagate::propagate(
-            inline::flatten(program, function, run)?,
-            program.lowered.is_some(),
-        );
+        let mut flat = inline::flatten(program, function, run)?;
+        if program.lowered.is_none() {
+            dissolve::dissolve(&mut flat.body, &mut flat.variables);
+            let n_own = program.functions[function].variables.len();
+            if flat.variables.len() > n_own {
+                copies::bypass_copies(&mut flat.body, VarId::new(n_own));
+            }
+        }
+        let mut normal = propagate::propagate(flat, program.lowered.is_some());
+        normal.is_untyped |= program.is_untyped;
         let id = |stmt: Option<&Stmt>| match &stmt?.kind {
             StmtKind::Fragment(fragment) => Some(fragment.id),
             _ => None,

@@ -35,6 +35,8 @@ pub struct Program {
     pub functions: IndexVec<FunctionId, Function>,
     /// Present if it is a compiler's output.
     pub lowered: Option<Lowered>,
+    /// Whether a store may change an object of another type, even if it is no compiler's output.
+    pub is_untyped: bool,
 }
 
 /// A function with its body.

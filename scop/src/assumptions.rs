@@ -3,7 +3,7 @@
 
 use alloc::vec::Vec;
 
-use motzkin_ir::{Expr, VarId};
+use motzkin_ir::{Block, Expr, Span, VarId};
 use motzkin_presburger::{Name, PwAff, Set};
 
 /// No parameter is greater than this in magnitude. Sums of a few stay within [`MAX_COUNTER`].
@@ -54,14 +54,23 @@ pub enum Step {
     Apart(Footprint, Footprint),
     /// Tests that no two rows of a footprint share a byte.
     Distinct(Footprint),
+    /// Tests that no loop of the source is skipped for a zero in its data.
+    Inspect {
+        /// A `Bool` register, which is true before `loops` and must still be so after them.
+        passes: VarId,
+        /// Make the source's tests, and change nothing else that they do not declare.
+        loops: Block,
+        /// The first of these tests.
+        span: Span,
+    },
 }
 
 impl Step {
-    /// Whether it reads a table of rows, and so takes time in proportion to that.
-    pub fn reads_rows(&self) -> bool {
+    /// Whether it reads a table of rows or an array, and so takes time in proportion to that.
+    pub fn has_loop(&self) -> bool {
         match self {
             Self::Apart(a, b) => a.rows.is_some() || b.rows.is_some(),
-            step => matches!(step, Self::Distinct(_)),
+            step => matches!(step, Self::Distinct(_) | Self::Inspect { .. }),
         }
     }
 }

@@ -6,6 +6,7 @@
 //!    `promises` that they are. Both ask `bounds`
 //!    for the extremes of subscripts, which it finds with the integer `sets`. `tables` adds what
 //!    arrays of pointers to rows need.
+//!    `inspect` makes the tests on data that the model takes for granted.
 //! 3. `epilogue` takes out the assignments that only leave final values behind.
 //! 4. `assemble` writes down the model, and `check` its assumptions.
 
@@ -20,6 +21,7 @@ mod control;
 mod epilogue;
 mod expect;
 mod inputs;
+mod inspect;
 pub(crate) mod interval;
 mod polynomial;
 mod premature;
@@ -38,8 +40,8 @@ use motzkin_ir::{Block, Live, Span, VarId, normal::Normal};
 use motzkin_presburger::Budget;
 
 use self::{
-    body::Draft, bounds::Memo, check::Check, control::LoopInfo, inputs::Event, sets::Scopes,
-    symbols::Symbols, translate::Value,
+    body::Draft, bounds::Memo, check::Check, control::LoopInfo, inputs::Event, inspect::Inspected,
+    sets::Scopes, symbols::Symbols, translate::Value,
 };
 use crate::{Assumptions, Reason, Scop};
 
@@ -90,6 +92,7 @@ pub(crate) fn model(
         declared: Live::new(),
         events: Vec::new(),
         drafts: Vec::new(),
+        inspected: Vec::new(),
         memo: Memo::default(),
         check: Check::default(),
     };
@@ -107,6 +110,7 @@ impl Builder<'_> {
         }
         self.settle_events()?;
         let arrays = self.shape_arrays()?;
+        self.inspect(&arrays)?;
         self.separate(&arrays)?;
         let epilogue = self.epilogue(finals)?;
         let (scop, assumptions) = self.assemble(arrays, span)?;
@@ -132,6 +136,8 @@ struct Builder<'a> {
     events: Vec<Event>,
     /// The statements, in source order.
     drafts: Vec<Draft>,
+    /// The branches that are assumed to be taken.
+    inspected: Vec<Inspected<'a>>,
     memo: Memo,
     check: Check,
 }

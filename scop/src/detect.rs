@@ -33,16 +33,18 @@ const MAX_GAP: usize = 32;
 
 /// The maximal regions of a function and the nests that are refused, in source order.
 ///
-/// A refused nest comes before what is found inside it. A budget that is given covers the whole
-/// function; without one, each outermost nest has a limit of its own.
+/// A nest has at least `least_depth` loops within each other, and a refused one comes before what
+/// is found inside it. A budget that is given covers the whole function; without one, each
+/// outermost nest has a limit of its own.
 pub fn detect<'b>(
     program: &Program,
     function: FunctionId,
+    least_depth: usize,
     budget: impl Into<Option<&'b Budget>>,
 ) -> Vec<Result<Region, Rejection>> {
     let source = &program.functions[function];
-    let mut loops = Loops::new(program);
-    if !loops.mark(&source.body, 0) {
+    let mut loops = Loops::new(program, least_depth.max(1));
+    if loops.mark(&source.body, 0) < loops.least_depth {
         return Vec::new();
     }
     let liveness = OnceCell::new();
@@ -76,10 +78,12 @@ fn unchanged_arguments(function: &Function) -> Live {
     arguments
 }
 
-/// Which fragments hold a loop, themselves or in a function that they call.
+/// Which fragments hold enough loops, themselves or in a function that they call.
 struct Loops<'a> {
     program: &'a Program,
-    in_function: IndexVec<FunctionId, Option<bool>>,
+    least_depth: usize,
+    /// The most loops within each other in a call of each function, as far as that is known.
+    depths: IndexVec<FunctionId, Option<usize>>,
     nests: BTreeSet<FragmentId>,
 }
 
@@ -87,37 +91,37 @@ impl<'a> Loops<'a> {
     /// Loops below this many calls are not looked for.
     const MAX_CALLS: usize = 4;
 
-    fn new(program: &'a Program) -> Self {
-        let in_function = program.functions.iter().map(|_| None).collect();
-        Self { program, in_function, nests: BTreeSet::new() }
+    fn new(program: &'a Program, least_depth: usize) -> Self {
+        let depths = program.functions.iter().map(|_| None).collect();
+        Self { program, least_depth, depths, nests: BTreeSet::new() }
     }
 
-    /// Notes the nests in `block`, and returns whether it has a loop.
-    fn mark(&mut self, block: &[Stmt], n_calls: usize) -> bool {
-        let mut any = false;
+    /// Notes the nests in `block`, and returns the most loops within each other that it has.
+    fn mark(&mut self, block: &[Stmt], n_calls: usize) -> usize {
+        let mut depth = 0;
         for stmt in block {
             let blocks = stmt.blocks().into_iter();
-            let inside = blocks.fold(false, |any, block| self.mark(block, n_calls) | any);
-            any |= match &stmt.kind {
-                StmtKind::Loop(it) => it.origin == LoopOrigin::Source,
+            let inside = blocks.map(|block| self.mark(block, n_calls)).max().unwrap_or(0);
+            depth = depth.max(match &stmt.kind {
+                StmtKind::Loop(it) => inside + usize::from(it.origin == LoopOrigin::Source),
                 StmtKind::Call { function, .. } => self.callee(*function, n_calls + 1),
-                StmtKind::Fragment(fragment) if inside => {
+                StmtKind::Fragment(fragment) if inside >= self.least_depth => {
                     self.nests.insert(fragment.id);
-                    true
+                    inside
                 }
                 _ => inside,
-            };
+            });
         }
-        any
+        depth
     }
 
-    fn callee(&mut self, function: FunctionId, n_calls: usize) -> bool {
-        if self.in_function[function].is_none() && n_calls <= Self::MAX_CALLS {
-            self.in_function[function] = Some(false);
-            let has_loop = self.mark(&self.program.functions[function].body, n_calls);
-            self.in_function[function] = Some(has_loop);
+    fn callee(&mut self, function: FunctionId, n_calls: usize) -> usize {
+        if self.depths[function].is_none() && n_calls <= Self::MAX_CALLS {
+            self.depths[function] = Some(0);
+            let depth = self.mark(&self.program.functions[function].body, n_calls);
+            self.depths[function] = Some(depth);
         }
-        self.in_function[function] == Some(true)
+        self.depths[function].unwrap_or(0)
     }
 
     fn is_nest(&self, stmt: &Stmt) -> bool {
@@ -130,7 +134,7 @@ impl<'a> Loops<'a> {
         stmt.blocks().into_iter().flatten().any(|inner| match &inner.kind {
             StmtKind::Loop(it) => it.origin == LoopOrigin::Source,
             StmtKind::Call { function, .. } => {
-                self.in_function[*function] == Some(true) && !matches!(reason, Reason::Obstacle(_))
+                self.depths[*function] > Some(0) && !matches!(reason, Reason::Obstacle(_))
             }
             _ => false,
         })

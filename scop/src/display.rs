@@ -112,6 +112,9 @@ impl Display for Region {
                 Step::Within(set) => writeln!(f, "  assume {}", set.drop_unused_params())?,
                 Step::Outside(set) => writeln!(f, "  assume not {}", set.drop_unused_params())?,
                 Step::Require(condition) => writeln!(f, "  assume {}", printer.expr(condition))?,
+                Step::Inspect { passes, loops, .. } => {
+                    write!(f, "  assume {} after\n{}", name(passes), printer.block(loops, 4))?;
+                }
                 Step::Distinct(it) => writeln!(f, "  assume the rows of {} apart", it.name)?,
                 Step::Apart(a, b) => writeln!(f, "  assume {} apart from {}", a.name, b.name)?,
             }

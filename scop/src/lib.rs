@@ -15,7 +15,7 @@
 //! let options = motzkin_c::Options::self_contained();
 //! let unit = motzkin_c::read("transpose.c".as_ref(), source.as_bytes(), &options)?;
 //! let function = unit.program().functions.last_idx();
-//! let scop = motzkin_scop::detect(unit.program(), function, None).remove(0)?.scop;
+//! let scop = motzkin_scop::detect(unit.program(), function, 1, None).remove(0)?.scop;
 //! let statement = &scop.statements[0];
 //! let written: Map = "[n, m] -> { S0[i, j] -> to[j, i] : 0 <= i < n and 0 <= j < m }".parse()?;
 //! assert!(scop.relation(statement, &statement.accesses[1])?.is_equal(&written, None)?);

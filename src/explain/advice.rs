@@ -30,7 +30,11 @@ const PHRASES: [(&[&str], &str, &str); 12] = [
     (&["pragma"], "pragma", "remove the pragma"),
     (&["directive", "-D options"], "directive", "put the directive around the whole nest"),
     (&["macro"], "macro", "write the macro out, or make it an inline function"),
-    (&["another file"], "included", "move the function into the file that is compiled"),
+    (
+        &["another file"],
+        "included",
+        "build with `motzkin cc`, or move the function into the file that is compiled",
+    ),
     (
         &["`goto`", "label", "`switch`", "jump"],
         "jump",

@@ -33,6 +33,9 @@ pub(super) fn of(source: &impl Source, region: &Region, hints: &Hints) -> Vec<St
             Step::Within(set) => checks.extend(wording.conditions(Some(set.clone()))),
             Step::Outside(set) => checks.extend(wording.conditions(set.complement(None).ok())),
             Step::Require(condition) => checks.push(quoted(&wording.expr(condition))),
+            Step::Inspect { span, .. } => {
+                checks.push(format!("no loop is skipped by `{}`", source.text(*span)));
+            }
             Step::Distinct(array) => {
                 checks.push(format!("no two of {} overlap", wording.array(array)));
             }

@@ -12,6 +12,11 @@ const SIZES: [&str; 8] =
 /// Each array with its number of subscripts, in the order of the parameters.
 pub const ARRAYS: [(&str, usize); 6] = [("a", 2), ("b", 2), ("c", 2), ("d", 3), ("x", 1), ("y", 1)];
 
+/// A structure that templates use as a value, and a function on it.
+const PAIR: &str = "struct NAME_pair { T u, v; };
+static struct NAME_pair NAME_turned(struct NAME_pair p) { T u = p.u; p.u = p.v; p.v = u; return p; }
+";
+
 /// Rules that are nested deeper than this take their first alternative.
 const MAX_NESTING: usize = 11;
 
@@ -93,6 +98,9 @@ impl<'a> Author<'a> {
         self.expand(body);
         let (size, scalar) = (self.size_type, self.elements[0]);
         let (mut text, mut parameters) = (String::new(), String::new());
+        if self.words.iter().any(|word| word == "NAME_pair") {
+            text += &PAIR.replace('T', scalar);
+        }
         for ((name, n_dims), element) in ARRAYS.into_iter().zip(self.elements) {
             let inner = |extent: &str| format!("[{extent}]").repeat(n_dims - 1);
             parameters += &match self.layout {

@@ -74,6 +74,15 @@ pub fn alternatives(rule: &str) -> &'static [&'static str] {
             "z = a[@,@] ; a[@,@] = b[@,@] ; b[@,@] = z ;",
             "if ( $rare ) return at ; $element $update $value ;",
             "$bytes",
+            "{ $pair p = { $term , $term } ; $pairs $element $update p.u - p.v ; }",
+        ],
+        "pair" => &["struct NAME_pair"],
+        "pairs" => &[
+            "p = NAME_turned( p ) ;",
+            "p = NAME_turned( NAME_turned( p ) ) ;",
+            "p.u = NAME_turned( ( $pair ) { .v = $term , .u = p.v } ).v ;",
+            "p = $test ? p : ( $pair ) { p.v , p.u } ;",
+            "$pair q = p ; p.u = $term ; if ( $guard ) p = q ;",
         ],
         "rare" => &["@ >= ~", "@ + @ > 40", "~ == 7", "@ < 0 || ~ > 30", "$guard"],
         "bytes" => &[
@@ -152,6 +161,7 @@ pub fn alternatives(rule: &str) -> &'static [&'static str] {
             "#i:0:n { #j:$row { s = 0 ; #k:$depth { $when s += $factors ; } c[i,j] $update alpha * s ; $maybe } }",
             "#i:0:n { #j:$row { c[i,j] *= alpha ; } #k:0:t { $maybe #j:$row { $when c[i,j] += $factors ; } } }",
             "#k:0:t { #i:0:n { z = a[i,k] ; #j:$row { c[i,j] += z * b[k,j] ; $maybe } } }",
+            "#k:0:t { #i:0:n { z = alpha * a[i,k] ; $maybe if ( $factor != 0 ) { #j:$row { c[i,j] += z * b[k,j] ; $maybe } } } }",
             "#i:0:n { #j:0:m { s = 0 ; #k:0:i { c[k,j] += b[i,j] * a[i,k] ; s += b[k,j] * a[i,k] ; } c[i,j] += s ; } }",
             "#i:0:n { #j:0:m { #k:i+1:n { b[i,j] += a[k,i] * b[k,j] ; } b[i,j] *= alpha ; } }",
             "#i:0:n { #j:0:m { $maybe x[i] += a[i,j] * y[j] ; $maybe } #j:0:m { c[0,j] += a[i,j] * x[i] ; } }",
@@ -160,6 +170,7 @@ pub fn alternatives(rule: &str) -> &'static [&'static str] {
             "#i:0:n { #j:0:m { #k:0:t { $when d[k,j,i] $update $term ; } } }",
             "#l:0:t { #i:0:n { #j:0:m { #k:0:m { c[i,j] += d[l,i,k] * b[k,j] ; } } } }",
         ],
+        "factor" => &["z", "z", "a[i,k]", "c[i,k]", "x[k] != 0 && z"],
         "factors" => &[
             "a[i,k] * b[k,j]",
             "a[i,k] * b[k,j]",

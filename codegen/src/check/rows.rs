@@ -14,13 +14,13 @@ use motzkin_scop::{Footprint, Region, Rows, Step, Threshold};
 
 use super::{Guard, integer, unsigned};
 
-/// The region with a check that gives up below the `thresholds` before it reads any table.
+/// The region with a check that gives up below the `thresholds` before it runs any loop.
 pub fn sizes_first<'a>(
     region: &'a Region,
     thresholds: &[Threshold],
     variables: &mut Variables,
 ) -> Cow<'a, Region> {
-    let Some(position) = region.assumptions.steps.iter().position(Step::reads_rows) else {
+    let Some(position) = region.assumptions.steps.iter().position(Step::has_loop) else {
         return Cow::Borrowed(region);
     };
     let mut tests = Vec::new();

@@ -245,12 +245,24 @@ impl Inliner<'_> {
             return Err((Obstacle::Recursion(callee.name.clone()), span));
         }
         self.n_statements += 1 + callee.variables.len();
-        let renaming: IndexVec<VarId, VarId> =
+        let mut renaming: IndexVec<VarId, VarId> =
             callee.variables.iter().map(|variable| self.import(variable)).collect();
         for (&parameter, argument) in callee.parameters.iter().zip(arguments) {
+            let argument = frame.expr(argument);
+            // With no pointer between, the callee's accesses are plainly to that object.
+            let object = argument
+                .as_var()
+                .filter(|&it| matches!(self.variables[it].kind, VarKind::Local { .. }));
+            let assigns = &mut |stmt: &Stmt| stmt.target() == Some(parameter);
+            if let Some(object) = object
+                && !callee.body.iter().any(|stmt| stmt.any(assigns))
+            {
+                renaming[parameter] = object;
+                continue;
+            }
             let parameter = renaming[parameter];
             flat.push(Stmt { kind: StmtKind::Declare(parameter), span });
-            flat.push(Stmt { span, ..Stmt::set(parameter, frame.expr(argument)) });
+            flat.push(Stmt { span, ..Stmt::set(parameter, argument) });
         }
         let result = result.map(|var| frame.var(var));
         self.callers.push(function);

@@ -31,6 +31,7 @@ mod obstacle;
 mod operator;
 mod options;
 mod parse;
+mod paste;
 mod preprocess;
 mod relocate;
 mod scope;

@@ -3,7 +3,7 @@
 //! Each linked file is read on its own. Its functions are numbered after those of the main file, and
 //! so are its sources.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use motzkin_ir::{
     Block, Expr, Function, FunctionId, Opaque, Span, Stmt, StmtKind, VarKind, Variables,
 };
@@ -16,7 +16,7 @@ use crate::{
     scope::Meaning,
     source::Source,
     syntax::Tree,
-    token::Symbol,
+    token::{Symbol, Token},
     trace::MarkKind,
 };
 
@@ -85,11 +85,17 @@ impl Unit {
     /// The function that the linker finds in this file under `name`.
     fn exported(&self, name: &[u8]) -> Option<&Callee> {
         let name = self.text.symbols.find(name)?;
-        let declarations = self.names.declarations.iter();
-        let own = declarations.filter(|it| it.name == name && it.meaning == Meaning::Function);
-        let mut specifiers = own.flat_map(|it| &self.text.tokens[it.text[0].clone()]);
-        let is_private = specifiers.any(|token| matches!(token.word(), "static" | "inline"));
-        self.lowered.callees.get(&name).filter(|_| !is_private)
+        self.lowered.callees.get(&name).filter(|_| !self.private_functions().contains(&name))
+    }
+
+    /// The names of the functions that are declared `static` or `inline`.
+    pub(crate) fn private_functions(&self) -> HashSet<Symbol> {
+        let is_private = |token: &Token| matches!(token.word(), "static" | "inline");
+        let private = self.names.declarations.iter().filter(|it| {
+            it.meaning == Meaning::Function
+                && self.text.tokens[it.text[0].clone()].iter().any(is_private)
+        });
+        private.map(|it| it.name).collect()
     }
 }
 

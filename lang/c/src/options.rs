@@ -33,6 +33,8 @@ pub struct Options {
     pub signed_char: bool,
     /// Whether signed arithmetic wraps, as under `-fwrapv`.
     pub wrapping: bool,
+    /// Whether a store changes only objects of its own type, unlike under `-fno-strict-aliasing`.
+    pub strict_aliasing: bool,
     /// Whether the output has `#line` directives that keep the source's line numbers, and put
     /// new code on the first line of its nest. It always keeps the numbers if the source uses `__LINE__`.
     pub line_markers: bool,
@@ -56,6 +58,7 @@ impl Default for Options {
             predefined: None,
             signed_char: std::ffi::c_char::MIN != 0,
             wrapping: false,
+            strict_aliasing: true,
             line_markers: false,
             files: Arc::new(Disk),
         }

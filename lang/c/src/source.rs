@@ -29,12 +29,15 @@ pub(crate) struct Source {
     pub path: PathBuf,
     pub bytes: Arc<Vec<u8>>,
     pub origin: Origin,
-    lines: OnceLock<Lines>,
+    /// Whether it is a main file with headers pasted into it. Its `#line`s then say where its text
+    /// is from, and nothing lies beside it.
+    pub is_pasted: bool,
+    pub lines: OnceLock<Lines>,
 }
 
 impl Source {
     pub fn new(path: PathBuf, bytes: Vec<u8>, origin: Origin) -> Self {
-        Self { path, bytes: Arc::new(bytes), origin, lines: OnceLock::new() }
+        Self { path, bytes: Arc::new(bytes), origin, is_pasted: false, lines: OnceLock::new() }
     }
 
     /// The offset of the text, which follows any byte-order mark.

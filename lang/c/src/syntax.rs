@@ -77,7 +77,9 @@ pub(crate) struct Loop {
 pub(crate) enum Initialiser {
     Value(Expr),
     List(Vec<Initialiser>),
-    /// A list with designators, or a very long one.
+    /// A list in which each item has the name of a member.
+    Named(Vec<(Symbol, Initialiser)>),
+    /// A list with other designators, or a very long one.
     Other,
 }
 
@@ -125,6 +127,8 @@ pub(crate) enum ExprKind {
     Current,
     /// A direct call.
     Call(Symbol, Vec<Expr>),
+    /// A compound literal for a structure.
+    Literal(Box<Initialiser>),
     /// The size of a variable-length array.
     SizeOf(Box<CType>),
     /// GNU C's `({ statements; value; })`.

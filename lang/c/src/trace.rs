@@ -29,6 +29,8 @@ pub(crate) struct Trace {
     /// Whether the main file uses `__LINE__`.
     pub uses_line: bool,
     pub renumberings: Vec<Renumbering>,
+    /// The inclusions of the user's headers, by the main file and by each other.
+    pub included: Vec<Included>,
 }
 
 /// A `#line`, by which the `line`th line of a file has another number.
@@ -37,6 +39,29 @@ pub(crate) struct Renumbering {
     pub file: u32,
     pub line: u32,
     pub number: u32,
+    /// What it calls the file, with any escapes left in.
+    pub name: Option<String>,
+}
+
+impl Renumbering {
+    /// The new number of a later line.
+    pub fn number_of(&self, line: u32) -> u32 {
+        self.number.saturating_add(line - self.line)
+    }
+}
+
+/// One inclusion of a header.
+#[derive(Debug)]
+pub(crate) struct Included {
+    pub file: u32,
+    /// The position in `Trace::included` of the header that has the directive, unless the main file has.
+    pub parent: Option<usize>,
+    pub directive: Span,
+    /// What it yields.
+    pub tokens: Tokens,
+    pub pragma_once: Option<Span>,
+    /// False once its `#pragma once` has had an effect.
+    pub is_movable: bool,
 }
 
 /// An outermost use of a macro.
@@ -167,8 +192,12 @@ impl Trace {
 
     /// The number that a compiler gives to the `line`th line of a file.
     pub fn presumed_line(&self, file: u32, line: u32) -> u32 {
-        let last = self.renumberings.iter().rfind(|it| it.file == file && it.line <= line);
-        last.map_or(line, |it| it.number.saturating_add(line - it.line))
+        self.renumbering(file, line).map_or(line, |it| it.number_of(line))
+    }
+
+    /// The last `#line` before the `line`th line of a file.
+    pub fn renumbering(&self, file: u32, line: u32) -> Option<&Renumbering> {
+        self.renumberings.iter().rfind(|it| it.file == file && it.line <= line)
     }
 
     /// The marks just before the token at `position`.

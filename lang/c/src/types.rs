@@ -282,6 +282,8 @@ pub(crate) type Records = IndexVec<RecordId, Record>;
 pub(crate) struct Record {
     /// Those of anonymous members are listed as its own.
     pub members: hashbrown::HashMap<Symbol, Member>,
+    /// Whether one member at least is an anonymous structure or union.
+    pub has_anonymous: bool,
     /// None while it is incomplete, or if the reader cannot tell.
     pub layout: Option<Layout>,
     /// The position after its closing brace; 0 until that is read.

@@ -6,7 +6,7 @@ use motzkin_ir::{Binary, Compare, Unary};
 
 use crate::{
     operator::Operator,
-    syntax::{Expr, ExprKind, Stmt, StmtKind},
+    syntax::{Expr, ExprKind, Initialiser, Stmt, StmtKind},
     token::Tokens,
     types::{CType, Member, Number, Shape},
 };
@@ -22,6 +22,7 @@ impl Expr {
             Comma(a, b) | Assign(a, b) | Exchange(a, b) => a.depth.max(b.depth),
             Select(operands) => operands.iter().map(|it| it.depth).max().unwrap_or(0),
             Call(_, arguments) => arguments.iter().map(|it| it.depth).max().unwrap_or(0),
+            Literal(initialiser) => initialiser.depth(),
             Statements(statements, value) => value.depth.max(depth_of(statements)),
             Int(_) | Float(_) | Variable(_) | Current | SizeOf(_) | Opaque(..) => 0,
         };
@@ -84,12 +85,19 @@ impl Expr {
         matches!(self.kind, ExprKind::Variable(_) | ExprKind::Deref(_) | ExprKind::Member(..))
     }
 
+    fn is_in_literal(&self) -> bool {
+        match &self.kind {
+            ExprKind::Member(record, _) => record.is_in_literal(),
+            kind => matches!(kind, ExprKind::Literal(_)),
+        }
+    }
+
     /// The expression as an operand: an array decays, and another lvalue is read.
     pub fn value(self) -> Self {
         match &self.ty.shape {
             Shape::Array(element, _) => {
                 let ty = CType::clone(element).pointer();
-                self.wrapped(ExprKind::Address, ty)
+                self.address_as(ty)
             }
             Shape::Function(_) => self.address(),
             _ if self.is_lvalue() => {
@@ -102,6 +110,14 @@ impl Expr {
 
     pub fn address(self) -> Self {
         let ty = self.ty.clone().pointer();
+        self.address_as(ty)
+    }
+
+    fn address_as(self, ty: CType) -> Self {
+        // It lives to the end of its block, and not only as long as a value.
+        if self.is_in_literal() {
+            return Self::new(ExprKind::Opaque("a compound literal", None), ty, self.tokens);
+        }
         self.wrapped(ExprKind::Address, ty)
     }
 
@@ -275,7 +291,12 @@ impl Expr {
     pub fn select(self, then: Self, otherwise: Self) -> Self {
         let (then, otherwise) = (then.value(), otherwise.value());
         let is_void = then.ty.shape == Shape::Void || otherwise.ty.shape == Shape::Void;
-        match if is_void { Some(Shape::Void.into()) } else { then.common_type(&otherwise) } {
+        let common = match then.ty.shape {
+            _ if is_void => Some(Shape::Void.into()),
+            Shape::Record(_) if then.ty.shape == otherwise.ty.shape => Some(then.ty.clone()),
+            _ => then.common_type(&otherwise),
+        };
+        match common {
             Some(ty) => self.pick(then, otherwise, ty),
             None => then.rejected_with(&otherwise).spanning(self.tokens_with(&otherwise)),
         }
@@ -310,6 +331,19 @@ impl Expr {
         }
         let is_copy = matches!(ty.shape, Shape::Record(_)) && value.ty.shape == ty.shape;
         self.joined(if is_copy { value.value() } else { value.convert(&ty) }, kind, ty)
+    }
+}
+
+impl Initialiser {
+    /// The height of the tree.
+    fn depth(&self) -> u32 {
+        let deepest = match self {
+            Self::Value(value) => Some(value.depth),
+            Self::List(items) => items.iter().map(Self::depth).max(),
+            Self::Named(items) => items.iter().map(|item| item.1.depth()).max(),
+            Self::Other => None,
+        };
+        deepest.unwrap_or(0) + 1
     }
 }
 

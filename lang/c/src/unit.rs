@@ -1,6 +1,10 @@
 //! A file that has been read.
 
-use std::{borrow::Cow, fmt, path::Path};
+use std::{
+    borrow::Cow,
+    fmt,
+    path::{Path, PathBuf},
+};
 
 use motzkin_ir::{Program, Span};
 
@@ -48,7 +52,11 @@ pub struct Pragma {
 /// a [`Limit`]. Code that is merely not understood is passed over; see [`Unit::unread`].
 pub fn read(path: &Path, bytes: &[u8], options: &Options) -> Result<Unit, Error> {
     let kept = &bytes[..bytes.len().min(Limit::Bytes.value())];
-    let mut sources = vec![Source::new(path.to_owned(), kept.to_vec(), Origin::User)];
+    read_source(Source::new(path.to_owned(), kept.to_vec(), Origin::User), options)
+}
+
+pub(crate) fn read_source(main: Source, options: &Options) -> Result<Unit, Error> {
+    let mut sources = vec![main];
     let parsed = preprocess(&mut sources, options)
         .and_then(|text| Ok((parse(&text, &sources, options)?, text)));
     let locate = |Fault { span, problem }| Error {
@@ -87,7 +95,16 @@ impl Unit {
 
     /// Where a span of the program begins.
     pub fn locate(&self, span: Span) -> Location {
-        self.sources.get(span.file as usize).unwrap_or(&self.sources[0]).locate(span)
+        let source = self.sources.get(span.file as usize).unwrap_or(&self.sources[0]);
+        let location = source.locate(span);
+        match self.text.trace.renumbering(span.file, location.line).filter(|_| source.is_pasted) {
+            Some(it) => Location {
+                path: it.name.clone().map_or(location.path, PathBuf::from),
+                line: it.number_of(location.line),
+                ..location
+            },
+            None => location,
+        }
     }
 
     /// The source text of a span; empty if the span is not of this unit.

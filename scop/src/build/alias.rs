@@ -93,32 +93,35 @@ impl Builder<'_> {
             }
         }
         if all.iter().any(|(_, array)| matches!(array.key.base, Base::Rows(_))) {
-            let mut in_memory = Vec::new();
-            for ((name, array), known) in all.iter().zip(footprints) {
-                let is_needed = match array.key.base {
-                    Base::Root(_) => array.is_written,
-                    base => matches!(base, Base::Rows(_)),
-                };
-                if is_needed {
-                    let unknown = Reason::Overlap(name.clone(), "a table of rows".into());
-                    let footprint =
-                        if known.is_some() { known } else { self.footprint(name, array)? };
-                    in_memory.push((
-                        footprint.ok_or(unknown.at(array.references[0].span))?,
-                        array.is_written,
-                    ));
-                }
-            }
-            let written: Vec<_> =
-                in_memory.iter().filter(|it| it.1).map(|it| it.0.clone()).collect();
-            for (footprint, is_written) in &in_memory {
-                tests.extend(self.table_tests(footprint, *is_written, &written));
-            }
+            let stores_and_rows = self.stores_and_rows(&all, footprints)?;
+            tests.extend(self.table_tests(&stores_and_rows));
             // The order of a written array's rows is tested once, with their distance.
-            tests.sort_by_key(|test| (test.reads_rows(), matches!(test, Step::Apart(..))));
+            tests.sort_by_key(|test| (test.has_loop(), matches!(test, Step::Apart(..))));
         }
         self.check.later.extend(tests);
         Ok(())
+    }
+
+    /// The arrays in memory that are written or have rows, each with its footprint, of which some
+    /// are `known`.
+    fn stores_and_rows<'s>(
+        &mut self,
+        arrays: &[(String, &'s Shaped)],
+        known: Vec<Option<Footprint>>,
+    ) -> Result<Vec<(&'s Shaped, Footprint)>> {
+        let mut needed = Vec::new();
+        for (&(ref name, array), known) in arrays.iter().zip(known) {
+            let is_needed = match array.key.base {
+                Base::Root(_) => array.is_written,
+                base => matches!(base, Base::Rows(_)),
+            };
+            if is_needed {
+                let unknown = Reason::Overlap(name.clone(), "a table of rows".into());
+                let footprint = if known.is_some() { known } else { self.footprint(name, array)? };
+                needed.push((array, footprint.ok_or(unknown.at(array.references[0].span))?));
+            }
+        }
+        Ok(needed)
     }
 
     pub(super) fn are_apart(&self, a: &Shaped, b: &Shaped) -> bool {

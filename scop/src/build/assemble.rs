@@ -8,7 +8,7 @@ use motzkin_presburger::{Aff, Dim, PwAff, Set, Space, Tuple, UnionSet};
 
 use super::{
     Builder, Result,
-    body::{Base, Draft},
+    body::{Base, Draft, DraftAccess},
     bounds::Verdict,
     polynomial::Polynomial,
     sets::Scopes,
@@ -39,6 +39,10 @@ impl Builder<'_> {
         let mut statements = IndexVec::new();
         let mut paths = Vec::new();
         for draft in core::mem::take(&mut self.drafts) {
+            if draft.is_inspection {
+                draft.accesses.iter().for_each(|it| n_taken[array_of(it, &shapes)] += 1);
+                continue;
+            }
             paths.push(self.scopes[draft.scope].loops.clone());
             let id = statements.next_idx();
             statements.push(self.finish_statement(id, draft, &shapes, &mut n_taken, &space)?);
@@ -154,8 +158,7 @@ impl Builder<'_> {
         let mut accesses = Vec::new();
         for access in draft.accesses {
             let (kind, handle, span) = (access.kind, access.handle, access.reference.span);
-            let is_it = |shape: &Shaped| shape.key == access.reference.array;
-            let array = shapes.iter().position(is_it).expect("each reference has its array");
+            let array = array_of(&access, shapes);
             let subscripts =
                 shapes[array].dimensions.iter().map(|it| &it.subscripts[n_taken[array]]);
             let row = access.reference.entry.iter().map(|entry| &entry.position);
@@ -224,4 +227,9 @@ impl Builder<'_> {
         let members = vec![Member::new(placed.iter().map(time).collect())];
         Node::Band(Band { members, ..Band::default() }, Box::new(self.sequence(placed, depth + 1)))
     }
+}
+
+fn array_of(access: &DraftAccess, shapes: &[Shaped]) -> usize {
+    let is_it = |shape: &Shaped| shape.key == access.reference.array;
+    shapes.iter().position(is_it).expect("each reference has its array")
 }

@@ -24,6 +24,8 @@ pub(super) struct Draft {
     pub scope: ScopeId,
     pub body: Stmt,
     pub accesses: Vec<DraftAccess>,
+    /// Whether it stands for a test that the check makes, and is no part of the model.
+    pub is_inspection: bool,
 }
 
 pub(super) struct DraftAccess {
@@ -89,7 +91,7 @@ impl Builder<'_> {
         if self.is_reached(scope)? {
             let mut open = Open { scope, accesses: Vec::new(), locals: Live::new() };
             self.convert(&mut body, Site::sure(scope), &mut open)?;
-            self.drafts.push(Draft { scope, body, accesses: open.accesses });
+            self.drafts.push(Draft { scope, body, accesses: open.accesses, is_inspection: false });
         }
         Ok(())
     }

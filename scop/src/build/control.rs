@@ -10,6 +10,7 @@ use motzkin_ir::{
 use super::{
     Builder, Result,
     inputs::Event,
+    inspect::Inspected,
     interval::Interval,
     polynomial::{Atom, Polynomial},
     sets::{ScopeId, Scopes},
@@ -30,7 +31,7 @@ pub(super) struct LoopInfo {
     pub direction: i64,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
     pub(super) fn walk(&mut self) -> Result<()> {
         let normal = self.normal;
         for node in &normal.body {
@@ -43,11 +44,13 @@ impl Builder<'_> {
         self.nodes(&normal.body, Scopes::ROOT)
     }
 
-    fn nodes(&mut self, nodes: &[Node], scope: ScopeId) -> Result<()> {
-        nodes.iter().try_for_each(|node| self.node(node, scope))
+    pub(super) fn nodes(&mut self, nodes: &'a [Node], scope: ScopeId) -> Result<()> {
+        (0..nodes.len()).try_for_each(|last| self.last_of(&nodes[..=last], scope))
     }
 
-    fn node(&mut self, node: &Node, scope: ScopeId) -> Result<()> {
+    /// Walks one node, which is given with those before it in its block.
+    fn last_of(&mut self, nodes: &'a [Node], scope: ScopeId) -> Result<()> {
+        let node = &nodes[nodes.len() - 1];
         match node {
             Node::Simple(Stmt { kind: StmtKind::Declare(_), .. }) => Ok(()),
             Node::Simple(Stmt { kind: StmtKind::Expect(condition), span }) => {
@@ -76,7 +79,12 @@ impl Builder<'_> {
                         self.nodes(then, holds)?;
                         self.nodes(otherwise, fails)
                     }
-                    None => self.swallow(node, scope),
+                    None => match Inspected::last_of(nodes) {
+                        Some(inspected) if !self.scopes[scope].loops.is_empty() => {
+                            self.assume_taken(inspected, scope)
+                        }
+                        _ => self.swallow(node, scope),
+                    },
                 }
             }
             Node::Irregular(..) => self.swallow(node, scope),
@@ -106,7 +114,7 @@ impl Builder<'_> {
     }
 
     /// The dimension is the source's counter if that takes unit steps, and else the count.
-    fn counted(&mut self, counted: &Counted, outer: ScopeId) -> Result<()> {
+    fn counted(&mut self, counted: &'a Counted, outer: ScopeId) -> Result<()> {
         let not_affine = || Reason::Bound.at(counted.span);
         let (site, depth) = (Site::test(outer), self.scopes[outer].loops.len());
         within_limit(depth + 1, MAX_DEPTH, "nested loops")?;

@@ -73,7 +73,7 @@ impl Builder<'_> {
             return Some(atom);
         }
         let is_harmless = self.is_harmless(expr);
-        if !is_harmless && !site.is_sure {
+        if !is_harmless && !self.is_foreseen(site) {
             return None;
         }
         let mut preloads = Vec::new();
@@ -87,6 +87,11 @@ impl Builder<'_> {
             self.events.push(Event::Risk(expr.clone(), site.scope, self.drafts.len()));
         }
         Some(atom)
+    }
+
+    /// Whether the parameters alone tell the check that the source gets to `site`.
+    pub(super) fn is_foreseen(&self, site: Site) -> bool {
+        site.is_sure && !self.scopes[site.scope].is_inspected
     }
 
     /// The input that already holds the value of `expr` wherever `scope` has an instance.

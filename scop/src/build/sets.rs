@@ -33,6 +33,8 @@ pub(super) struct Scope {
     /// Whether a branch on the parameters leads to it. If not, it is empty only in degenerate
     /// calls, for which the check need not pass.
     pub is_optional: bool,
+    /// Whether the source gets there only on data that the check inspects last of all.
+    pub is_inspected: bool,
     /// The instances, once they are known. Only attempts that cannot be undone compute them.
     instances: Option<Set>,
 }
@@ -50,6 +52,7 @@ impl Scopes {
             loops: Vec::new(),
             condition,
             is_optional: false,
+            is_inspected: false,
             instances: None,
         }])
     }
@@ -58,8 +61,9 @@ impl Scopes {
     pub fn guard(&mut self, parent: ScopeId, condition: Formula) -> ScopeId {
         let is_fixed = |value: &&Polynomial| value.atoms().all(|it| matches!(it, Atom::Counter(_)));
         let is_optional = self[parent].is_optional || !condition.tested(false).iter().all(is_fixed);
-        let loops = self[parent].loops.clone();
-        self.0.push(Scope { parent: Some(parent), loops, condition, is_optional, instances: None });
+        let (loops, is_inspected) = (self[parent].loops.clone(), self[parent].is_inspected);
+        let (parent, instances) = (Some(parent), None);
+        self.0.push(Scope { parent, loops, condition, is_optional, is_inspected, instances });
         ScopeId(self.0.len() - 1)
     }
 
@@ -68,6 +72,13 @@ impl Scopes {
         let body = self.guard(parent, Formula::truth(true));
         self.0[body.0].loops.push(counter);
         body
+    }
+
+    /// The arm of a branch in `parent` that is assumed to be taken.
+    pub fn inspected(&mut self, parent: ScopeId) -> ScopeId {
+        let arm = self.guard(parent, Formula::truth(true));
+        self.0[arm.0].is_inspected = true;
+        arm
     }
 
     /// Takes a branch's scope to be empty only in degenerate calls, if its parent is.

@@ -6,7 +6,7 @@
 
 use alloc::{format, string::String, vec, vec::Vec};
 
-use motzkin_ir::{Binary, Expr, ExprKind, Scalar};
+use motzkin_ir::{Binary, Expr, ExprKind, Scalar, VarId};
 
 use super::{
     Builder, Result,
@@ -51,14 +51,14 @@ impl Builder<'_> {
         let position = self.as_affine(&position, site)?;
         Some((
             Table { root, member: reference.array.member },
-            Entry { position, is_sure: site.is_sure },
+            Entry { position, is_sure: self.is_foreseen(site) },
         ))
     }
 
     /// Fails unless the check can read the entries of the `array`, which is one of `arrays`.
     pub(super) fn admit_table(&mut self, array: &Shaped, arrays: &[Shaped]) -> Result<()> {
         let Base::Rows(table) = array.key.base else { return Ok(()) };
-        // The rows of one member say nothing of those of another.
+
         let conflicts = |other: &Shaped| match other.key.base {
             Base::Root(root) => {
                 other.is_written && root == table.root && other.key.member == table.member
@@ -67,6 +67,7 @@ impl Builder<'_> {
                 base == array.key.base
                     && other.key != array.key
                     && (other.is_written || array.is_written)
+                    && !self.are_apart(array, other)
             }
         };
         if arrays.iter().any(conflicts) {
@@ -130,15 +131,45 @@ impl Builder<'_> {
         Ok(Some(Rows { table: self.table_address(table)?, first, last }))
     }
 
-    /// The tests that make a model of an array with rows: they are distinct if they are written,
-    /// and none of the `written` arrays reaches the table.
-    pub(super) fn table_tests(
-        &mut self,
-        array: &Footprint,
-        is_written: bool,
-        written: &[Footprint],
-    ) -> Vec<Step> {
-        let Some(Rows { table, first, last }) = &array.rows else { return Vec::new() };
+    /// The tests that make models of those `arrays` that have rows: the rows of a table are distinct
+    /// if they are written, and none of the arrays that are written reaches the table.
+    pub(super) fn table_tests(&mut self, arrays: &[(&Shaped, Footprint)]) -> Vec<Step> {
+        let written: Vec<_> = arrays.iter().filter(|(array, _)| array.is_written).collect();
+        let mut tests = Vec::new();
+        for (position, (array, footprint)) in arrays.iter().enumerate() {
+            let shares_rows = |other: &&(&Shaped, _)| other.0.key.base == array.key.base;
+            if footprint.rows.is_none() || arrays[..position].iter().any(|it| shares_rows(&it)) {
+                continue;
+            }
+            // The members of structures are apart within a row, so whole rows must be distinct.
+            let members = arrays[position + 1..].iter().filter(shares_rows);
+            let whole = members.fold(footprint.clone(), |whole, it| self.hull(whole, &it.1));
+            let entries = self.entries_of(&whole);
+            tests.extend(written.iter().any(shares_rows).then_some(Step::Distinct(whole)));
+            tests.extend(written.iter().map(|it| Step::Apart(entries.clone(), it.1.clone())));
+        }
+        tests
+    }
+
+    /// A footprint that holds two others in the rows of one table.
+    fn hull(&mut self, a: Footprint, b: &Footprint) -> Footprint {
+        let mut outer = |op, suffix: &str, registers: [VarId; 2]| {
+            let values = registers.map(|register| Expr::var(register, Scalar::I64));
+            self.computed(&format!("{}_{suffix}", a.name), extreme(values.into(), op))
+        };
+        let start = outer(Binary::Min, "start", [a.start, b.start]);
+        let end = outer(Binary::Max, "end", [a.end, b.end]);
+        let rows = a.rows.as_ref().zip(b.rows.as_ref()).map(|(own, other)| Rows {
+            table: own.table.clone(),
+            first: outer(Binary::Min, "first_row", [own.first, other.first]),
+            last: outer(Binary::Max, "last_row", [own.last, other.last]),
+        });
+        Footprint { start, end, rows, ..a }
+    }
+
+    /// The part of its table that leads to the rows of an `array`.
+    fn entries_of(&mut self, array: &Footprint) -> Footprint {
+        let Rows { table, first, last } = array.rows.as_ref().expect("the array has rows");
         let name: String = format!("{}_table", array.name);
         let [start, end] = [(first, 0, "start"), (last, 1, "end")].map(|(row, later, suffix)| {
             let position = Expr::var(*row, Scalar::I64).folded(Binary::Add, Expr::int(later));
@@ -146,9 +177,7 @@ impl Builder<'_> {
             let address = table.clone().cast(Scalar::I64).binary(Binary::Add, offset);
             self.computed(&format!("{name}_{suffix}"), address)
         });
-        let entries = Footprint { name: name.as_str().into(), start, end, rows: None };
-        let apart = written.iter().map(|other| Step::Apart(entries.clone(), other.clone()));
-        is_written.then(|| Step::Distinct(array.clone())).into_iter().chain(apart).collect()
+        Footprint { name: name.as_str().into(), start, end, rows: None }
     }
 }
 

@@ -40,7 +40,7 @@ fn models_and_refusals_match_snapshots() {
     for (path, unit) in cases("nests") {
         let mut text = String::new();
         for (id, function) in unit.program().functions.iter_enumerated() {
-            for found in detect(unit.program(), id, None) {
+            for found in detect(unit.program(), id, 1, None) {
                 match found {
                     Ok(region) => writeln!(text, "== {}\n{region}", function.name),
                     Err(refusal) => {
@@ -75,7 +75,7 @@ fn models_do_what_their_sources_do_and_their_checks_can_pass() {
 fn each_classic_kernel_is_one_exact_region() {
     for (_, unit) in cases("classics") {
         for (id, function) in unit.program().functions.iter_enumerated() {
-            let found = detect(unit.program(), id, None);
+            let found = detect(unit.program(), id, 1, None);
             let [Ok(region)] = &found[..] else { panic!("{}: {found:?}", function.name) };
             let accesses = region.scop.statements.iter().flat_map(|it| &it.accesses);
             let mut subscripts = accesses.flat_map(|access| &access.subscripts);
@@ -87,7 +87,7 @@ fn each_classic_kernel_is_one_exact_region() {
 #[test]
 fn a_spent_budget_is_a_refusal() {
     let unit = read("void f(int n, double *a) { for (int i = 0; i < n; i++) a[i] = 0; }");
-    let found = detect(unit.program(), FunctionId::new(0), &Budget::steps(1));
+    let found = detect(unit.program(), FunctionId::new(0), 1, &Budget::steps(1));
     let [Err(refusal)] = &found[..] else { panic!("{found:?}") };
     assert_eq!(refusal.reason, Reason::Engine(Error::BudgetSpent));
 }
@@ -97,7 +97,7 @@ fn long_functions_are_cut_at_calls_and_at_the_limit_on_nests() {
     let nest = "for (int i = 0; i < n; i++) a[i] += 1;\n";
     let body = format!("{}stop();{}", nest.repeat(3), nest.repeat(100));
     let unit = read(&format!("void stop(void); void f(int n, double *a) {{ {body} }}"));
-    let found = detect(unit.program(), FunctionId::new(0), None);
+    let found = detect(unit.program(), FunctionId::new(0), 1, None);
     let sizes: Vec<_> = found.iter().map(|it| it.as_ref().unwrap().scop.statements.len()).collect();
     assert_eq!(sizes, [3, 29, 32, 32, 7]);
 }
@@ -114,7 +114,7 @@ fn nests_past_the_limits_are_refused_on_a_small_stack() {
     ));
     let program = unit.program().clone();
     let run = move || {
-        program.functions.indices().map(|id| detect(&program, id, None)).collect::<Vec<_>>()
+        program.functions.indices().map(|id| detect(&program, id, 1, None)).collect::<Vec<_>>()
     };
     let found = std::thread::Builder::new().stack_size(1 << 20).spawn(run).unwrap().join().unwrap();
     let [Err(first), Err(_), Ok(inner)] = &found[0][..] else { panic!("{:?}", found[0]) };
@@ -132,7 +132,7 @@ fn the_check_makes_no_load_that_a_store_could_have_prevented() {
     let is_refused = |parameters: &str, body: &str| {
         let head = "struct s { int n, m; struct s *next; };";
         let unit = read(&format!("{head} void f({parameters}) {{ {body} }}"));
-        let found = detect(unit.program(), FunctionId::new(0), None).remove(0);
+        let found = detect(unit.program(), FunctionId::new(0), 1, None).remove(0);
         found.inspect_err(|it| assert!(matches!(it.reason, Reason::Premature(_)), "{it}")).is_err()
     };
     let guarded = "for (int i = 0; i < 9; i++) { a[i] = 0; for (int j = 0; j < *n; j++) for (int k = 0; k < *m; k++) a[k + 9]++; }";

@@ -52,7 +52,8 @@ struct Outcome {
 
 impl<'a> Oracle<'a> {
     pub fn new(source: &'a Program) -> Self {
-        let regions = source.functions.indices().flat_map(|id| detect(source, id, None)).flatten();
+        let regions =
+            source.functions.indices().flat_map(|id| detect(source, id, 1, None)).flatten();
         let replacements: Vec<_> = regions.map(|region| replay(&region)).collect();
         let modelled = replacements.iter().map(|it| it.function).collect();
         Self { source, replayed: source.with_replacements(&replacements), modelled }

@@ -55,6 +55,7 @@ impl View {
             forced_includes: flags.includes.clone(),
             signed_char: !has("__CHAR_UNSIGNED__"),
             wrapping: flags.wrapping,
+            strict_aliasing: !flags.is_untyped,
             line_markers: true,
             predefined: Some(predefined.clone()),
             ..search_path(search_list).ok_or("its headers are not listed")?

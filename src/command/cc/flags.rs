@@ -94,6 +94,8 @@ pub struct Flags {
     /// The operands of `-include`.
     pub includes: Vec<String>,
     pub wrapping: bool,
+    /// Whether a store may change an object of another type.
+    pub is_untyped: bool,
     /// Whether the compiler optimises for speed, and is not there to check the user's own code.
     pub wants_speed: bool,
 }
@@ -157,6 +159,7 @@ impl Flags {
             Role::Other => {}
         }
         self.wrapping |= matches!(argument.as_str(), "-fwrapv" | "-fno-strict-overflow");
+        self.is_untyped |= argument == "-fno-strict-aliasing";
         Some(n_taken)
     }
 }

@@ -18,7 +18,7 @@ use crate::{Failure, arguments::Cc, diagnostic, files, steering::Reach};
 pub struct Draft {
     position: usize,
     source: String,
-    anchor: Option<String>,
+    anchor: String,
     linked: Vec<PathBuf>,
     /// The new text, if a nest is changed.
     text: Option<Vec<u8>>,
@@ -34,9 +34,8 @@ pub struct StandIn {
     /// It has the source's file name, from which the compiler derives those of its outputs.
     path: String,
     source: String,
-    /// What makes a path absolute, unless the source's is so already. Its `/./` tells the paths that
-    /// begin with it from any others.
-    anchor: Option<String>,
+    /// What makes a path absolute. Its `/./` tells the paths that begin with it from any others.
+    anchor: String,
 }
 
 impl Draft {
@@ -47,20 +46,24 @@ impl Draft {
             return Err("it is not a file".into());
         }
         let source = plain(path)?;
-        let anchor =
-            if path.is_absolute() { None } else { Some(plain(&env::current_dir()?)? + "/./") };
-        let folder = source.rfind('/').map_or("", |slash| &source[..=slash]);
-        let neighbour = |name: &str| {
-            let path = format!("{}{folder}{name}", anchor.as_deref().unwrap_or_default());
+        let anchor = plain(&env::current_dir()?)? + "/./";
+        let beside = |file: &Path, name: &str| {
+            let file = plain(file).ok()?;
+            let folder = file.rfind('/').map_or("", |slash| &file[..=slash]);
+            let root = if folder.starts_with('/') { "" } else { &anchor };
+            let path = format!("{root}{folder}{name}");
             (!name.starts_with('/') && Path::new(&path).is_file()).then_some(path)
         };
-        let original = c::relocate(&files::read(path)?, neighbour)?;
+        let tuning = tuning(view, options);
+        let relocated = c::relocate(&files::read(path)?, |name| beside(path, name))?;
         let reading = c::Options { linked: options.with.clone(), ..view.reading.clone() };
-        let unit = c::read(path, &original, &reading)?;
+        let unit = c::read(path, &relocated, &reading)?;
+        let unit = unit.with_headers_pasted(motzkin::least_depth(&tuning), beside)?.unwrap_or(unit);
+        let original = unit.write(&[]);
         // The reader lists the linked files, with their headers, after the source's own.
         let is_own = |file: &&Path| !options.with.iter().any(|it| it == file);
         let linked = unit.files().skip(1).skip_while(is_own).map(PathBuf::from).collect();
-        let Explained { text, nests } = optimise(unit, view, options)?;
+        let Explained { text, nests } = optimise(unit, &tuning, options)?;
         Ok(Self {
             position,
             source,
@@ -99,8 +102,7 @@ impl Draft {
 impl StandIn {
     /// The prefixes that only we put in paths, each with what the user would have there.
     fn renamings(&self) -> impl Iterator<Item = (&str, &str)> {
-        let anchor = self.anchor.iter().map(|anchor| (anchor.as_str(), ""));
-        anchor.chain([(self.path.as_str(), self.source.as_str())])
+        [(self.anchor.as_str(), ""), (self.path.as_str(), self.source.as_str())].into_iter()
     }
 }
 
@@ -138,17 +140,20 @@ fn mapped(path: &str, kind: &str, flags: &Flags) -> String {
     flags.prefix_maps.iter().rev().find_map(apply).unwrap_or_else(|| path.to_owned())
 }
 
-fn optimise(unit: c::Unit, view: &View, options: &Cc) -> Result<Explained, Failure> {
-    let source = options.places.apply(unit, Reach::ManyFiles)?;
+fn tuning(view: &View, options: &Cc) -> Options {
     let tuning = options.tuning.options_or(view.machine);
     let parallel = tuning.parallel && view.has_openmp;
     // With threads or regrouped sums, single loops gain too.
     let sparing = !(options.thorough || parallel || tuning.reassociate);
-    let tuning = Options { parallel, sparing, ..tuning };
+    Options { parallel, sparing, ..tuning }
+}
+
+fn optimise(unit: c::Unit, tuning: &Options, options: &Cc) -> Result<Explained, Failure> {
+    let source = options.places.apply(unit, Reach::ManyFiles)?;
     let explained = if options.report.is_none() && source.requests().is_empty() {
-        Explained { text: motzkin::optimise(&source, &tuning).text, nests: Vec::new() }
+        Explained { text: motzkin::optimise(&source, tuning).text, nests: Vec::new() }
     } else {
-        explain(&source, &tuning)
+        explain(&source, tuning)
     };
     // The process is about to become the compiler, or to end.
     std::mem::forget(source);

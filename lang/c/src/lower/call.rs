@@ -1,8 +1,8 @@
 //! Calls to the library, to functions of the file, and to those of linked files.
 
-use motzkin_ir::{self as ir, Block, FunctionId, MathCall, Scalar, StmtKind};
+use motzkin_ir::{self as ir, Block, FunctionId, MathCall, StmtKind};
 
-use super::{Lowering, Result, unsupported};
+use super::{Lowering, Result, record::Passing, unsupported};
 use crate::{
     library,
     syntax::{Expr, ExprKind},
@@ -13,8 +13,8 @@ use crate::{
 #[derive(Clone, Debug)]
 pub(crate) struct Callee {
     pub id: FunctionId,
-    pub parameters: Vec<Scalar>,
-    pub result: Option<Scalar>,
+    pub parameters: Vec<Passing>,
+    pub result: Option<Passing>,
 }
 
 impl Lowering<'_> {
@@ -34,7 +34,7 @@ impl Lowering<'_> {
         self.call(expr, name, arguments, out).map(drop)
     }
 
-    /// Translates a call, and returns any value.
+    /// Translates a call, and returns any value; for a structure, its address.
     #[inline(never)]
     pub(super) fn call(
         &mut self,
@@ -43,13 +43,13 @@ impl Lowering<'_> {
         arguments: &[Expr],
         out: &mut Block,
     ) -> Result<Option<ir::Expr>> {
-        let (text, result) = (self.plain_name(name), expr.ty.scalar().ok());
+        let (text, result) = (self.plain_name(name), self.passing(expr));
         if let Some((number, parameters)) = library::signature(&text)
             && !self.is_users(name)
-            && result == Some(number.scalar())
+            && result == Some(Passing::Scalar(number.scalar()))
             && parameters.len() == arguments.len()
         {
-            let types: Vec<_> = parameters.iter().map(|it| it.scalar()).collect();
+            let types: Vec<_> = parameters.iter().map(|it| Passing::Scalar(it.scalar())).collect();
             let arguments = self.arguments(arguments, &types, out)?;
             let call = Box::new(MathCall { name: text, arguments });
             return Ok(Some(ir::Expr::new(ir::ExprKind::Math(call), number.scalar())));
@@ -61,11 +61,26 @@ impl Lowering<'_> {
             let remark = if has_state { ", which has side effects" } else { "" };
             return unsupported(format!("a call to `{text}`{remark}"), &expr.tokens);
         };
-        let arguments = self.arguments(arguments, &callee.parameters, out)?;
-        let register = result.map(|scalar| self.temporary(&text, scalar.into(), &expr.tokens, out));
+        let mut arguments = self.arguments(arguments, &callee.parameters, out)?;
+        let (register, value) = match result {
+            Some(Passing::Scalar(scalar)) => {
+                let register = self.temporary(&text, scalar.into(), &expr.tokens, out);
+                (Some(register), Some(ir::Expr::var(register, scalar)))
+            }
+            Some(Passing::Parts(_)) => {
+                let object = self.fresh_object(&text, expr, out)?;
+                arguments.push(object.clone());
+                (None, Some(object))
+            }
+            None => (None, None),
+        };
         let call = StmtKind::Call { result: register, function: callee.id, arguments };
         self.push(out, call, &expr.tokens);
-        Ok(register.zip(result).map(|(register, scalar)| ir::Expr::var(register, scalar)))
+        Ok(value)
+    }
+
+    fn passing(&self, expr: &Expr) -> Option<Passing> {
+        Passing::of(&expr.ty, &self.tree.names.records)
     }
 
     /// Whether an expression ends with a call that never returns.
@@ -94,10 +109,24 @@ impl Lowering<'_> {
     fn arguments(
         &mut self,
         arguments: &[Expr],
-        types: &[Scalar],
+        passings: &[Passing],
         out: &mut Block,
     ) -> Result<Vec<ir::Expr>> {
-        let typed = arguments.iter().zip(types);
-        typed.map(|(argument, &ty)| Ok(self.value(argument, out)?.cast(ty))).collect()
+        let mut values = Vec::new();
+        for (argument, passing) in arguments.iter().zip(passings) {
+            match passing {
+                &Passing::Scalar(scalar) => values.push(self.value(argument, out)?.cast(scalar)),
+                Passing::Parts(parts)
+                    if *parts == self.parts(&argument.ty, &argument.tokens)? =>
+                {
+                    let object = self.whole(argument, out)?;
+                    values.extend(parts.iter().map(|part| part.load_from(&object)));
+                }
+                Passing::Parts(_) => {
+                    return unsupported("an argument of another type", &argument.tokens);
+                }
+            }
+        }
+        Ok(values)
     }
 }

@@ -2,16 +2,16 @@
 
 use motzkin_ir::{self as ir, Block, Place, Scalar, StmtKind, VarId, VarKind, Variable};
 
-use super::{Lowering, Result, Spelling, observed::Observed, place::displaced, unsupported};
+use super::{
+    Lowering, Result, Spelling, initialiser::MAX_INITIALISED_BYTES, observed::Observed,
+    record::Passing, unsupported,
+};
 use crate::{
     scope::{DeclId, Meaning},
     syntax::{Expr, ExprKind, Function, Initialiser, Stmt},
     token::Tokens,
-    types::{CType, Length, LengthId, Number, Shape},
+    types::{CType, Length, LengthId, Shape},
 };
-
-/// The size of the largest array whose initialiser is translated to stores.
-const MAX_INITIALISED_BYTES: u64 = 2048;
 
 impl Lowering<'_> {
     /// The parameters and the body.
@@ -32,7 +32,15 @@ impl Lowering<'_> {
             }
             self.push(&mut body, StmtKind::Declare(variable), tokens);
             self.attempt(tokens, &mut body, |this, body| {
-                let scalar = this.scalar(&declaration.ty, tokens)?;
+                let Ok(scalar) = declaration.ty.scalar() else {
+                    parameters.extend(this.receive_parts(
+                        variable,
+                        &declaration.ty,
+                        tokens,
+                        body,
+                    )?);
+                    return Ok(());
+                };
                 let name = this.variables[variable].name.clone();
                 let argument = this.variables.push(Variable::register(name, scalar));
                 parameters.push(argument);
@@ -40,6 +48,10 @@ impl Lowering<'_> {
                 this.push(body, StmtKind::Assign(place, ir::Expr::var(argument, scalar)), tokens);
                 Ok(())
             });
+        }
+        if let Some(Passing::Parts(_)) = Passing::of(&function.result, &self.tree.names.records) {
+            self.result = Some(self.variables.push(Variable::register("result", Scalar::Pointer)));
+            parameters.extend(self.result);
         }
         self.statements(statements, &mut body);
         // The promise of `restrict` holds in the pointer's block, so only the outermost counts.
@@ -125,49 +137,6 @@ impl Lowering<'_> {
         });
         if outcome.is_none() && self.is_register(variable) {
             mention_last(out, variable);
-        }
-    }
-
-    /// Stores an initialiser, or zeros for none, in an array or scalar.
-    fn initialise(
-        &mut self,
-        address: ir::Expr,
-        ty: &CType,
-        initialiser: Option<&Initialiser>,
-        tokens: &Tokens,
-        out: &mut Block,
-    ) -> Result<()> {
-        let zero = Expr::int(0, Number::Int, tokens.clone());
-        let (value, items) = match initialiser {
-            None => (Some(&zero), Some(&[][..])),
-            Some(Initialiser::Value(it)) => (Some(it), (it.as_int() == Some(0)).then_some(&[][..])),
-            Some(Initialiser::List(items)) => (None, Some(&items[..])),
-            Some(Initialiser::Other) => (None, None),
-        };
-        match (&ty.shape, value, items) {
-            (
-                Shape::Array(element, Length::Fixed(length @ ..=MAX_INITIALISED_BYTES)),
-                _,
-                Some(items),
-            ) => {
-                let is_list = |item: &Initialiser| matches!(item, Initialiser::List(_));
-                if element.scalar().is_err() && items.len() > 1 && !items.iter().all(is_list) {
-                    return unsupported("an initialiser list without its inner braces", tokens);
-                }
-                let stride = self.size(element, tokens)?;
-                (0..*length).try_for_each(|position| {
-                    let (index, stride) = (ir::Expr::int(position as i64), stride.clone());
-                    let address =
-                        displaced(address.clone(), Some(ir::Subscript { index, stride }), 0);
-                    self.initialise(address, element, items.get(position as usize), tokens, out)
-                })
-            }
-            (Shape::Number(_) | Shape::Pointer(_), Some(value), _) if !ty.qualifiers.volatile => {
-                let value = self.value(&value.clone().convert(ty), out)?;
-                self.push(out, StmtKind::Assign(Place::Memory(address), value), tokens);
-                Ok(())
-            }
-            _ => unsupported("an initialiser list", tokens),
         }
     }
 

@@ -21,8 +21,9 @@ impl Lowering<'_> {
     /// Appends the side effects of an expression whose value is not used.
     pub(super) fn effect(&mut self, expr: &Expr, out: &mut Block) -> Result<()> {
         match &expr.kind {
-            ExprKind::Assign(a, b) if matches!(a.ty.shape, Shape::Record(_)) => {
-                self.copy(expr, a, b, out)
+            _ if matches!(expr.ty.shape, Shape::Record(_)) => {
+                self.whole(expr, out)?;
+                self.parts(&expr.ty, &expr.tokens).map(drop)
             }
             ExprKind::Assign(a, b) | ExprKind::Exchange(a, b) => {
                 self.assign(expr, [a, b], Yield::Nothing, out).map(drop)
@@ -82,9 +83,10 @@ impl Lowering<'_> {
             }
             ExprKind::SizeOf(ty) => return Ok(self.size(ty, &expr.tokens)?.cast(Scalar::U64)),
             ExprKind::Call(name, arguments) => match self.call(expr, *name, arguments, out)? {
-                Some(value) => return Ok(value),
+                Some(value) => return self.scalar(&expr.ty, &expr.tokens).and(Ok(value)),
                 None => return unsupported("the value of a `void` function", &expr.tokens),
             },
+            ExprKind::Literal(_) => return unsupported("a compound literal", &expr.tokens),
             ExprKind::Statements(statements, value) => {
                 self.inline_statements(expr, statements, out)?;
                 let value = self.value(value, out)?;

@@ -7,9 +7,11 @@ mod call;
 mod declaration;
 mod expression;
 mod fill;
+mod initialiser;
 mod label;
 mod observed;
 mod place;
+mod record;
 mod statement;
 
 use hashbrown::{HashMap, HashSet};
@@ -17,6 +19,7 @@ use index_vec::IndexVec;
 use motzkin_ir::{self as ir, Block, FragmentId, FunctionId, Span, VarId, Variable, Variables};
 
 pub(crate) use self::call::Callee;
+use self::record::Passing;
 use crate::{
     Options, library,
     obstacle::Obstacle,
@@ -49,8 +52,8 @@ pub(crate) struct FunctionText {
     pub lengths: HashMap<LengthId, ir::Expr>,
     /// The expressions that have become `Opaque` statements.
     pub opaque: Vec<Tokens>,
-    /// The structures that are copied whole, each with the position of the assignment.
-    pub copied: Vec<(usize, RecordId)>,
+    /// The structures that are used as values, each with a position at which it is.
+    pub used_whole: Vec<(usize, RecordId)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -86,11 +89,12 @@ pub(crate) fn lower(
     let tree = &*tree;
     let declarations = &tree.names.declarations;
     let callee = |(id, function): (usize, &Function)| {
-        let types = function.parameters.iter().map(|&id| declarations[id].ty.scalar().ok());
-        let (parameters, result) = (types.collect::<Option<_>>()?, function.result.scalar().ok());
-        let callee = Callee { id: FunctionId::new(id), parameters, result };
+        let passing = |ty| Passing::of(ty, &tree.names.records);
+        let types = function.parameters.iter().map(|&id| passing(&declarations[id].ty));
+        let (parameters, result) = (types.collect::<Option<_>>()?, passing(&function.result));
         let is_callable =
             function.is_plain && (result.is_some() || function.result.shape == Shape::Void);
+        let callee = Callee { id: FunctionId::new(id), parameters, result };
         is_callable.then(|| (declarations[function.declaration].name, callee))
     };
     let mut callees = linked;
@@ -98,6 +102,7 @@ pub(crate) fn lower(
     let environment = floating_environment(tree, text);
 
     let mut lowered = Lowered::default();
+    lowered.program.is_untyped = !options.strict_aliasing;
     for (function, statements) in tree.functions.iter().zip(bodies) {
         let mentions = within(&text.trace.mentions, function.tokens.clone(), |it| it.at);
         let obstacle = environment.or_else(|| errno(function, text));
@@ -118,6 +123,7 @@ pub(crate) fn lower(
             variables: Variables::new(),
             by_declaration: HashMap::new(),
             targets: Vec::new(),
+            result: None,
             obstacle,
             in_source_statement: false,
             break_leaves_switch: false,
@@ -177,6 +183,8 @@ struct Lowering<'a> {
     by_declaration: HashMap<DeclId, VarId>,
     /// What `Current` stands for, innermost last.
     targets: Vec<ir::Expr>,
+    /// The parameter that points to where the result goes, if that is a structure.
+    result: Option<VarId>,
     /// What keeps every statement here from being replaced.
     obstacle: Option<Obstacle>,
     /// Whether this is within a fragment that shares no macro with other code.

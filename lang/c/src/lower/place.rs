@@ -5,11 +5,8 @@ use motzkin_ir::{self as ir, Address, Block, Place, Scalar, StmtKind, Subscript}
 use super::{Lowering, Result, unsupported};
 use crate::{
     syntax::{Expr, ExprKind},
-    types::{Member, RecordId, Shape},
+    types::Shape,
 };
-
-/// The most members of a structure that is copied one by one.
-const MAX_COPIED: usize = 8;
 
 /// Which value of an assignment's target the expression around it uses.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,7 +55,8 @@ impl Lowering<'_> {
             ExprKind::Opaque(what, cause) => {
                 return unsupported(*what, cause.as_ref().unwrap_or(&lvalue.tokens));
             }
-            _ => return unsupported("a structure that is a temporary value", &lvalue.tokens),
+            _ if matches!(lvalue.ty.shape, Shape::Record(_)) => self.whole(lvalue, out)?,
+            _ => return unsupported("an operation on operands of unusual types", &lvalue.tokens),
         };
         Ok(Place::Memory(ir::Expr { span: self.span(&lvalue.tokens), ..address }))
     }
@@ -104,61 +102,6 @@ impl Lowering<'_> {
         }
         let address = Address { base, subscripts: vec![subscript], offset: 0 };
         Ok(ir::Expr::new(ir::ExprKind::Address(Box::new(address)), Scalar::Pointer))
-    }
-
-    /// Translates the assignment of one structure to another, member by member. C requires that the
-    /// two are the same or apart.
-    #[inline(never)]
-    pub(super) fn copy(
-        &mut self,
-        whole: &Expr,
-        target: &Expr,
-        source: &Expr,
-        out: &mut Block,
-    ) -> Result<()> {
-        let tokens = &whole.tokens;
-        let parts = match (&target.ty.shape, &source.kind) {
-            (&Shape::Record(id), ExprKind::Load(source)) if source.ty.shape == target.ty.shape => {
-                let is_volatile = target.ty.qualifiers.volatile || source.ty.qualifiers.volatile;
-                self.plain_members(id).filter(|_| !is_volatile).map(|members| (id, source, members))
-            }
-            _ => None,
-        };
-        let Some((id, source, members)) = parts else {
-            return unsupported("a whole structure as a value", tokens);
-        };
-        let addresses = [self.address(target, out)?, self.address(source, out)?];
-        // A store to one member must not move the next. The address of a variable cannot move.
-        let [to, from] = addresses.map(|it| match it.as_var() {
-            Some(_) => it,
-            None => self.snapshot(it, tokens, out),
-        });
-        for (offset, scalar) in members {
-            let [to, from] = [&to, &from].map(|it| displaced(it.clone(), None, offset));
-            self.push(out, StmtKind::Assign(Place::Memory(to), from.load(scalar)), tokens);
-        }
-        self.own.copied.push((tokens.start, id));
-        Ok(())
-    }
-
-    /// The offsets and types of a structure's members, if they are a few scalars that fill it.
-    fn plain_members(&self, id: RecordId) -> Option<Vec<(i64, Scalar)>> {
-        let record = &self.tree.names.records[id];
-        let plain = |member: &Member| {
-            let scalar = member
-                .ty
-                .scalar()
-                .ok()
-                .filter(|_| !member.punned && !member.ty.qualifiers.volatile)?;
-            (scalar != Scalar::Bool).then_some((member.offset? as i64, scalar))
-        };
-        let mut members = record.members.values().map(plain).collect::<Option<Vec<_>>>()?;
-        members.sort();
-        let next = |end, &(offset, it): &(i64, Scalar)| {
-            (offset == end).then(|| end + i64::from(it.bytes()))
-        };
-        let end = members.iter().try_fold(0, next)?;
-        (members.len() <= MAX_COPIED && end as u64 == record.layout?.size).then_some(members)
     }
 
     /// Translates an `Assign` or an `Exchange`, evaluating the target's address once.

@@ -159,6 +159,11 @@ impl Lowering<'_> {
 
     #[inline(never)]
     fn leave(&mut self, value: Option<&Expr>, tokens: &Tokens, out: &mut Block) {
+        if let (Some(value), Some(result)) = (value, self.result) {
+            let object = ir::Expr::var(result, Scalar::Pointer);
+            self.attempt(&value.tokens, out, |this, out| this.store_whole(&object, value, out));
+            return self.push(out, ir::StmtKind::Return(None), tokens);
+        }
         let result = value.and_then(|value| match value.ty.scalar() {
             Ok(scalar) => Some(self.evaluate(value, scalar, out)),
             Err(_) => {

@@ -103,12 +103,15 @@ impl Parser<'_> {
     }
 
     /// Parses an initialiser. If it is a list without designators, also counts its items.
-    fn initialiser(&mut self) -> Result<(Initialiser, Option<u64>)> {
+    pub(super) fn initialiser(&mut self) -> Result<(Initialiser, Option<u64>)> {
         if !self.eat("{") {
             return Ok((Initialiser::Value(self.assignment()?.value()), None));
         }
-        let (mut items, mut n_items) = (Vec::new(), Some(0));
+        let (mut items, mut n_items, mut names) = (Vec::new(), Some(0), Vec::new());
         while self.word() != "}" {
+            if self.word() == "." && self.ahead(2).word() == "=" {
+                names.push(self.ahead(1).symbol);
+            }
             if self.designators() {
                 n_items = None;
             }
@@ -120,8 +123,15 @@ impl Parser<'_> {
             }
         }
         self.expect("}")?;
-        let is_kept = n_items.is_some() && items.len() <= MAX_ITEMS;
-        Ok((if is_kept { Initialiser::List(items) } else { Initialiser::Other }, n_items))
+        let initialiser = match n_items {
+            _ if items.len() > MAX_ITEMS => Initialiser::Other,
+            Some(_) => Initialiser::List(items),
+            None if names.len() == items.len() => {
+                Initialiser::Named(names.into_iter().zip(items).collect())
+            }
+            None => Initialiser::Other,
+        };
+        Ok((initialiser, n_items))
     }
 
     /// Passes the designators that stand here, and says whether there were any.

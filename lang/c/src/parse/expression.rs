@@ -110,8 +110,13 @@ impl Parser<'_> {
         if self.word() != "{" {
             return Ok(self.unary()?.convert(&ty));
         }
-        self.skip_opaque();
-        self.postfix(Expr::new(ExprKind::Opaque("a compound literal", None), ty, start..self.at))
+        let kind = if let Shape::Record(_) = ty.shape {
+            ExprKind::Literal(Box::new(self.initialiser()?.0))
+        } else {
+            self.skip_opaque();
+            ExprKind::Opaque("a compound literal", None)
+        };
+        self.postfix(Expr::new(kind, ty, start..self.at))
     }
 
     #[inline(never)]

@@ -102,6 +102,7 @@ impl Parser<'_> {
         let (offsets, layout) = self.lay_out(if is_regular { &fields } else { &[] }, is_union);
         let punned = is_union && fields.iter().any(|field| field.ty.shape != fields[0].ty.shape);
 
+        let has_anonymous = fields.iter().any(|it| it.name_at.is_none() && it.width.is_none());
         let mut members: Vec<(Symbol, Member)> = Vec::new();
         for (position, Field { name_at, ty, width }) in fields.into_iter().enumerate() {
             let offset = offsets.get(position).copied();
@@ -125,6 +126,7 @@ impl Parser<'_> {
         }
         let record = &mut self.tree.names.records[id];
         record.members.extend(members);
+        record.has_anonymous = has_anonymous;
         record.complete_at = self.at;
         record.layout = layout.filter(|_| is_regular);
         Ok(())

@@ -50,13 +50,15 @@ impl Preprocessor<'_> {
         std::iter::from_fn(|| self.lex_on_line()).collect()
     }
 
-    /// Carries out `#line`. The name of the file is left as it is.
+    /// Carries out `#line`. `__FILE__` is left as it is, since no nest that is changed can use it.
     fn renumber(&mut self, operands: &[Token], span: Span) -> Result<()> {
-        let first = self.expand_alone(operands, span)?.first().map(|token| token.symbol);
-        let number = first.and_then(|first| self.symbols.text(first).parse().ok());
+        let operands = self.expand_alone(operands, span)?;
+        let text = |position: usize| operands.get(position).map(|it| self.symbols.text(it.symbol));
+        let number = text(0).and_then(|number| number.parse().ok());
+        let name = text(1).map(|name| name.trim_matches('"').to_owned());
         let number = number.ok_or_else(|| malformed("the directive needs a line number", span))?;
         let line = self.sources[span.file as usize].line_before(span.end).0 + 1;
-        self.trace.renumberings.push(Renumbering { file: span.file, line, number });
+        self.trace.renumberings.push(Renumbering { file: span.file, line, number, name });
         Ok(())
     }
 
@@ -87,7 +89,10 @@ impl Preprocessor<'_> {
         match (line.first().map(|token| self.symbols.bytes(token.symbol)), operand) {
             (Some(b"once"), _) => {
                 let path = &self.sources[span.file as usize].path;
-                self.read_once.insert(self.options.files.identity(path));
+                let identity = self.options.files.identity(path);
+                let own = self.file().recorded;
+                self.read_once.insert(identity, own);
+                own.inspect(|&own| self.trace.included[own].pragma_once = Some(span));
             }
             (Some(b"push_macro"), Some(name)) => {
                 self.saved_macros.push((name, self.macros.get(name.index()).cloned().flatten()));

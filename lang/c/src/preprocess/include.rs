@@ -12,6 +12,7 @@ use crate::{
     lexer::Lexer,
     source::{Origin, Source},
     token::{Class, Token},
+    trace::Included,
 };
 
 /// A file that is being read.
@@ -22,6 +23,8 @@ pub(super) struct Inclusion {
     pub first_token: u32,
     /// How many conditionals were open before it.
     pub n_outer_conditionals: usize,
+    /// Its position in `Trace::included`, if it has one.
+    pub recorded: Option<usize>,
     found: Found,
 }
 
@@ -87,6 +90,7 @@ impl Preprocessor<'_> {
             lexer,
             trusted: source.origin.is_trusted(),
             n_outer_conditionals: self.conditionals.len(),
+            recorded: None,
             found,
         });
         Ok(())
@@ -94,6 +98,7 @@ impl Preprocessor<'_> {
 
     pub(super) fn close_file(&mut self) -> Result<()> {
         let file = self.open_files.pop().expect("a file is open");
+        file.recorded.inspect(|&own| self.trace.included[own].tokens.end = self.output.len());
         if let Some(span) = file.lexer.open_comment {
             return Err(Problem::Unclosed("the comment".to_owned()).at(span));
         }
@@ -116,11 +121,29 @@ impl Preprocessor<'_> {
         };
         let path = &self.sources[found.file as usize].path;
         let guarded = self.include_guards.get(&found.file).is_some_and(|&it| self.is_defined(it));
-        let once = || self.read_once.contains(&self.options.files.identity(path));
-        if guarded || (!self.read_once.is_empty() && once()) {
+        if guarded {
+            return Ok(());
+        } else if !self.read_once.is_empty()
+            && let Some(first) = self.read_once.get(&self.options.files.identity(path))
+        {
+            first.inspect(|&first| self.trace.included[first].is_movable = false);
             return Ok(());
         }
-        self.open(found, span)
+        let parent = self.file().recorded;
+        self.open(found, span)?;
+        let is_users = self.sources[found.file as usize].origin == Origin::User;
+        if is_users && (span.file == 0 || parent.is_some()) {
+            self.file().recorded = Some(self.trace.included.len());
+            self.trace.included.push(Included {
+                file: found.file,
+                parent,
+                directive: span,
+                tokens: self.output.len()..self.output.len(),
+                pragma_once: None,
+                is_movable: true,
+            });
+        }
+        Ok(())
     }
 
     pub(super) fn header_name(&mut self, line: &[Token], span: Span) -> Result<HeaderName> {
@@ -141,10 +164,13 @@ impl Preprocessor<'_> {
     pub(super) fn find_header(&mut self, header: &HeaderName, later_only: bool) -> Option<Found> {
         let current = self.file().found;
         if header.quoted && !later_only {
-            let Source { path, origin, .. } = &self.sources[current.file as usize];
+            let Source { path, origin, is_pasted, .. } = &self.sources[current.file as usize];
             let beside = path.parent().unwrap_or(Path::new("")).join(&header.name);
             let origin = if *origin == Origin::CommandLine { Origin::User } else { *origin };
-            if let Some(file) = self.load(beside, origin) {
+            let is_absolute = Path::new(&header.name).is_absolute();
+            if (is_absolute || !is_pasted)
+                && let Some(file) = self.load(beside, origin)
+            {
                 return Some(Found { file, ..current });
             }
             let mut paths = self.options.quote_dirs.iter().map(|dir| dir.join(&header.name));

@@ -41,7 +41,7 @@ pub(crate) fn preprocess(sources: &mut Vec<Source>, options: &Options) -> Result
         open_files: Vec::new(),
         known_paths: HashMap::new(),
         include_guards: HashMap::new(),
-        read_once: HashSet::new(),
+        read_once: HashMap::new(),
         conditionals: Vec::new(),
         macros: Vec::new(),
         saved_macros: Vec::new(),
@@ -73,8 +73,8 @@ struct Preprocessor<'a> {
     known_paths: HashMap<PathBuf, Option<u32>>,
     /// Files that are empty whenever the given macro is defined.
     include_guards: HashMap<u32, Symbol>,
-    /// The identities of files with `#pragma once`.
-    read_once: HashSet<PathBuf>,
+    /// The identities of files with `#pragma once`, each with any position in `Trace::included`.
+    read_once: HashMap<PathBuf, Option<usize>>,
     conditionals: Vec<Conditional>,
     /// By the index of the name.
     macros: Vec<Option<Rc<Macro>>>,

@@ -108,7 +108,7 @@ impl<'a> Guards<'a> {
 
         let functions = &lowered.functions.raw;
         let function = &functions[functions.partition_point(|it| it.tokens.end <= tokens.start)];
-        for &(_, record) in function.copied.iter().filter(|it| tokens.contains(&it.0)) {
+        for &(_, record) in function.used_whole.iter().filter(|it| tokens.contains(&it.0)) {
             self.guard_record(record)?;
         }
         // The new code runs only if nothing opaque would, so the names in that do not matter.
