@@ -74,6 +74,7 @@ pub fn alternatives(rule: &str) -> &'static [&'static str] {
             "z = a[@,@] ; a[@,@] = b[@,@] ; b[@,@] = z ;",
             "if ( $rare ) return at ; $element $update $value ;",
             "$bytes",
+            "{ int w = y[0] > 0 ; __auto_type p = & y[pick[@]] ; * p $update $term ; $element $update w ; }",
             "{ $pair p = { $term , $term } ; $pairs $element $update p.u - p.v ; }",
         ],
         "pair" => &["struct NAME_pair"],
