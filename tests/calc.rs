@@ -1,9 +1,11 @@
 //! The calculator: scripts beside their output, errors, files, and the command.
 
+mod common;
+
 use std::{
     fs,
     io::Write,
-    path::Path,
+    path::PathBuf,
     process::{Command, Stdio},
     thread,
 };
@@ -20,13 +22,9 @@ fn run(script: &str) -> String {
     String::from_utf8(output).unwrap()
 }
 
-fn scripts() -> Vec<(std::path::PathBuf, String)> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/calc");
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|own| own.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "iscc"));
-    paths.sort();
-    assert!(!paths.is_empty(), "no scripts found");
-    paths.into_iter().map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+fn scripts() -> impl Iterator<Item = (PathBuf, String)> {
+    let with_text = |path: PathBuf| (path.clone(), fs::read_to_string(path).unwrap());
+    common::files_in("tests/calc", "iscc").into_iter().map(with_text)
 }
 
 #[test]
@@ -46,6 +44,7 @@ fn errors_give_their_place_and_cause() {
     let cases = [
         ("1;\n  x + 1;", "1\nin:2:3: `x` is not defined"),
         ("A := { [i] :\n  i < j };", "in:2:7: `j` is not declared"),
+        ("A := { [i] :\r  i < j };", "in:2:7: `j` is not declared"),
         ("{ [i] -> [j] : j < };", "in:1:20: expected an expression, found `}`"),
         ("{ [i]; [i] -> [j] };", "in:1:8: expected a set"),
         ("1 + 2", "in:1:6: expected `;`, but the text ends"),
@@ -86,6 +85,21 @@ fn a_spent_budget_is_an_error() {
     let script = "card { [i, j, k] : 0 <= i < j < k < 100 };";
     let error = Calculator::with_steps(20).run("in", script, &mut Vec::new()).unwrap_err();
     assert_eq!(error.to_string(), "in:1:1: the budget of steps is spent");
+}
+
+#[test]
+fn repeated_products_spend_the_budget_and_not_the_memory() {
+    let start = "s := { [0]; [2] }; m := { [i] -> [2i]; [i] -> [3i + 1] };";
+    for step in ["s := s cross s;", "s := wrap (s -> s);", "m := m . m;", "m := m cross_range m;"] {
+        let script = start.to_owned() + &step.repeat(6);
+        let error =
+            Calculator::with_steps(100_000).run("in", &script, &mut Vec::new()).unwrap_err();
+        assert!(error.to_string().ends_with("the budget of steps is spent"), "{step} {error}");
+    }
+    // Members in different spaces do not meet, and so cost nothing.
+    let members: String = (0..300).map(|k| format!("S{k}[i] -> S{k}[i + 1]; ")).collect();
+    let script = format!("m := {{ {members} }}; m := m . m * m;");
+    Calculator::with_steps(100_000).run("in", &script, &mut Vec::new()).unwrap();
 }
 
 #[test]

@@ -12,6 +12,7 @@
 //! # Ok::<(), motzkin::calc::Error>(())
 //! ```
 
+mod cost;
 mod error;
 mod lexer;
 mod loops;
@@ -23,13 +24,11 @@ use std::{collections::BTreeMap, fs, io::Write};
 
 use motzkin_presburger::Budget;
 
+pub use self::error::{Error, Reason};
 use self::{
     error::Fault,
     lexer::Word,
     syntax::{Expr, Parser, Statement},
-};
-pub use self::{
-    error::{Error, Reason},
     value::Value,
 };
 
@@ -58,11 +57,6 @@ impl Calculator {
     /// Runs the statements of `text`, which errors call `file`, up to the first that fails.
     pub fn run(&mut self, file: &str, text: &str, out: &mut dyn Write) -> Result<(), Error> {
         self.run_nested(file, text, out, 0)
-    }
-
-    /// The value of the variable `name`.
-    pub fn variable(&self, name: &str) -> Option<&Value> {
-        self.variables.get(name)
     }
 
     /// Whether `text` stops in the middle of a statement, so that a prompt should ask for more.
@@ -133,7 +127,7 @@ impl Calculator {
         };
         match expr {
             Expr::Constant(value) => Ok(value.clone()),
-            Expr::Variable(name) => (self.variable(name.text).cloned())
+            Expr::Variable(name) => (self.variables.get(name.text).cloned())
                 .ok_or_else(|| name.fault(Reason::Undefined(name.text.into()))),
             Expr::List(opening, items) => checked(*opening, Ok(Value::List(all(items)?))),
             Expr::Prefix(operator, operand) => {

@@ -1,13 +1,11 @@
 //! What the operators on sets, maps, numbers, truth values, strings and lists do.
 
-use motzkin_presburger::{
-    Budget, Closure, Dim, Error, Name, Set, Space, Tuple, UnionMap, UnionSet,
-};
+use motzkin_presburger::{Budget, Dim, Error, Name, Set, Space, Tuple, UnionMap, UnionSet};
 
 use super::{
     Reason,
     Value::{self, Integer, List, Map, Schedule, Text, Truth, Vertex},
-    loops,
+    cost, loops,
 };
 
 pub(super) const PREFIX: [&str; 31] = [
@@ -88,6 +86,7 @@ pub(super) fn infix(
     right: Value,
     budget: &Budget,
 ) -> Result<Value, Reason> {
+    budget.charge(cost::of_infix(operator, &left, &right))?;
     let (left_map, right_map) = (left.empty_set_as_map(), right.empty_set_as_map());
     for (a, b) in
         [(&left, &right), (&left, &right_map), (&left_map, &right), (&left_map, &right_map)]
@@ -307,28 +306,4 @@ fn solutions(dual: &Set, budget: &Budget) -> Result<Set, Error> {
 
 fn with_dim_names(tuple: Tuple, names: impl Iterator<Item = String>) -> Tuple {
     names.enumerate().fold(tuple, |tuple, (position, name)| tuple.with_dim_name(position, name))
-}
-
-impl From<bool> for Value {
-    fn from(truth: bool) -> Self {
-        Truth(truth)
-    }
-}
-
-impl From<UnionSet> for Value {
-    fn from(set: UnionSet) -> Self {
-        Self::Set(set)
-    }
-}
-
-impl From<UnionMap> for Value {
-    fn from(map: UnionMap) -> Self {
-        Map(map)
-    }
-}
-
-impl From<Closure<UnionMap>> for Value {
-    fn from(closure: Closure<UnionMap>) -> Self {
-        List(vec![Map(closure.map), Truth(closure.is_exact)])
-    }
 }

@@ -11,7 +11,7 @@
 //!            | "codegen" operand [ "using" operand ]
 //! ```
 
-use motzkin_presburger::Error;
+use motzkin_presburger::{Error, place_after};
 
 use super::{
     Value,
@@ -287,7 +287,8 @@ fn is_constant(expr: &Expr) -> bool {
 /// Moves an error in the text of `word` to its place in the script.
 fn inside(word: Word, error: Error) -> Fault {
     let Error::Parse { line, column, message } = error else { return word.fault(error.into()) };
-    let earlier: usize = word.text.split_inclusive('\n').take(line - 1).map(str::len).sum();
-    let within: usize = word.text[earlier..].chars().take(column - 1).map(char::len_utf8).sum();
-    Fault::new(word.offset + earlier + within, Reason::Syntax(message))
+    let offsets: Vec<usize> = word.text.char_indices().map(|(offset, _)| offset).collect();
+    let n_earlier = offsets.partition_point(|&at| place_after(&word.text[..at]) < (line, column));
+    let within = offsets.get(n_earlier).copied().unwrap_or(word.text.len());
+    Fault::new(word.offset + within, Reason::Syntax(message))
 }

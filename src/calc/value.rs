@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use motzkin_presburger::{Error, Int, PwMultiAff, Space, Tuple, UnionMap, UnionSet};
+use motzkin_presburger::{Closure, Error, Int, PwMultiAff, Space, Tuple, UnionMap, UnionSet};
 use motzkin_scop::Schedule;
 
 use super::Reason;
@@ -19,8 +19,7 @@ const MAX_TEXT: usize = 1 << 24;
 
 /// The result of an expression. It displays as one line; `{:#}` lays out code and schedule trees.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Value {
+pub(super) enum Value {
     /// `True` or `False`.
     Truth(bool),
     /// An integer.
@@ -137,6 +136,30 @@ impl Value {
 
 fn shape_size(tuple: &Tuple) -> usize {
     1 + tuple.as_pair().map_or(tuple.n_dims(), |(a, b)| shape_size(a) + shape_size(b))
+}
+
+impl From<bool> for Value {
+    fn from(truth: bool) -> Self {
+        Self::Truth(truth)
+    }
+}
+
+impl From<UnionSet> for Value {
+    fn from(set: UnionSet) -> Self {
+        Self::Set(set)
+    }
+}
+
+impl From<UnionMap> for Value {
+    fn from(map: UnionMap) -> Self {
+        Self::Map(map)
+    }
+}
+
+impl From<Closure<UnionMap>> for Value {
+    fn from(closure: Closure<UnionMap>) -> Self {
+        Self::List(vec![Self::Map(closure.map), Self::Truth(closure.is_exact)])
+    }
 }
 
 impl fmt::Display for Value {

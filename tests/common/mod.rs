@@ -1,15 +1,31 @@
-//! Running the command in a folder of its own.
+//! Reading C, listing case files, and running the command in a folder of its own.
 #![allow(dead_code, reason = "each test file uses some of these")]
 
 use std::{
     fs,
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, Output},
 };
 
+use motzkin::c;
 use tempfile::TempDir;
 
 pub const MATMUL: &str = include_str!("../../examples/matmul.c");
+
+/// A C text that needs no file.
+pub fn read(source: &str) -> c::Unit {
+    c::read("test.c".as_ref(), source.as_bytes(), &c::Options::self_contained()).unwrap()
+}
+
+/// The files of one extension in a folder of the repository, in order. There must be some.
+pub fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|own| own == extension));
+    paths.sort();
+    assert!(!paths.is_empty(), "{folder} has no .{extension} files");
+    paths
+}
 
 pub fn folder_with(name: &str, text: &str) -> TempDir {
     let folder = TempDir::new().unwrap();
