@@ -13,6 +13,8 @@
 
 mod advice;
 mod checks;
+mod culprits;
+mod excerpt;
 #[cfg(feature = "json")]
 mod json;
 mod tiling;
@@ -21,10 +23,12 @@ use motzkin_ir::Span;
 use motzkin_schedule::{Optimised, Options, Step};
 use motzkin_scop::Region;
 
+use self::culprits::Loops;
+pub use self::excerpt::Excerpt;
 use crate::{
     Location, Source, Unchanged,
     pipeline::{Candidate, Rewrite, attempt_each, candidates, each, rewrite},
-    steering::covers,
+    steering::{Request, covers},
 };
 
 /// An optimised file, with the reasons.
@@ -39,7 +43,7 @@ pub struct Explained {
 /// What became of one nest.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Explanation {
-    /// The function that holds it; empty if it was not read.
+    /// The function that holds it; empty if it was not read, or is a pragma for no nest.
     pub function: String,
     /// The nest.
     pub nest: Excerpt,
@@ -94,19 +98,6 @@ pub struct Cause {
     pub label: String,
 }
 
-/// A piece of the source, with enough around it to be shown.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Excerpt {
-    /// Where it begins.
-    pub location: Location,
-    /// The number of the line on which it ends.
-    pub last_line: u32,
-    /// Its text, as far as that is on the first line.
-    pub text: String,
-    /// All of that line.
-    pub line: String,
-}
-
 impl Verdict {
     /// The words by which it is shown.
     pub fn name(self) -> &'static str {
@@ -135,10 +126,19 @@ pub fn explain(source: &impl Source, options: &Options) -> Explained {
         });
         outcomes.push((candidate, outcome));
     }
-    let explanations = each(&outcomes, |(candidate, outcome)| match outcome {
+    let loops = Loops::of(source.program());
+    let mut nests = without_repeats(each(&outcomes, |(candidate, outcome)| match outcome {
         Ok(rewrite) => (candidate.span, rewritten(source, candidate, rewrite)),
-        Err(why) => (candidate.span, left_alone(source, candidate, why)),
-    });
+        Err(why) => (candidate.span, left_alone(source, &loops, candidate, why)),
+    }));
+    nests.extend(source.unread().into_iter().map(not_read));
+    nests.extend(source.requests().iter().filter_map(|it| stray(source, it, &candidates)));
+    nests.sort_by_key(|it| (it.nest.location.line, it.nest.location.column));
+    Explained { text: source.write(&splices), nests }
+}
+
+/// Leaves out each nest that only repeats the cause of one around it.
+fn without_repeats(explanations: Vec<(Span, Explanation)>) -> Vec<Explanation> {
     let mut nests = Vec::<Explanation>::new();
     // The nests around the present one, each with its position in `nests`.
     let mut outer: Vec<(Span, usize)> = Vec::new();
@@ -149,9 +149,7 @@ pub fn explain(source: &impl Source, options: &Options) -> Explained {
             nests.push(nest);
         }
     }
-    nests.extend(source.unread().into_iter().map(not_read));
-    nests.sort_by_key(|it| (it.nest.location.line, it.nest.location.column));
-    Explained { text: source.write(&splices), nests }
+    nests
 }
 
 impl Explanation {
@@ -174,15 +172,6 @@ impl Explanation {
     fn repeats(&self, outer: &Self) -> bool {
         self.verdict != Verdict::Rewritten
             && (&self.summary, &self.causes) == (&outer.summary, &outer.causes)
-    }
-}
-
-impl Excerpt {
-    fn of(source: &impl Source, span: Span) -> Self {
-        let (location, whole) = (source.locate(span), source.text(span));
-        let last_line = location.line + whole.lines().count().saturating_sub(1) as u32;
-        let text = whole.lines().next().unwrap_or_default().trim_end().to_owned();
-        Self { location, last_line, text, line: source.line(span).into_owned() }
     }
 }
 
@@ -226,15 +215,25 @@ fn purpose(step: Step) -> &'static str {
     }
 }
 
-fn left_alone(source: &impl Source, candidate: &Candidate, why: &Unchanged) -> Explanation {
+fn left_alone(
+    source: &impl Source,
+    loops: &Loops,
+    candidate: &Candidate,
+    why: &Unchanged,
+) -> Explanation {
     let (code, advice) = advice::of(why);
     let verdict = if candidate.is_refusal(why) { Verdict::Refused } else { Verdict::LeftAlone };
-    let cause = why.span().filter(|&span| span != candidate.span && span != Span::default());
-    let cause = cause
-        .map(|span| Cause { excerpt: Excerpt::of(source, span), label: "because of this".into() });
+    let marks = match (why, candidate.region()) {
+        (Unchanged::NoGain, Some(region)) => Vec::from_iter(culprits::approximation(&region.scop)),
+        _ => loops.culprits(why),
+    };
+    let causes = marks
+        .into_iter()
+        .filter(|&(span, _)| span != candidate.span && span != Span::default())
+        .map(|(span, label)| Cause { excerpt: Excerpt::of(source, span), label: label.into() });
     let mut explanation = Explanation {
         function: source.program().functions[candidate.function].name.clone(),
-        causes: cause.into_iter().collect(),
+        causes: causes.collect(),
         advice: advice.map(Into::into),
         ..Explanation::new(Excerpt::of(source, candidate.span), verdict, code, why.to_string())
     };
@@ -250,11 +249,19 @@ fn left_alone(source: &impl Source, candidate: &Candidate, why: &Unchanged) -> E
     explanation
 }
 
+/// The refusal of a pragma that is not well formed, unless a nest reports it.
+fn stray(source: &impl Source, request: &Request, nests: &[Candidate]) -> Option<Explanation> {
+    let (fault, origin) = request.wish.as_ref().err().zip(request.origin)?;
+    let is_stray = !nests.iter().any(|nest| covers(request.scope, nest.span));
+    is_stray.then(|| {
+        let pragma = Excerpt::of(source, origin);
+        Explanation::new(pragma, Verdict::Refused, "bad-request", fault.to_string())
+    })
+}
+
 fn not_read((location, problem): (Location, String)) -> Explanation {
-    let (text, line) = Default::default();
-    let nest = Excerpt { last_line: location.line, location, text, line };
     Explanation {
         advice: Some("if a type or macro is missing, give the compiler's -I and -D options".into()),
-        ..Explanation::new(nest, Verdict::NotRead, "not-read", problem)
+        ..Explanation::new(Excerpt::blank(location), Verdict::NotRead, "not-read", problem)
     }
 }

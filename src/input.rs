@@ -1,4 +1,4 @@
-//! Reading whole inputs, of bounded size.
+//! Reading whole inputs, of bounded size. It is public for the command only.
 
 use std::{
     fs::File,

@@ -20,6 +20,7 @@
 pub mod calc;
 pub mod explain;
 mod host;
+#[doc(hidden)]
 pub mod input;
 mod jscop;
 mod notation;

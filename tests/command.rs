@@ -52,7 +52,9 @@ fn files_that_cannot_be_read_or_written_are_named() {
 #[test]
 fn a_wrong_call_ends_with_status_two() {
     let folder = folder_with("k.c", MATMUL);
-    for arguments in ["opt", "opt k.c --machine abacus", "optimise k.c"] {
+    for arguments in
+        ["opt", "opt k.c --machine abacus", "optimise k.c", "opt k.c -o o.c --dependency-file o.c"]
+    {
         assert_eq!(run(&folder, arguments).status.code(), Some(2), "{arguments}");
     }
 }
@@ -154,7 +156,7 @@ fn no_output_of_another_kind_overwrites_an_input() {
 #[test]
 fn names_must_suit_their_languages_and_a_dash_is_a_stream() {
     let folder = folder_with("k.c", MATMUL);
-    for arguments in ["opt k.c -o k.ll", "opt k.c -o k.o", "opt k.ll -o k.c"] {
+    for arguments in ["opt k.c -o k.ll", "opt k.c -o k.o", "opt k.ll -o k.c", "plot k.c -o k.png"] {
         assert_eq!(run(&folder, arguments).status.code(), Some(2), "{arguments}");
     }
     assert!(complaint(&folder, "opt k.cpp").contains("only C and LLVM IR are read"));

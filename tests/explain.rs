@@ -4,10 +4,10 @@ mod common;
 
 use std::fs;
 
-use common::{MATMUL, command, complaint, folder_with, printed, run};
+use common::{MATMUL, command, complaint, folder_with, printed, read, run};
 use expect_test::expect;
 use motzkin::{
-    Options, c,
+    Options,
     explain::{Explanation, Verdict, explain},
 };
 use serde_json::Value;
@@ -30,7 +30,7 @@ const SHEAR: &str = "void shear(int n, double a[n][n]) {
 ";
 
 fn explained(source: &str) -> (String, Vec<Explanation>) {
-    let unit = c::read("k.c".as_ref(), source.as_bytes(), &c::Options::self_contained()).unwrap();
+    let unit = read(source);
     let explained = explain(&unit, &Options::default());
     assert_eq!(explained.text, motzkin::optimise(&unit, &Options::default()).text);
     (String::from_utf8(explained.text).unwrap(), explained.nests)
@@ -74,6 +74,62 @@ fn a_cause_is_given_once_with_advice() {
     assert!(nests[0].advice.as_ref().unwrap().contains("move the call"));
 }
 
+/// The first explanation of a function with this body.
+fn first_of(body: &str) -> Explanation {
+    let source = format!("void send_request(int); void f(int n, int s, double *a) {{ {body} }}");
+    explained(&source).1.remove(0)
+}
+
+#[test]
+fn the_marks_are_on_the_parts_of_a_loop_that_are_at_fault() {
+    let outer = "for (int i = 0; i < n; i++)";
+    let cases: [(&str, &str, &[&str]); 8] = [
+        (&format!("{outer} for (int j = 0; j < i * i; j++) a[j]++;"), "bound", &["j < i * i"]),
+        (&format!("{outer} for (int j = i * i; j < n; j++) a[j]++;"), "bound", &["i * i"]),
+        ("for (int j = 0; j < n; j += s) a[j]++;", "uncounted", &["j < n", "j += s"]),
+        ("do a[0] /= 2; while (a[0] > 1);", "data-test", &["a[0] > 1"]),
+        ("while (a[0] > 1) a[0] /= 2;", "data-test", &["a[0] > 1"]),
+        (&format!("{outer} {{ if (a[i] < 0) break; a[i]++; }}"), "data-test", &["break;"]),
+        (&format!("{outer} a[i] += a[i ^ s];"), "no-gain", &["a[i ^ s]"]),
+        (&format!("{outer} while (a[i] > 1) a[i]--;"), "no-gain", &["while (a[i] > 1) a[i]--;"]),
+    ];
+    for (body, code, expected) in cases {
+        let nest = first_of(body);
+        let marked: Vec<_> = nest.causes.iter().map(|it| it.excerpt.text.as_str()).collect();
+        assert_eq!((nest.code, &marked[..]), (code, expected), "{body}");
+    }
+}
+
+#[test]
+fn the_advice_follows_the_obstacle_and_not_the_names_in_it() {
+    let code = |statement| first_of(&format!("for (int i = 0; i < n; i++) {statement}")).code;
+    assert_eq!(code("send_request(i);"), "call");
+    assert_eq!(code("a[i] = missing;"), "undeclared");
+    assert_eq!(code("__asm__(\"nop\");"), "assembly");
+}
+
+#[test]
+fn a_misspelt_pragma_is_refused_even_before_no_loop() {
+    let folder = folder_with("k.c", "void f(int *a) {\n#pragma motzkin of\n  a[0] = 1;\n}\n");
+    let message = complaint(&folder, "opt k.c");
+    assert!(message.contains("found `of`") && message.contains("k.c:2:1"), "{message}");
+}
+
+#[test]
+fn a_long_line_is_quoted_in_part_and_keeps_its_columns() {
+    let function =
+        |k| format!("/* é */ void f{k}(int n) {{ for (int i = 0; i < n; i++) g{k}(i); }} ");
+    let source: String = (0..50).map(function).collect();
+    assert!(explained(&source).1.iter().all(|it| it.nest.line.chars().count() <= 500));
+    let text = printed(&folder_with("k.c", &source), "explain k.c");
+    let column = source[..source.find("g40(").unwrap()].chars().count() + 1;
+    let shown = text.split("\n\n").find(|it| it.contains("`g40`")).unwrap();
+    assert!(shown.contains(&format!("k.c:1:{column}\n")), "{shown}");
+    let lines: Vec<_> = shown.lines().skip(1).collect();
+    let column_of = |line: &str, text| line[..line.find(text).unwrap()].chars().count();
+    assert_eq!(column_of(lines[1], "g40(i)"), column_of(lines[2], "^^^^^^"), "{lines:?}");
+}
+
 #[test]
 fn a_pragma_turns_off_its_own_nest_alone() {
     assert_eq!(outcomes(&explained(TWINS).1), [(2, "rewritten")]);
@@ -95,6 +151,7 @@ fn a_flag_does_what_the_pragma_does() {
     };
     assert_eq!(codes("--off 2"), ["off", "rewritten"]);
     assert_eq!(codes("--off k.c:4"), ["rewritten", "off"]);
+    assert_eq!(codes("--off ./k.c:4"), ["rewritten", "off"]);
     assert_eq!(printed(&folder, "opt k.c --off twins"), TWINS);
     assert!(complaint(&folder, "opt k.c --off 6").contains("`6` is neither"));
     assert_eq!(run(&folder, "opt k.c --tile 8,x").status.code(), Some(2));
@@ -123,6 +180,7 @@ fn illegal_tiles_are_refused_with_the_dependence() {
     let folder = folder_with("k.c", SHEAR);
     let message = complaint(&folder, "opt k.c -o out.c");
     assert!(!folder.path().join("out.c").exists());
+    assert_eq!(complaint(&folder, "verify k.c"), message);
     let lines: Vec<_> = message.lines().filter(|line| !line.contains("= note")).collect();
     expect![[r#"
         refused: these tiles would reverse a read-after-write dependence on `a` with distance (1, -1)

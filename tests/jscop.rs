@@ -1,6 +1,8 @@
 //! JSCoP files go out, are edited, and come back; and the command takes files without source.
 
-use std::{collections::BTreeMap, error::Error, fs, path::Path, process::Command};
+mod common;
+
+use std::{collections::BTreeMap, error::Error, fs, path::Path};
 
 use motzkin::ir::interpret::{Interpreter, Value};
 use motzkin::ir::{Program, Scalar};
@@ -20,7 +22,7 @@ const SIZE: u64 = 6;
 
 /// The source with its one nest's file, after `edit`.
 fn edited(edit: impl Fn(&mut Jscop) -> Result) -> Result<(c::Unit, Jscop)> {
-    let unit = c::read("smear.c".as_ref(), SOURCE.as_bytes(), &c::Options::self_contained())?;
+    let unit = common::read(SOURCE);
     let (name, region) = &motzkin::named_regions(&unit)[0];
     let mut file = motzkin::export_jscop(&unit, name, region)?.to_string().parse()?;
     edit(&mut file)?;
@@ -31,19 +33,13 @@ fn edited(edit: impl Fn(&mut Jscop) -> Result) -> Result<(c::Unit, Jscop)> {
 fn verdict(edit: impl Fn(&mut Jscop) -> Result) -> Result<String> {
     let (unit, file) = edited(edit)?;
     let files = BTreeMap::from([(file.name.clone(), file)]);
-    Ok(
-        match motzkin::import_jscop(
-            &unit,
-            &motzkin::named_regions(&unit),
-            &files,
-            &Options::default(),
-        ) {
-            Ok(imported) => {
-                imported.changed_results.iter().map(|(_, why)| format!("warning: {why}")).collect()
-            }
-            Err((_, error)) => error.to_string(),
-        },
-    )
+    let regions = motzkin::named_regions(&unit);
+    Ok(match motzkin::import_jscop(&unit, &regions, &files, &Options::default()) {
+        Ok(imported) => {
+            imported.changed_results.iter().map(|(_, why)| format!("warning: {why}")).collect()
+        }
+        Err((_, error)) => error.to_string(),
+    })
 }
 
 /// The final `a` of the edited program, if `a` starts as 1, 2, ... and `b` as 10, 20, ...
@@ -152,8 +148,7 @@ fn illegal_edits_are_refused_with_their_instances() -> Result {
 
 /// What the command prints, on either stream, when it runs in `folder`.
 fn motzkin(folder: &Path, arguments: &str) -> Result<String> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_motzkin"));
-    let output = command.current_dir(folder).args(arguments.split(' ')).output()?;
+    let output = common::command(folder, arguments).output()?;
     Ok(String::from_utf8([output.stdout, output.stderr].concat())?)
 }
 

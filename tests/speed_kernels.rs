@@ -1,5 +1,7 @@
 //! The speed kernels: their models, and the kinds of plan that they get.
 
+mod common;
+
 use std::{fmt::Write, fs, path::Path};
 
 use expect_test::expect_file;
@@ -10,11 +12,6 @@ use motzkin::{
 
 /// Each kernel's name, and the regions of all its loops.
 fn kernels() -> Vec<(String, Vec<Region>)> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/kernels/speed");
-    let mut paths: Vec<_> =
-        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.sort();
-    assert!(!paths.is_empty());
     let kernel = |path: &Path| {
         let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
         let unit = c::read(path, &fs::read(path).unwrap(), &c::Options::self_contained()).unwrap();
@@ -22,7 +19,7 @@ fn kernels() -> Vec<(String, Vec<Region>)> {
         let regions = found.map(|(_, region)| region.unwrap_or_else(|why| panic!("{name}: {why}")));
         (name.clone(), regions.collect())
     };
-    paths.iter().map(|path| kernel(path)).collect()
+    common::files_in("bench/kernels/speed", "c").iter().map(|path| kernel(path)).collect()
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! Each transformation fires on the nests that it is for, passes the checker, and keeps their results.
 
+mod common;
+
+use common::read;
 use motzkin::{
     Machine, Options, Rewrite, c,
     deps::{self, Dependences},
@@ -16,10 +19,6 @@ use motzkin::{
 };
 
 const TRIALS: Trials = Trials { n_calls: 10, max_steps: 20_000, seed: 0 };
-
-fn read(source: &str) -> c::Unit {
-    c::read("test.c".as_ref(), source.as_bytes(), &c::Options::self_contained()).unwrap()
-}
 
 fn tuned() -> Options {
     Options { machine: Machine::AVX512, ..Options::default() }

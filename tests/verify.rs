@@ -1,7 +1,10 @@
 //! The verifier passes the bundled kernels, and catches a fault in each stage of the pipeline.
 
-use std::{fs, path::Path};
+mod common;
 
+use std::fs;
+
+use common::{files_in, read};
 use motzkin::{
     Machine, Options, c,
     deps::{self, DependenceKind, Dependences},
@@ -31,10 +34,6 @@ const SWEEP: &str = "void f(int n, int m, double a[n][m]) {
   for (int j = 1; j < m - 1; j++)
     for (int i = 1; i < n; i++) a[i][j] = 0.5 * (a[i][j - 1] + a[i - 1][j + 1]);
 }";
-
-fn read(source: &str) -> c::Unit {
-    c::read("test.c".as_ref(), source.as_bytes(), &c::Options::self_contained()).unwrap()
-}
 
 /// A change to the result of one stage, which the later stages are not told of.
 #[derive(Clone, Copy)]
@@ -235,12 +234,9 @@ fn a_regrouped_sum_may_round_otherwise() {
 /// Verifies each kernel of a folder, for the machines in turn. Returns how many had their new
 /// loops run.
 fn verify_kernels(folder: &str) -> usize {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/kernels").join(folder);
-    let mut paths: Vec<_> = fs::read_dir(&folder).unwrap().map(|it| it.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "c"));
-    paths.sort();
+    let paths = files_in(&format!("bench/kernels/{folder}"), "c");
     let reading = c::Options {
-        include_dirs: vec![folder.join("include")],
+        include_dirs: vec![paths[0].with_file_name("include")],
         system_include_dirs: Vec::new(),
         ..c::Options::default()
     };

@@ -5,6 +5,7 @@ use std::{ffi::OsString, path::PathBuf};
 use clap::{
     Args, Parser, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
+    error::ErrorKind,
 };
 use motzkin::{Machine, Options, c, verify::Trials};
 
@@ -241,6 +242,11 @@ pub struct Tuning {
     pub always: bool,
 }
 
+/// Ends the command with status 2, for arguments that do not go together.
+pub fn wrong_call(message: &str) -> ! {
+    clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
+}
+
 fn machine_parser() -> impl TypedValueParser<Value = Machine> {
     PossibleValuesParser::new(Machine::PRESETS.map(|(name, _)| name))
         .try_map(|name| motzkin::steering::parse_machine(&name))
@@ -248,7 +254,7 @@ fn machine_parser() -> impl TypedValueParser<Value = Machine> {
 
 impl Input {
     pub fn give_to<T: Task>(&self, task: &T) -> Result<T::Output, Failure> {
-        reader::read(&self.file, &self.preprocessing, (&self.places, Reach::ThisFile), task)
+        reader::read(&self.file, &self.preprocessing, &self.places, Reach::ThisFile, task)
     }
 }
 

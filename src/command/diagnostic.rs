@@ -1,22 +1,20 @@
 //! An explanation in the form of a compiler's diagnostic.
 
-use std::io::stderr;
+use std::{io::stderr, ops::Range};
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstream::{AutoStream, ColorChoice, stream::RawStream};
 use motzkin::{
-    Location, Options, Source,
-    explain::{Excerpt, Explained, Explanation, Verdict, explain},
-    steering::Wish,
+    Location, Source,
+    explain::{Cause, Excerpt, Explanation, Verdict},
 };
 
-use crate::Failure;
-
-pub const REFUSED: &str = "a request was refused";
+/// Marks that are more lines apart than this are quoted separately.
+const MAX_DISTANCE: u32 = 100;
 
 /// The text in colour, and a blank line.
 pub fn render(explanation: &Explanation) -> String {
-    let Explanation { function, verdict, summary, steps, checks, notes, advice, .. } = explanation;
+    let Explanation { verdict, summary, steps, checks, notes, advice, .. } = explanation;
     let level = match verdict {
         Verdict::Rewritten => Level::NOTE,
         Verdict::LeftAlone if explanation.advice.is_none() => Level::INFO,
@@ -24,13 +22,10 @@ pub fn render(explanation: &Explanation) -> String {
         Verdict::Refused => Level::ERROR,
     };
     let mut group = Group::with_title(level.with_name(verdict.name()).primary_title(summary));
-    if *verdict == Verdict::NotRead {
-        let place = &explanation.nest.location;
-        let origin = Origin::path(place.path.to_string_lossy()).line(place.line as usize);
-        group = group.element(origin.char_column(place.column as usize));
-    } else {
-        group = group.elements(snippets(explanation, format!("in `{function}`")));
-    }
+    group = match verdict {
+        Verdict::NotRead => group.element(origin(&explanation.nest.location)),
+        _ => marks(explanation).chunk_by(Mark::adjoins).fold(group, quote),
+    };
 
     let mut messages = Vec::new();
     let mut say = |name, text: String| messages.push(Level::NOTE.with_name(name).message(text));
@@ -44,24 +39,6 @@ pub fn render(explanation: &Explanation) -> String {
     notes.iter().for_each(|note| say("note", note.clone()));
     messages.extend(advice.iter().map(|advice| Level::HELP.message(advice)));
     Renderer::styled().render(&[group.elements(messages)]) + "\n\n"
-}
-
-/// The optimised file, unless a request is refused. That is shown on standard error.
-pub fn optimise(source: &impl Source, options: &Options) -> Result<Vec<u8>, Failure> {
-    if !may_refuse(source) {
-        return Ok(motzkin::optimise(source, options).text);
-    }
-    let Explained { text, nests } = explain(source, options);
-    if show_refusals(&nests) { Err(REFUSED.into()) } else { Ok(text) }
-}
-
-/// Fails if a request is refused. That is shown on standard error.
-pub fn confirm_requests(source: &impl Source, options: &Options) -> Result<(), Failure> {
-    if may_refuse(source) { optimise(source, options).map(drop) } else { Ok(()) }
-}
-
-fn may_refuse(source: &impl Source) -> bool {
-    source.requests().iter().any(|it| !matches!(it.wish, Ok(Wish::Off | Wish::Machine(_))))
 }
 
 /// Names on standard error what the reader has passed over, since any loops there are not listed.
@@ -87,36 +64,80 @@ pub fn for_stream(text: &str, stream: &impl RawStream) -> String {
     }
 }
 
-/// The quoted lines, those in the nest's file first. Other lines are left blank.
-fn snippets(explanation: &Explanation, label: String) -> Vec<Snippet<'_, Annotation<'_>>> {
-    let has_cause = !explanation.causes.is_empty();
-    let kind = if has_cause { AnnotationKind::Context } else { AnnotationKind::Primary };
-    let causes = explanation.causes.iter();
-    let mut marks = vec![(&explanation.nest, kind, label)];
-    marks.extend(causes.map(|it| (&it.excerpt, AnnotationKind::Primary, it.label.clone())));
-    marks.sort_by_key(|(Excerpt { location, .. }, ..)| {
-        (location.path != explanation.nest.location.path, &location.path, location.line)
+/// A piece of the source to underline.
+struct Mark<'a> {
+    excerpt: &'a Excerpt,
+    kind: AnnotationKind,
+    label: Option<String>,
+}
+
+impl Mark<'_> {
+    /// Whether one quotation can hold this mark and the next.
+    fn adjoins(&self, next: &Self) -> bool {
+        let [a, b] = [self, next].map(|mark| mark.excerpt);
+        let is_near = match b.location.line.checked_sub(a.location.line) {
+            // The renderer folds a gap of several lines, but would show a gap of one.
+            Some(2) | None => false,
+            Some(distance) => distance <= MAX_DISTANCE,
+        };
+        is_near && a.location.path == b.location.path && a.first_column == b.first_column
+    }
+
+    /// Its bytes in the line of its excerpt.
+    fn range(&self) -> Range<usize> {
+        let Excerpt { location, line, first_column, text, .. } = self.excerpt;
+        let offset = |column| line.char_indices().nth(column).map_or(line.len(), |it| it.0);
+        let column = location.column.saturating_sub(*first_column) as usize;
+        offset(column)..offset(column + text.chars().count())
+    }
+}
+
+/// The nest and its causes in the order of their lines, those in the nest's file first.
+fn marks(Explanation { function, nest, causes, .. }: &Explanation) -> Vec<Mark<'_>> {
+    let kind = if causes.is_empty() { AnnotationKind::Primary } else { AnnotationKind::Context };
+    let label = (!function.is_empty()).then(|| format!("in `{function}`"));
+    let mut marks = vec![Mark { excerpt: nest, kind, label }];
+    marks.extend(causes.iter().map(|Cause { excerpt, label }| Mark {
+        excerpt,
+        kind: AnnotationKind::Primary,
+        label: Some(label.clone()),
+    }));
+    marks.sort_by_key(|&Mark { excerpt: Excerpt { location, .. }, .. }| {
+        (location.path != nest.location.path, &location.path, location.line)
     });
-    let of_file = |marks: &[(&Excerpt, AnnotationKind, String)]| {
-        let first = &marks[0].0.location;
-        let (mut text, mut annotations) = (String::new(), Vec::new());
-        let (mut last_line, mut line_start) = (first.line, 0);
-        text += &marks[0].0.line;
-        for (Excerpt { location, line, text: piece, .. }, kind, label) in marks {
-            if location.line > last_line {
-                text += &"\n".repeat((location.line - last_line) as usize);
-                (last_line, line_start) = (location.line, text.len());
-                text += line;
-            }
-            let offset = |column| line.char_indices().nth(column).map_or(line.len(), |it| it.0);
-            let column = location.column.saturating_sub(1) as usize;
-            let [start, end] = [column, column + piece.chars().count()].map(offset);
-            annotations.push(kind.span(line_start + start..line_start + end).label(label.clone()));
+    marks
+}
+
+/// Adds the lines of adjoining marks. The lines between them are left blank, and so are folded.
+fn quote<'a>(group: Group<'a>, marks: &[Mark<'a>]) -> Group<'a> {
+    let first = marks[0].excerpt;
+    let (mut text, mut annotations) = (first.line.clone(), Vec::new());
+    let (mut last_line, mut line_start) = (first.location.line, 0);
+    for mark in marks {
+        let Excerpt { location, line, .. } = mark.excerpt;
+        if location.line > last_line {
+            text += &"\n".repeat((location.line - last_line) as usize);
+            (last_line, line_start) = (location.line, text.len());
+            text += line;
         }
-        let path = first.path.display().to_string();
-        Snippet::source(text).line_start(first.line as usize).path(path).annotations(annotations)
-    };
-    // The renderer folds a gap of several lines, but would show a gap of one.
-    let can_share = |a: &Location, b: &Location| a.path == b.path && b.line != a.line + 2;
-    marks.chunk_by(|a, b| can_share(&a.0.location, &b.0.location)).map(of_file).collect()
+        let Range { start, end } = mark.range();
+        annotations
+            .push(mark.kind.span(line_start + start..line_start + end).label(mark.label.clone()));
+    }
+    let snippet =
+        Snippet::source(text).line_start(first.location.line as usize).annotations(annotations);
+    // The renderer counts columns from the start of what it is given.
+    match first.first_column {
+        1 => group.element(snippet.path(first.location.path.to_string_lossy())),
+        _ => {
+            let is_primary = |mark: &&Mark| mark.kind == AnnotationKind::Primary;
+            let named = marks.iter().find(is_primary).map_or(first, |mark| mark.excerpt);
+            let place = Level::NOTE.with_name("at").message(named.location.to_string());
+            group.element(snippet).element(place)
+        }
+    }
+}
+
+fn origin(Location { path, line, column }: &Location) -> Origin<'_> {
+    Origin::path(path.to_string_lossy()).line(*line as usize).char_column(*column as usize)
 }

@@ -15,6 +15,7 @@ use crate::{
     arguments::Explain,
     diagnostic, files,
     reader::{self, Task},
+    requests,
     steering::Reach,
 };
 
@@ -31,30 +32,42 @@ impl Task for Reasons {
 
 /// A file that cannot be read is reported, and the others are still explained.
 pub fn run(arguments: &Explain) -> Result<(), Failure> {
-    let (mut text, mut all, mut failures) = (String::new(), Vec::new(), Vec::new());
+    let (mut files, mut failures) = (Vec::new(), Vec::new());
     for (path, outcome) in arguments.files.iter().zip(explain_all(arguments)?) {
         match outcome {
-            Ok(nests) if nests.is_empty() => text += &format!("{}: no loops\n\n", path.display()),
-            Ok(nests) => {
-                text.extend(nests.iter().map(diagnostic::render));
-                all.extend(nests);
-            }
+            Ok(nests) => files.push((path.as_path(), nests)),
             Err(failure) => failures.push(failure),
         }
     }
-    let count = |verdict| all.iter().filter(|nest| nest.verdict == verdict).count();
-    if arguments.json {
-        text = format!("{:#}\n", Value::from_iter(all.iter().map(Explanation::to_json)));
-    } else if !all.is_empty() {
-        let n_nests = all.len() - count(Verdict::NotRead);
-        let noun = if n_nests == 1 { "nest" } else { "nests" };
-        text += &format!("{} of {n_nests} {noun} rewritten\n", count(Verdict::Rewritten));
-    }
-    files::print(diagnostic::for_stream(&text, &std::io::stdout()).as_bytes())?;
-    if count(Verdict::Refused) > 0 {
-        failures.push(diagnostic::REFUSED.into());
+    let all: Vec<&Explanation> = files.iter().flat_map(|(_, nests)| nests).collect();
+    let text = if arguments.json {
+        format!("{:#}\n", Value::from_iter(all.iter().map(|nest| nest.to_json())))
+    } else {
+        let text: String = files.iter().map(|(path, nests)| diagnostics(path, nests)).collect();
+        diagnostic::for_stream(&(text + &summary(&all)), &std::io::stdout())
+    };
+    files::print(text.as_bytes())?;
+    if all.iter().any(|nest| nest.verdict == Verdict::Refused) {
+        failures.push(requests::REFUSED.into());
     }
     if failures.is_empty() { Ok(()) } else { Err(failures.join("\nmotzkin: ").into()) }
+}
+
+fn diagnostics(path: &Path, nests: &[Explanation]) -> String {
+    match nests {
+        [] => format!("{}: no loops\n\n", path.display()),
+        _ => nests.iter().map(diagnostic::render).collect(),
+    }
+}
+
+/// The last line, if there are nests to count.
+fn summary(all: &[&Explanation]) -> String {
+    let n_rewritten = all.iter().filter(|nest| nest.verdict == Verdict::Rewritten).count();
+    match all.iter().filter(|nest| !nest.function.is_empty()).count() {
+        0 => String::new(),
+        1 => format!("{n_rewritten} of 1 nest rewritten\n"),
+        n_nests => format!("{n_rewritten} of {n_nests} nests rewritten\n"),
+    }
 }
 
 /// Works on all threads. The bar is drawn only on a terminal.
@@ -68,7 +81,7 @@ fn explain_all(arguments: &Explain) -> Result<Vec<Result<Vec<Explanation>, Strin
     let task = Reasons(tuning.options());
     let one = |path: &Path| {
         bar.set_message(path.display().to_string());
-        let outcome = reader::read(path, preprocessing, (places, reach), &task);
+        let outcome = reader::read(path, preprocessing, places, reach, &task);
         bar.inc(1);
         outcome.map_err(|failure| failure.to_string())
     };

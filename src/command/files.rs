@@ -21,11 +21,14 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
 }
 
+/// Whether two paths lead to one file.
+pub fn are_same(a: &Path, b: &Path) -> bool {
+    matches!([a, b].map(fs::canonicalize), [Ok(a), Ok(b)] if a == b)
+}
+
 /// Fails if writing `output` would destroy one of the `inputs`.
 pub fn spare<'a>(inputs: impl IntoIterator<Item = &'a Path>, output: &Path) -> Result<(), Failure> {
-    let real = |path: &Path| fs::canonicalize(path).ok().filter(|real| real.is_file());
-    let Some(target) = real(output) else { return Ok(()) };
-    if inputs.into_iter().any(|input| real(input).as_ref() == Some(&target)) {
+    if output.is_file() && inputs.into_iter().any(|input| are_same(input, output)) {
         return Err(
             format!("{}: it is an input, so it is not overwritten", output.display()).into()
         );
@@ -75,6 +78,8 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         None => std::path::absolute(path)?,
     };
     let folder = target.parent().ok_or(ErrorKind::InvalidInput)?;
+    // This gives the system's own words if the folder is missing.
+    fs::metadata(folder)?;
     // The name of the draft is of no use to the user, so errors keep only their kind.
     let draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path));
     let mut draft = draft.map_err(|error| error.kind())?;

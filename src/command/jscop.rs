@@ -7,7 +7,7 @@ use std::{
 
 use motzkin::{Options, Source};
 
-use crate::{Failure, diagnostic, files, problems, reader::Task};
+use crate::{Failure, diagnostic, files, problems, reader::Task, requests};
 
 fn path_of(folder: &Path, name: &str) -> PathBuf {
     folder.join(format!("{name}.jscop"))
@@ -48,7 +48,7 @@ pub fn import(
     folder: &Path,
     options: &Options,
 ) -> Result<(Vec<u8>, Vec<PathBuf>), Failure> {
-    diagnostic::confirm_requests(source, options)?;
+    requests::confirm(source, options)?;
     let regions = motzkin::named_regions(source);
     let mut found = BTreeMap::new();
     for (name, _) in &regions {

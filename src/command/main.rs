@@ -12,6 +12,7 @@ mod opt;
 mod plot;
 mod problems;
 mod reader;
+mod requests;
 mod stages;
 mod standalone;
 mod steering;

@@ -2,22 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::error::ErrorKind;
 use motzkin::Source;
 
 use crate::{
     Failure,
-    arguments::Opt,
-    diagnostic,
+    arguments::{Opt, wrong_call},
     files::{self, for_make},
     jscop,
     reader::{self, Task},
+    requests,
     standalone::{self, Writer},
 };
 
 pub fn run(arguments: &Opt) -> Result<(), Failure> {
     if let Some(message) = conflict(arguments) {
-        clap::Error::raw(ErrorKind::ArgumentConflict, message + "\n").exit();
+        wrong_call(&message);
     }
     arguments.input.give_to(arguments)
 }
@@ -37,6 +36,9 @@ fn conflict(arguments: &Opt) -> Option<String> {
     if let Some((flag, _)) = flags.into_iter().find(|(_, is_given)| *is_given) {
         return Some(format!("{flag} {rule} an output that ends in .rs or .wasm"));
     }
+    if arguments.dependency_file.as_deref() == Some(output) {
+        return Some("--dependency-file and -o name the same file".into());
+    }
     let (language, others) = match is_llvm {
         true => ("LLVM IR as text", &["bc", "c", "h", "o", "s"][..]),
         false => ("C", &["bc", "ll", "o", "s"][..]),
@@ -55,7 +57,6 @@ fn writer(arguments: &Opt) -> Option<Writer> {
 
 impl Task for Opt {
     type Output = ();
-    const IS_LAST: bool = true;
 
     fn run(&self, source: &impl Source) -> Result<(), Failure> {
         let (text, imports) = translate(source, self)?;
@@ -83,6 +84,6 @@ fn translate(source: &impl Source, arguments: &Opt) -> Result<(Vec<u8>, Vec<Path
     }
     match &arguments.jscop {
         Some(folder) => jscop::import(source, folder, &options),
-        None => Ok((diagnostic::optimise(source, &options)?, Vec::new())),
+        None => Ok((requests::optimise(source, &options)?, Vec::new())),
     }
 }

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use crate::{
     Failure,
-    arguments::{Input, Tuning},
+    arguments::{Input, Tuning, wrong_call},
     diagnostic, files,
     reader::Task,
 };
@@ -51,6 +51,9 @@ pub fn run(arguments: &Plot) -> Result<(), Failure> {
     let path = &arguments.input.file;
     let written = path.to_string_lossy();
     if let Some(output) = &arguments.output {
+        if files::has_extension(output, &["png", "jpg", "jpeg", "pdf"]) {
+            wrong_call(&format!("the output is SVG, which {} is no name for", output.display()));
+        }
         files::spare([path.as_path()], output)?;
     }
     let rows = if written.contains('{') && !path.exists() {
@@ -60,21 +63,7 @@ pub fn run(arguments: &Plot) -> Result<(), Failure> {
     } else {
         arguments.input.give_to(arguments)?
     };
-    let subjects = || rows.iter().filter_map(|(_, subject)| subject.as_ref());
-    for (name, _) in &arguments.values {
-        if !subjects().flat_map(Subject::parameters).any(|own| **own == **name) {
-            return Err(format!("--set: there is no parameter `{name}`").into());
-        }
-    }
-    if let Some([down, across]) = &arguments.axes
-        && !subjects()
-            .any(|subject| subject.loops().contains(down) && subject.loops().contains(across))
-    {
-        return Err(format!(
-            "--axes: no nest has both `{down}` and `{across}` around its deepest statement"
-        )
-        .into());
-    }
+    arguments.check_names(&rows)?;
     let view = View {
         values: arguments.values.clone(),
         axes: arguments.axes.clone(),
@@ -85,6 +74,25 @@ pub fn run(arguments: &Plot) -> Result<(), Failure> {
     let panels = panels.into_iter().collect::<Result<Vec<_>, _>>()?;
     let drawn: Vec<_> = rows.iter().zip(&panels).map(|(row, it)| (&row.0[..], &it[..])).collect();
     files::deliver(arguments.output.as_deref(), plot::svg(&drawn).as_bytes())
+}
+
+impl Plot {
+    /// Fails if an option names a parameter or loops that no subject has.
+    fn check_names(&self, rows: &[Row]) -> Result<(), String> {
+        let subjects = || rows.iter().filter_map(|(_, subject)| subject.as_ref());
+        for (name, _) in &self.values {
+            if !subjects().flat_map(Subject::parameters).any(|own| **own == **name) {
+                return Err(format!("--set: there is no parameter `{name}`"));
+            }
+        }
+        let Some([down, across]) = &self.axes else { return Ok(()) };
+        if subjects().any(|it| it.loops().contains(down) && it.loops().contains(across)) {
+            return Ok(());
+        }
+        Err(format!(
+            "--axes: no nest has both `{down}` and `{across}` around its deepest statement"
+        ))
+    }
 }
 
 impl Task for Plot {

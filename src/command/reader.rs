@@ -15,9 +15,6 @@ use crate::{
 pub trait Task {
     type Output;
 
-    /// Whether the process ends after it, which is the quickest way to free a large source.
-    const IS_LAST: bool = false;
-
     fn run(&self, source: &impl Source) -> Result<Self::Output, Failure>;
 }
 
@@ -29,7 +26,8 @@ pub fn is_llvm(path: &Path) -> bool {
 pub fn read<T: Task>(
     path: &Path,
     preprocessing: &Preprocessing,
-    (places, reach): (&Places, Reach),
+    places: &Places,
+    reach: Reach,
     task: &T,
 ) -> Result<T::Output, Failure> {
     if let Some(kind) = problems::kind(path) {
@@ -41,14 +39,15 @@ pub fn read<T: Task>(
     }
     let bytes = files::read(path)?;
     if is_llvm(path) {
-        return run(task, places.apply(llvm::read(path, &bytes)?, reach)?);
+        return run(task, places.apply(llvm::read(path, &bytes)?, reach)?, reach);
     }
-    run(task, places.apply(c::read(path, &bytes, &preprocessing.options())?, reach)?)
+    run(task, places.apply(c::read(path, &bytes, &preprocessing.options())?, reach)?, reach)
 }
 
-fn run<T: Task>(task: &T, source: impl Source) -> Result<T::Output, Failure> {
+fn run<T: Task>(task: &T, source: impl Source, reach: Reach) -> Result<T::Output, Failure> {
     let output = task.run(&source);
-    if T::IS_LAST {
+    // After its only source the process ends, which is the quickest way to free a large one.
+    if reach == Reach::ThisFile {
         std::mem::forget(source);
     }
     output

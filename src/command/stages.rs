@@ -109,12 +109,15 @@ fn left_alone(why: &Unchanged, source: &impl Source) -> Finding {
     Finding {
         summary: format!("left alone: {why}"),
         text: cause.map(quote).unwrap_or_default(),
-        json: json!({ "left_alone": why.to_string(), "cause": cause.map(|span| place(&source.locate(span))) }),
+        json: json!({
+            "left_alone": why.to_string(),
+            "cause": cause.map(|span| place(&source.locate(span))),
+        }),
     }
 }
 
-fn place(location: &Location) -> Value {
-    json!({ "file": location.path.to_string_lossy(), "line": location.line, "column": location.column })
+fn place(Location { path, line, column }: &Location) -> Value {
+    json!({ "file": path.to_string_lossy(), "line": line, "column": column })
 }
 
 fn model(scop: &Scop) -> Result<Value, Unchanged> {
@@ -122,14 +125,23 @@ fn model(scop: &Scop) -> Result<Value, Unchanged> {
     for statement in &scop.statements {
         let mut accesses = Vec::new();
         for access in &statement.accesses {
-            let relation = scop.relation(statement, access)?.to_string();
-            accesses.push(json!({ "writes": access.is_write(), "certain": access.is_certain(), "relation": relation }));
+            accesses.push(json!({
+                "writes": access.is_write(),
+                "certain": access.is_certain(),
+                "relation": scop.relation(statement, access)?.to_string(),
+            }));
         }
-        statements.push(json!({ "name": *statement.name, "domain": statement.domain.to_string(), "accesses": accesses }));
+        statements.push(json!({
+            "name": *statement.name,
+            "domain": statement.domain.to_string(),
+            "accesses": accesses,
+        }));
     }
-    Ok(
-        json!({ "context": scop.context.to_string(), "statements": statements, "schedule": scop.schedule.to_string() }),
-    )
+    Ok(json!({
+        "context": scop.context.to_string(),
+        "statements": statements,
+        "schedule": scop.schedule.to_string(),
+    }))
 }
 
 fn dependences(scop: &Scop, options: &Options) -> Result<Finding, Unchanged> {

@@ -8,7 +8,7 @@ use motzkin::{
     wasm,
 };
 
-use crate::{Failure, arguments::Opt, diagnostic, files};
+use crate::{Failure, arguments::Opt, files, requests};
 
 /// A writer of whole functions.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,7 +51,7 @@ pub fn translate(
     if !arguments.unoptimised {
         let usual = if writer == Writer::Wasm { Machine::SSE2 } else { motzkin::host_machine() };
         let options = arguments.tuning.options_or(usual);
-        diagnostic::confirm_requests(source, &options)?;
+        requests::confirm(source, &options)?;
         module = standalone::optimise_as_requested(&module, &source.requests(), &options).0;
     }
     let output = match writer {

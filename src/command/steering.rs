@@ -1,9 +1,6 @@
 //! `--off` and `--tile`: requests that name their nests on the command line.
 
-use std::{
-    borrow::Cow,
-    path::{Path, PathBuf},
-};
+use std::{borrow::Cow, path::Path};
 
 use clap::Args;
 use motzkin::{
@@ -12,7 +9,7 @@ use motzkin::{
     steering::{BadWish, Request, Wish, parse_tile_sizes},
 };
 
-use crate::Failure;
+use crate::{Failure, files};
 
 #[derive(Args)]
 pub struct Places {
@@ -80,11 +77,12 @@ fn find(source: &impl Source, place: &str) -> Option<Span> {
     let Ok(line) = line.parse::<u32>() else {
         return functions.find(|function| function.name == place).map(extent);
     };
-    let file = PathBuf::from(file);
+    let is_there = |at: Location| {
+        at.line == line && (at.path.ends_with(file) || files::are_same(&at.path, file.as_ref()))
+    };
     let mut found = None;
     for stmt in functions.flat_map(|function| &function.body) {
         stmt.visit(&mut |stmt| {
-            let is_there = |at: Location| at.line == line && at.path.ends_with(&file);
             if found.is_none() && is_loop(stmt) && is_there(source.locate(stmt.span)) {
                 found = Some(stmt.span);
             }

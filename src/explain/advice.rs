@@ -12,7 +12,7 @@ type Entry = (&'static str, Option<&'static str>);
 const SPLIT: &str = "split the nest, so that its hot loops stand alone";
 
 /// Readers name what they cannot express by a noun phrase. The first row with a word of it holds.
-const PHRASES: [(&[&str], &str, &str); 12] = [
+const PHRASES: [(&[&str], &str, &str); 14] = [
     (&["turned off", "request"], "inner-request", "put the request on the outermost loop"),
     (&["side effects"], "effect", "move the call out of the loops that do the work"),
     (
@@ -24,6 +24,12 @@ const PHRASES: [(&[&str], &str, &str); 12] = [
         &["a call"],
         "call",
         "move the call out of the nest, define the function in this file, or name its file with `cc --with`",
+    ),
+    (&["assembly"], "assembly", "move it out of the loops that do the work"),
+    (
+        &["unknown type", "undeclared", "is not known"],
+        "undeclared",
+        "give the compiler's -I and -D options, so that the declaration is read",
     ),
     (&["volatile", "atomic"], "volatile", "work on a plain copy, and store it after the nest"),
     (&["OpenMP"], "openmp", "remove the pragma, and let --parallel choose the parallel loop"),
@@ -71,7 +77,10 @@ pub(super) fn for_no_gain(region: &Region, options: &Options) -> Option<String> 
 }
 
 fn of_phrase(phrase: &str) -> Option<Entry> {
-    let row = PHRASES.iter().find(|(words, ..)| words.iter().any(|word| phrase.contains(word)));
+    // What is quoted may be a name of the user's, such as `send_request`.
+    let unquoted: String = phrase.split('`').step_by(2).collect();
+    let has = |word: &&str| if word.starts_with('`') { phrase } else { &unquoted }.contains(word);
+    let row = PHRASES.iter().find(|(words, ..)| words.iter().any(has));
     row.map(|&(_, code, advice)| (code, Some(advice)))
 }
 

@@ -174,13 +174,20 @@ impl<'a> Layout<'a> {
     }
 
     fn draw(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Panel { title, dots, arrows, tiles, labels, .. } = self.panel;
+        let title = self.panel.title;
         writeln!(
             f,
             r##"<text x="16" y="26" font-size="15" font-weight="600" fill="#0f172a">{title}</text>"##
         )?;
         self.draw_axes(f)?;
+        self.draw_tiles(f)?;
+        self.draw_arrows(f)?;
+        self.draw_dots(f)?;
+        self.legend().into_iter().try_for_each(|(start, entry)| entry.draw(start, f))
+    }
 
+    fn draw_tiles(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Panel { dots, tiles, .. } = self.panel;
         writeln!(f, r#"<g stroke-width="20" stroke-linejoin="round" stroke-linecap="round">"#)?;
         for (tile, colour) in tiles.iter().zip(TILE_COLOURS.iter().cycle()) {
             write!(f, r#"<path class="tile" fill="{colour}" stroke="{colour}" d="M"#)?;
@@ -189,8 +196,11 @@ impl<'a> Layout<'a> {
             }
             writeln!(f, r#"z"/>"#)?;
         }
-        writeln!(f, "</g>")?;
+        writeln!(f, "</g>")
+    }
 
+    fn draw_arrows(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Panel { dots, arrows, .. } = self.panel;
         for (kind, name, colour) in KINDS.into_iter().rev() {
             writeln!(
                 f,
@@ -207,7 +217,11 @@ impl<'a> Layout<'a> {
             }
             writeln!(f, "</g>")?;
         }
+        Ok(())
+    }
 
+    fn draw_dots(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Panel { dots, labels, .. } = self.panel;
         for dot in dots {
             let ([x, y], shape) = (self.position(dot), SHAPES[dot.statement]);
             let name = labels[dot.statement].split('[').next().unwrap_or_default();
@@ -220,7 +234,7 @@ impl<'a> Layout<'a> {
                 dot.rank + 1
             )?;
         }
-        self.legend().into_iter().try_for_each(|(start, entry)| entry.draw(start, f))
+        Ok(())
     }
 
     fn draw_axes(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -89,16 +89,7 @@ impl Call {
         let mut world = World::new(rng.u64(..), in_memory);
 
         let reached = reachable(program, [id]);
-        let (mut globals, mut targets) = (BTreeMap::new(), Vec::new());
-        for variable in reached.iter().flat_map(|id| &program.functions[*id].variables) {
-            if let VarKind::Global { identity, bytes } = variable.kind {
-                globals.entry(identity).or_insert_with(|| {
-                    let address = world.object(format!("`{}`", variable.name), bytes);
-                    targets.push((&variable.name, address));
-                    address
-                });
-            }
-        }
+        let (globals, mut targets) = place_globals(program, &reached, &mut world);
 
         let may_overlap = wants_overlap && !promises_more_than_its_signature(program, id, &reached);
         let (mut arguments, mut phrases, mut overlaps) = (Vec::new(), Vec::new(), false);
@@ -135,19 +126,17 @@ impl Call {
         let (n_threads, has_heap) = (rng.u32(2..6), rng.u32(..12) > 0);
         let description =
             if phrases.is_empty() { "any arguments".into() } else { phrases.join(", ") };
-        (
-            Self {
-                function: id,
-                arguments,
-                globals,
-                largest,
-                n_threads,
-                has_heap,
-                overlaps,
-                description,
-            },
-            world,
-        )
+        let call = Self {
+            function: id,
+            arguments,
+            globals,
+            largest,
+            n_threads,
+            has_heap,
+            overlaps,
+            description,
+        };
+        (call, world)
     }
 
     /// Whether an integer is so large that no loop could run up to it.
@@ -195,6 +184,25 @@ impl Sizes {
         };
         types.iter().enumerate().map(draw).collect()
     }
+}
+
+/// Makes an object for each global of the functions. Returns the addresses by identity, and by name.
+fn place_globals<'a>(
+    program: &'a Program,
+    functions: &BTreeSet<FunctionId>,
+    world: &mut World,
+) -> (BTreeMap<u32, u64>, Vec<(&'a String, u64)>) {
+    let (mut by_identity, mut by_name) = (BTreeMap::new(), Vec::new());
+    for variable in functions.iter().flat_map(|id| &program.functions[*id].variables) {
+        if let VarKind::Global { identity, bytes } = variable.kind {
+            by_identity.entry(identity).or_insert_with(|| {
+                let address = world.object(format!("`{}`", variable.name), bytes);
+                by_name.push((&variable.name, address));
+                address
+            });
+        }
+    }
+    (by_identity, by_name)
 }
 
 /// The parameters that look like the lengths of Rust's slices: each follows a pointer, in a function
