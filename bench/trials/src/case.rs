@@ -49,37 +49,15 @@ impl Case {
     /// The cases that lack one statement, or the `if` around one, from the first line to the last.
     pub fn smaller(&self) -> Vec<Self> {
         let lines: Vec<&str> = self.definition.lines().collect();
-        let indent = |line: &str| line.len() - line.trim_start().len();
         let mut smaller = Vec::new();
-        for (first, line) in lines.iter().enumerate().filter(|(_, line)| indent(line) > 0) {
-            let is_nest = ["for", "if", "else"].iter().any(|it| line.trim_start().starts_with(it));
-            if line.ends_with('}')
-                || line.contains(" w = ")
-                || line.contains(" w[3]")
-                || (indent(line) == 2 && !is_nest)
-            {
-                continue;
-            }
-            let closes = |&last: &usize| {
-                !line.ends_with('{') || (last > first && indent(lines[last]) == indent(line))
-            };
-            let last = (first..lines.len()).find(closes).expect("each block is closed");
-            if lines[last + 1].trim_start().starts_with("else") {
-                continue;
-            }
-            let inside = (line.trim_start().starts_with("if") && last > first)
-                .then(|| &lines[first + 1..last]);
+        for first in 0..lines.len() {
+            let Some(last) = removable(&lines, first) else { continue };
+            let is_guard = lines[first].trim_start().starts_with("if") && last > first;
+            let inside = is_guard.then(|| &lines[first + 1..last]);
             for kept in [Some(&[][..]), inside].into_iter().flatten() {
-                let kept = kept.iter().map(|line| &line[2..]);
-                let all = lines[..first]
-                    .iter()
-                    .copied()
-                    .chain(kept)
-                    .chain(lines[last + 1..].iter().copied());
-                smaller.push(Self {
-                    definition: all.flat_map(|line| [line, "\n"]).collect(),
-                    ..self.clone()
-                });
+                let unindented: Vec<&str> = kept.iter().map(|line| &line[2..]).collect();
+                let remaining = [&lines[..first], &unindented, &lines[last + 1..]].concat();
+                smaller.push(Self { definition: remaining.join("\n") + "\n", ..self.clone() });
             }
         }
         smaller
@@ -94,6 +72,21 @@ impl Case {
     pub fn named(&self, name: &str) -> String {
         self.definition.replace("NAME", name)
     }
+}
+
+/// The last line of the statement that begins on line `first`, if the case is whole without it.
+fn removable(lines: &[&str], first: usize) -> Option<usize> {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let line = lines[first];
+    let is_nest = ["for", "if", "else"].iter().any(|it| line.trim_start().starts_with(it));
+    let is_frame = indent(line) == 0 || (indent(line) == 2 && !is_nest);
+    let declares_scratch = line.contains(" w = ") || line.contains(" w[3]");
+    if is_frame || declares_scratch || line.ends_with('}') {
+        return None;
+    }
+    let mut closings = (first + 1..lines.len()).filter(|&at| indent(lines[at]) == indent(line));
+    let last = if line.ends_with('{') { closings.next()? } else { first };
+    (!lines[last + 1].trim_start().starts_with("else")).then_some(last)
 }
 
 /// A whole C file, with the options in a comment.

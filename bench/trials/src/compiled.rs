@@ -45,7 +45,7 @@ pub fn write(
     fs::write(folder.join("cases.h"), table)?;
     fs::write(folder.join("driver.c"), DRIVER)?;
     let Some(front_end) = front_end else {
-        return fs::write(folder.join("new.c"), optimised(&read(&new), cases)).map(|()| "new.c");
+        return fs::write(folder.join("new.c"), optimised(&read(&new), cases)?).map(|()| "new.c");
     };
     fs::write(folder.join("source.c"), new)?;
     if !shell(&format!("{front_end} -w -ffp-contract=off -S -emit-llvm source.c"), folder)? {
@@ -53,10 +53,11 @@ pub fn write(
     }
     let path = folder.join("source.ll");
     let unit = llvm::read(&path, &fs::read(&path)?).map_err(io::Error::other)?;
-    fs::write(folder.join("new.ll"), optimised(&unit, cases)).map(|()| "new.ll")
+    fs::write(folder.join("new.ll"), optimised(&unit, cases)?).map(|()| "new.ll")
 }
 
-fn optimised(source: &impl Source, cases: &[(u64, Case)]) -> Vec<u8> {
+/// Fails if no nest is changed, since the two versions would then agree for no merit.
+fn optimised(source: &impl Source, cases: &[(u64, Case)]) -> io::Result<Vec<u8>> {
     let regions = motzkin::find_regions(source.program()).into_iter().flat_map(|(_, found)| found);
     let splices = regions.filter_map(|region| {
         let name = &source.program().functions[region.function].name;
@@ -64,7 +65,10 @@ fn optimised(source: &impl Source, cases: &[(u64, Case)]) -> Vec<u8> {
         let options = Options { always: number % 2 == 0, ..case.options.clone() };
         source.render(&rewritten(source, &region, &options).ok()?.0).ok()
     });
-    source.write(&splices.collect::<Vec<_>>())
+    match &Vec::from_iter(splices)[..] {
+        [] => Err(io::Error::other("no nest is changed")),
+        splices => Ok(source.write(splices)),
+    }
 }
 
 fn shell(command: &str, folder: &Path) -> io::Result<bool> {

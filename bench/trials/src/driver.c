@@ -116,5 +116,5 @@ int main(void) {
     n_wrong += outcome < 0;
   }
   printf("%ld cases, %ld calls agree, %ld cases differ\n", n_cases, n_agreed, n_wrong);
-  return n_wrong > 0;
+  return n_wrong > 0 || n_agreed == 0;
 }

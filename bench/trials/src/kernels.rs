@@ -9,7 +9,7 @@ use motzkin::{
     Machine, Options, c,
     standalone::{Module, Refusal, optimise},
 };
-use motzkin_trials::standalone::{Failure, Runner, judge, recorded};
+use motzkin_trials::standalone::{Failure, Runner, Verdict, judge, recorded};
 
 /// What to run, and how.
 #[derive(clap::Args)]
@@ -30,13 +30,16 @@ pub struct Kernels {
 }
 
 impl Kernels {
-    /// Prints a line for each file, and returns whether no result is wrong.
+    /// Prints a line for each file, and returns whether some results agree and none is wrong.
     pub fn run(&self, runner: &Runner) -> bool {
-        let (mut all_is_well, mut ratios) = (true, Vec::new());
+        let (mut all_is_well, mut n_same, mut ratios) = (true, 0, Vec::new());
         for path in &self.files {
             print!("{:26}", path.file_stem().unwrap_or_default().display());
             match self.judge(path, runner, &mut ratios) {
-                Ok(is_right) => all_is_well &= is_right,
+                Ok(verdict) => {
+                    all_is_well &= verdict.faults.is_empty();
+                    n_same += verdict.n_same;
+                }
                 Err(why) if why.is::<Refusal>() => println!("{why}"),
                 Err(why) => {
                     all_is_well = false;
@@ -48,10 +51,15 @@ impl Kernels {
             let mean = ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64;
             println!("geomean of {} kernels: {:.2}x", ratios.len(), mean.exp());
         }
-        all_is_well
+        all_is_well && crate::has_tested(n_same)
     }
 
-    fn judge(&self, path: &Path, runner: &Runner, ratios: &mut Vec<f64>) -> Result<bool, Failure> {
+    fn judge(
+        &self,
+        path: &Path,
+        runner: &Runner,
+        ratios: &mut Vec<f64>,
+    ) -> Result<Verdict, Failure> {
         let bytes = fs::read(path)?;
         let defines = recorded::definitions(&String::from_utf8_lossy(&bytes));
         let reading = c::Options {
@@ -68,16 +76,17 @@ impl Kernels {
             optimise(&module, &Options { machine, always: self.always, ..Options::default() });
         let calls =
             recorded::calls(path, unit.program(), &module, &path.with_file_name(".."), self.time)?;
-        let new = judge(&fast, &calls, runner)?;
+        let mut new = judge(&fast, &calls, runner)?;
         if !self.time {
             println!("{new}");
-            return Ok(new.faults.is_empty());
+            return Ok(new);
         }
         let old = judge(&module, &calls, runner)?;
         let ratio = old.seconds / new.seconds;
         println!("{:8.1} ms {:8.1} ms {ratio:6.2}x  {new}", 1e3 * old.seconds, 1e3 * new.seconds);
         old.faults.iter().for_each(|fault| println!("  WRONG, unoptimised: {fault}"));
         ratios.push(ratio);
-        Ok(old.faults.is_empty() && new.faults.is_empty())
+        new.faults.extend(old.faults);
+        Ok(new)
     }
 }

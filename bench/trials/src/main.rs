@@ -3,10 +3,9 @@
 mod kernels;
 
 use std::{
-    error::Error,
     mem::discriminant,
     panic::catch_unwind,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::ExitCode,
     time::{Duration, Instant},
 };
@@ -14,7 +13,7 @@ use std::{
 use clap::Parser;
 use motzkin_trials::{
     Case, Finding, Statistics, compiled, judge, seeded,
-    standalone::{Runner, judge_cases},
+    standalone::{Failure, Runner, judge_cases},
     trace_dependences,
 };
 
@@ -28,13 +27,13 @@ const BATCH: usize = 10;
 #[derive(Parser)]
 enum Trials {
     /// Compare old and new loops in the interpreter
-    Interpret { first_seed: u64, count: u64 },
+    Interpret(Seeds),
     /// Compare dependences with the loads and stores of a run
-    Trace { first_seed: u64, count: u64 },
+    Trace(Seeds),
     /// Compare old and new loops as compiled
     Compile {
-        first_seed: u64,
-        count: u64,
+        #[command(flatten)]
+        seeds: Seeds,
         /// A compiler with its options, such as "gcc -O2 -fopenmp"; there may be several
         #[arg(long, required = true)]
         cc: Vec<String>,
@@ -47,8 +46,8 @@ enum Trials {
     },
     /// Compare the interpreter's results with those of the Rust or the WebAssembly writer
     Write {
-        first_seed: u64,
-        count: u64,
+        #[command(flatten)]
+        seeds: Seeds,
         #[command(flatten)]
         language: Language,
     },
@@ -78,69 +77,108 @@ impl Language {
     }
 }
 
-fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let mut all_is_well = true;
-    match Trials::parse() {
-        Trials::Interpret { first_seed, count } => {
-            let mut statistics = Statistics::default();
-            for seed in (first_seed..).take(count.try_into()?) {
-                let start = Instant::now();
-                for finding in findings(&seeded(seed), &mut statistics) {
-                    all_is_well &= matches!(finding, Finding::Refused(_));
-                    println!("seed {seed}: {finding}");
-                }
-                if start.elapsed() > SLOW {
-                    println!("seed {seed}: slow: {:.0?}", start.elapsed());
-                }
-            }
-            print!("{statistics}");
-        }
-        Trials::Compile { first_seed, count, cc, ir, keep } => {
+/// A run of consecutive seeds.
+#[derive(clap::Args)]
+struct Seeds {
+    first_seed: u64,
+    count: usize,
+}
+
+impl Seeds {
+    fn cases(&self) -> impl Iterator<Item = (u64, Case)> {
+        (self.first_seed..).take(self.count).map(|seed| (seed, seeded(seed)))
+    }
+}
+
+fn main() -> Result<ExitCode, Failure> {
+    let all_is_well = match Trials::parse() {
+        Trials::Interpret(seeds) => interpret(&seeds),
+        Trials::Trace(seeds) => trace(&seeds),
+        Trials::Compile { seeds, cc, ir, keep } => {
             let temporary = tempfile::tempdir()?;
-            let folder = keep.as_deref().unwrap_or(temporary.path());
-            let seeds = (first_seed..).take(count.try_into()?);
-            let cases: Vec<_> = seeds.map(|seed| (seed, seeded(seed))).collect();
-            let optimised = compiled::write(&cases, ir.as_deref(), folder)?;
-            for compiler in &cc {
-                println!("{compiler}");
-                all_is_well &= compiled::run(compiler, optimised, folder)?;
-            }
+            compile(&seeds, &cc, ir.as_deref(), keep.as_deref().unwrap_or(temporary.path()))?
         }
-        Trials::Trace { first_seed, count } => {
-            let mut counts = Vec::new();
-            for seed in (first_seed..).take(count.try_into()?) {
-                match trace_dependences(&seeded(seed)) {
-                    Ok(Some(n_pairs)) => counts.push(n_pairs),
-                    Ok(None) => println!("seed {seed}: no modelled statement runs"),
-                    Err(fault) => {
-                        all_is_well = false;
-                        println!("seed {seed}: WRONG: {fault}");
-                    }
-                }
-            }
-            let n_dependent = counts.iter().filter(|&&n_pairs| n_pairs > 0).count();
-            let (n_traced, n_pairs) = (counts.len(), counts.iter().sum::<usize>());
-            println!(
-                "{n_traced} cases are traced; {n_dependent} have dependences, {n_pairs} pairs in all"
-            );
+        Trials::Write { seeds, language } => write(&seeds, &language.runner())?,
+        Trials::Kernels { kernels, language } => kernels.run(&language.runner()),
+        Trials::Show { seed } => {
+            print!("{}", seeded(seed));
+            true
         }
-        Trials::Write { first_seed, count, language } => {
-            let (runner, seeds) = (language.runner(), (first_seed..).take(count.try_into()?));
-            let cases: Vec<_> = seeds.map(|seed| (seed, seeded(seed))).collect();
-            for (number, batch) in cases.chunks(BATCH).enumerate() {
-                let verdict = judge_cases(batch, &runner, number % 4 != 3)?;
-                all_is_well &= verdict.faults.is_empty();
-                println!("from seed {}: {verdict}", batch[0].0);
-            }
-        }
-        Trials::Kernels { kernels, language } => all_is_well = kernels.run(&language.runner()),
-        Trials::Show { seed } => print!("{}", seeded(seed)),
         Trials::Shrink { seed } => {
             let (case, finding) = shrink(seeded(seed)).ok_or("this seed has no finding")?;
             print!("// {finding}\n{case}");
+            true
+        }
+    };
+    Ok(if all_is_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// A run that compares nothing finds nothing wrong, and must not pass for that.
+fn has_tested(n_comparisons: usize) -> bool {
+    if n_comparisons == 0 {
+        println!("FAILED: nothing was compared");
+    }
+    n_comparisons > 0
+}
+
+fn interpret(seeds: &Seeds) -> bool {
+    let (mut all_is_well, mut statistics) = (true, Statistics::default());
+    for (seed, case) in seeds.cases() {
+        let start = Instant::now();
+        for finding in findings(&case, &mut statistics) {
+            all_is_well &= matches!(finding, Finding::Refused(_));
+            println!("seed {seed}: {finding}");
+        }
+        if start.elapsed() > SLOW {
+            println!("seed {seed}: slow: {:.0?}", start.elapsed());
         }
     }
-    Ok(if all_is_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    print!("{statistics}");
+    all_is_well && has_tested(statistics.count("new loops ran"))
+}
+
+fn trace(seeds: &Seeds) -> bool {
+    let (mut all_is_well, mut counts) = (true, Vec::new());
+    for (seed, case) in seeds.cases() {
+        match trace_dependences(&case) {
+            Ok(Some(n_pairs)) => counts.push(n_pairs),
+            Ok(None) => println!("seed {seed}: no modelled statement runs"),
+            Err(fault) => {
+                all_is_well = false;
+                println!("seed {seed}: WRONG: {fault}");
+            }
+        }
+    }
+    let n_dependent = counts.iter().filter(|&&n_pairs| n_pairs > 0).count();
+    let (n_traced, n_pairs) = (counts.len(), counts.iter().sum::<usize>());
+    println!("{n_traced} cases are traced; {n_dependent} have dependences, {n_pairs} pairs in all");
+    all_is_well && has_tested(n_traced)
+}
+
+fn compile(
+    seeds: &Seeds,
+    compilers: &[String],
+    front_end: Option<&str>,
+    folder: &Path,
+) -> Result<bool, Failure> {
+    let optimised = compiled::write(&Vec::from_iter(seeds.cases()), front_end, folder)?;
+    let mut all_is_well = true;
+    for compiler in compilers {
+        println!("{compiler}");
+        all_is_well &= compiled::run(compiler, optimised, folder)?;
+    }
+    Ok(all_is_well)
+}
+
+fn write(seeds: &Seeds, runner: &Runner) -> Result<bool, Failure> {
+    let (mut all_is_well, mut n_same) = (true, 0);
+    for (number, batch) in Vec::from_iter(seeds.cases()).chunks(BATCH).enumerate() {
+        let verdict = judge_cases(batch, runner, number % 4 != 3)?;
+        all_is_well &= verdict.faults.is_empty();
+        n_same += verdict.n_same;
+        println!("from seed {}: {verdict}", batch[0].0);
+    }
+    Ok(all_is_well && has_tested(n_same))
 }
 
 fn findings(case: &Case, statistics: &mut Statistics) -> Vec<Finding> {

@@ -11,7 +11,7 @@ use std::{error::Error, fmt};
 
 use motzkin::{
     Machine, Options,
-    ir::{ExprKind, Scalar, interpret::Value},
+    ir::{Expr, ExprKind, Scalar, Stmt, interpret::Value},
     standalone::{Module, Signature, optimise},
     verify::{Argument, Sample, Trials, are_close, samples},
 };
@@ -141,13 +141,11 @@ fn shares_mutably(signature: &Signature, sample: &Sample) -> bool {
 
 fn tolerance(module: &Module, signature: &Signature) -> f64 {
     let is_exact = |name: &str| EXACT.iter().any(|it| name.trim_end_matches('f') == *it);
-    let is_inexact = module.program().functions[signature.function].body.iter().any(|stmt| {
-        stmt.any(&mut |stmt| {
-            let mut calls = |it: &motzkin::ir::Expr| matches!(&it.kind, ExprKind::Math(call) if !is_exact(&call.name));
-            stmt.exprs().into_iter().any(|expr| expr.any(&mut calls))
-        })
-    });
-    if is_inexact { LIBRARY_TOLERANCE } else { 0.0 }
+    let mut is_inexact =
+        |it: &Expr| matches!(&it.kind, ExprKind::Math(call) if !is_exact(&call.name));
+    let mut has_inexact = |it: &Stmt| it.exprs().into_iter().any(|it| it.any(&mut is_inexact));
+    let body = &module.program().functions[signature.function].body;
+    if body.iter().any(|stmt| stmt.any(&mut has_inexact)) { LIBRARY_TOLERANCE } else { 0.0 }
 }
 
 fn difference(
@@ -163,21 +161,21 @@ fn difference(
     {
         return Some(format!("it returns {:?}, not {expected:?}", wire::decode(result, ty)));
     }
-    sample.after.iter().zip(arrays).enumerate().filter(|(_, (a, b))| a != b).find_map(
-        |(array, (a, b))| {
-            let pointers = wire::pointers_into(array, signature, sample);
-            let pointer = pointers.iter().find(|it| it.is_written).unwrap_or(&pointers[0]);
-            let ty = pointer.element.unwrap_or(Scalar::U8);
-            let value = |bytes: &[u8]| {
-                Value::from_bits(
-                    bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
-                    ty,
-                )
-            };
-            let size = ty.bytes() as usize;
-            let mut pairs = a.chunks(size).map(value).zip(b.chunks(size).map(value)).enumerate();
-            let (index, (expected, found)) = pairs.find(|(_, (a, b))| differs(*a, *b))?;
-            Some(format!("element {index} of `{}` is {found:?}, not {expected:?}", pointer.name))
-        },
-    )
+    if !sample.after.iter().map(Vec::len).eq(arrays.iter().map(Vec::len)) {
+        return Some("the arrays come back with other sizes".into());
+    }
+    let mut unequal = sample.after.iter().zip(arrays).enumerate().filter(|(_, (a, b))| a != b);
+    unequal.find_map(|(array, (expected, found))| {
+        let pointers = wire::pointers_into(array, signature, sample);
+        let pointer = pointers.iter().find(|it| it.is_written).unwrap_or(&pointers[0]);
+        let ty = pointer.element.unwrap_or(Scalar::U8);
+        let mut pairs = elements(expected, ty).zip(elements(found, ty)).enumerate();
+        let (index, (expected, found)) = pairs.find(|&(_, (a, b))| differs(a, b))?;
+        Some(format!("element {index} of `{}` is {found:?}, not {expected:?}", pointer.name))
+    })
+}
+
+fn elements(array: &[u8], ty: Scalar) -> impl Iterator<Item = Value> {
+    let bits = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    array.chunks(ty.bytes() as usize).map(move |bytes| Value::from_bits(bits(bytes), ty))
 }
