@@ -9,7 +9,7 @@ const QUIET = ["--disable-background-networking", "--disable-component-update", 
 
 /** The browser that `CHROMIUM` names, or else one on the PATH, or else Google Chrome. */
 export function launch() {
-  const folders = process.env.PATH.split(delimiter);
+  const folders = (process.env.PATH ?? "").split(delimiter);
   const found = NAMES.flatMap((name) => folders.map((it) => join(it, name))).find(existsSync);
   const executablePath = process.env.CHROMIUM || found;
   return chromium.launch({

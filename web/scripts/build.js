@@ -33,25 +33,33 @@ const env = wasmEnvironment();
 
 for (const folder of ["dist", "site"]) rmSync(folder, { recursive: true, force: true });
 for (const folder of ["build", "dist", "site"]) mkdirSync(folder, { recursive: true });
-const [[whole, playground], [sets], [bare]] = await Promise.all([
+const [large, small, bare] = await Promise.all([
   compile(isQuick ? "quick" : "release", ["motzkin-web", "motzkin-playground"]),
   compile(isQuick ? "quick" : "small", ["motzkin-sets"]),
   compile("bare", ["motzkin-bare"]),
   execute("cargo", ["build", "-p", "motzkin-bindgen", "--target-dir", "target/host"]),
 ]);
-cpSync(bare, "build/bare.wasm");
-await Promise.all([buildEntry("index", whole), buildEntry("sets", sets), buildSite(playground)]);
+cpSync(join(bare, "motzkin_bare.wasm"), "build/bare.wasm");
+await Promise.all([
+  buildEntry("index", join(large, "motzkin_web.wasm")),
+  buildEntry("sets", join(small, "motzkin_sets.wasm")),
+  buildSite(join(large, "motzkin_playground.wasm")),
+]);
 await execute(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.package.json"]);
 for (const licence of ["LICENSE-APACHE", "LICENSE-MIT"]) cpSync(join("..", licence), licence);
 
 async function installTools() {
-  const [installed, time] = ["node_modules/.package-lock.json", (file) => statSync(file).mtimeMs];
-  if (existsSync(installed) && time(installed) >= time("package-lock.json")) return;
+  const installed = statSync("node_modules/.package-lock.json", { throwIfNoEntry: false });
+  if (installed && installed.mtimeMs >= statSync("package-lock.json").mtimeMs) return;
   const options = ["--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--no-dry-run"];
   await execute("npm", ["ci", ...options], { shell: process.platform === "win32" });
 }
 
-/** Builds crates, and returns the paths of their modules. */
+/**
+ * Builds crates, and returns the folder of their modules.
+ * @param {string} profile
+ * @param {string[]} crates
+ */
 async function compile(profile, crates) {
   const command = ["build", ...crates.flatMap((name) => ["-p", name])];
   command.push("--target", TARGET, "--target-dir", "target", "--profile", profile);
@@ -59,10 +67,15 @@ async function compile(profile, crates) {
     command.push("--config", ".cargo/compact.toml");
     await execute("cargo", command, { env: { ...env, RUSTC_BOOTSTRAP: "1" } });
   } else await execute("cargo", command, { env });
-  return crates.map((name) => join("target", TARGET, profile, `${name.replace("-", "_")}.wasm`));
+  return join("target", TARGET, profile);
 }
 
-/** Puts bindings in `build/NAME`, with the finished `module.wasm`, unless they are up to date. */
+/**
+ * Puts bindings in `build/NAME`, with the finished `module.wasm`, unless they are up to date.
+ * @param {string} name
+ * @param {string} compiled
+ * @param {{ shrink: boolean }} options
+ */
 async function bind(name, compiled, { shrink }) {
   const [folder, tool] = [`build/${name}`, "target/host/debug/motzkin-bindgen"];
   const [bound, finished] = [`${folder}/bindings_bg.wasm`, `${folder}/module.wasm`];
@@ -93,7 +106,12 @@ async function bind(name, compiled, { shrink }) {
   return finished;
 }
 
-/** Bundles `entryPoints` for the module `NAME.wasm`, which will stand beside them. */
+/**
+ * Bundles `entryPoints` for the module `NAME.wasm`, which will stand beside them.
+ * @param {string} name
+ * @param {string[]} entryPoints
+ * @param {import("esbuild").BuildOptions} options
+ */
 function bundle(name, entryPoints, options) {
   return esbuild.build({
     entryPoints,
@@ -107,6 +125,10 @@ function bundle(name, entryPoints, options) {
   });
 }
 
+/**
+ * @param {string} name
+ * @param {string} compiled
+ */
 async function buildEntry(name, compiled) {
   cpSync(await bind(name, compiled, { shrink: !isQuick }), `dist/${name}.wasm`);
   await bundle(name, [`src/${name}.ts`], { outdir: "dist" });
@@ -114,6 +136,7 @@ async function buildEntry(name, compiled) {
   console.error(`dist/${name}.wasm: ${sizes[0]} bytes gzipped, and ${sizes[1]} of JavaScript`);
 }
 
+/** @param {string} compiled */
 async function buildSite(compiled) {
   cpSync(await bind("playground", compiled, { shrink: false }), "site/playground.wasm");
   const files = [
@@ -125,6 +148,7 @@ async function buildSite(compiled) {
     "style.css",
     "icon.svg",
   ];
+  /** @type {Record<string, import("esbuild").Loader>} */
   const loader = { ".html": "copy", ".svg": "copy", ".c": "text", ".isl": "text" };
   const entryPoints = files.map((file) => `playground/${file}`);
   await bundle("playground", entryPoints, { outdir: "site", minify: true, loader });

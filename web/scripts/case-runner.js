@@ -3,7 +3,12 @@
 // A time is that of the whole call from JavaScript, with the packing of its result.
 
 import { createInterface } from "node:readline";
-import * as motzkin from "../dist/index.js";
+import * as motzkin from "motzkin";
+
+/**
+ * The types of an operation's operands are those that its case names.
+ * @typedef {(...operands: any[]) => any} Operation
+ */
 
 const MIN_REPETITIONS = 3;
 const MAX_REPETITIONS = 9;
@@ -12,6 +17,7 @@ const ENOUGH = 50;
 /** or after the least number of repetitions once this many have passed. */
 const PATIENCE = 5;
 
+/** @type {Record<string, (text: string) => unknown>} */
 const READERS = {
   set: (text) => new motzkin.IntSet(text),
   map: (text) => new motzkin.IntMap(text),
@@ -24,7 +30,10 @@ const READERS = {
   options: scheduleOptions,
 };
 
-/** The operations that are no method of the same name. */
+/**
+ * The operations that are no method of the same name.
+ * @type {Record<string, Operation>}
+ */
 const CALLS = {
   lexmin_pw_multi_aff: (x) => x.lexminFunction(),
   lexmax_pw_multi_aff: (x) => x.lexmaxFunction(),
@@ -37,9 +46,13 @@ const CALLS = {
   generate_ast: (order, context, options) => motzkin.generateAst(order, { context, options }),
 };
 
+/** @param {bigint | number | undefined} value */
 const optimum = (value) => String(value ?? "NaN").replace("Infinity", "infty");
 
-/** The answers that are not printed by `String`. */
+/**
+ * The answers that are not printed by `String`.
+ * @type {Record<string, (answer: any) => string>}
+ */
 const WRITERS = {
   min_val: optimum,
   max_val: optimum,
@@ -49,9 +62,13 @@ const WRITERS = {
   compute_schedule: (tree) => tree.toLine(),
 };
 
-/** The counterparts of isl's options. Those that ask for what the defaults do anyway are ignored. */
+/**
+ * The counterparts of isl's options. Those that ask for what the defaults do anyway are ignored.
+ * @param {string} text
+ */
 function scheduleOptions(text) {
   const given = Object.fromEntries(text.split(/\s+/).map((setting) => setting.split("=")));
+  /** @param {string | undefined} value */
   const limit = (value) => (value === undefined || value === "-1" ? undefined : Number(value));
   const algorithm = given.outer_coincidence === "1" ? "outer-coincidence" : "pluto";
   return {
@@ -62,14 +79,25 @@ function scheduleOptions(text) {
   };
 }
 
-/** The answer, and the best time of the call on newly parsed arguments. */
+/** @param {{ type: string, text: string }} argument */
+function read({ type, text }) {
+  const reader = READERS[type];
+  if (!reader) throw new Error(`unknown type ${type}`);
+  return reader(text);
+}
+
+/**
+ * The answer, and the best time of the call on newly parsed arguments.
+ * @param {{ op: string, args: { type: string, text: string }[] }} request
+ */
 function measure({ op, args }) {
   const method = op.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+  /** @type {Operation} */
   const call = CALLS[op] ?? ((x, a, b, c) => x[method](a, b, c));
   const begun = performance.now();
   let [best, spent] = [Infinity, 0];
   for (let repetitions = 1; ; repetitions++) {
-    const operands = args.map(({ type, text }) => READERS[type](text));
+    const operands = args.map(read);
     const start = performance.now();
     const result = call(...operands);
     const end = performance.now();
@@ -87,7 +115,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   try {
     response = measure(request);
   } catch (error) {
-    response = { error: error.message };
+    response = { error: error instanceof Error ? error.message : String(error) };
   }
   console.log(JSON.stringify({ id: request.id, ...response }));
 }

@@ -4,12 +4,18 @@ import { createServer } from "node:http";
 import { fileURLToPath } from "node:url";
 import sirv from "sirv";
 
-/** Serves `folder` on `port`, or on any free one for 0. Resolves to the server and its address. */
+/**
+ * Serves `folder` on `port`, or on any free one for 0. Resolves to the server and its address.
+ * @param {URL} folder
+ * @param {number} port
+ * @returns {Promise<{ server: import("node:http").Server, url: string }>}
+ */
 export function serve(folder, port) {
   const server = createServer(sirv(fileURLToPath(folder), { dev: true }));
   return new Promise((resolve, reject) => {
     server.on("error", reject).listen(port, "127.0.0.1", () => {
-      resolve({ server, url: `http://127.0.0.1:${server.address().port}/` });
+      const address = /** @type {import("node:net").AddressInfo} */ (server.address());
+      resolve({ server, url: `http://127.0.0.1:${address.port}/` });
     });
   });
 }

@@ -10,7 +10,12 @@ export const TARGET = "wasm32-unknown-unknown";
 
 const CONDA_PACKAGES = ["rust=1.96", "rust-src=1.96", `rust-std-${TARGET}=1.96`];
 
-/** Runs a command with its output shown, and throws if it fails. */
+/**
+ * Runs a command with its output shown, and throws if it fails.
+ * @param {string} command
+ * @param {string[]} args
+ * @param {import("node:child_process").SpawnOptions} options
+ */
 export async function execute(command, args, options = {}) {
   const [status] = await once(spawn(command, args, { stdio: "inherit", ...options }), "exit");
   if (status !== 0) throw new Error(`${command} ${args.join(" ")} failed`);
@@ -21,6 +26,7 @@ export function wasmEnvironment() {
   const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
   const prefix = join(cache, "motzkin-ci", "wasm");
   const conda = { ...process.env, PATH: join(prefix, "bin") + delimiter + process.env.PATH };
+  /** @type {(command: string, ...args: string[]) => boolean} */
   const attempt = (command, ...args) => spawnSync(command, args, { timeout: 600_000 }).status === 0;
 
   if (hasTarget(process.env)) return process.env;
@@ -35,6 +41,7 @@ export function wasmEnvironment() {
   process.exit(1);
 }
 
+/** @param {NodeJS.ProcessEnv} env */
 function hasTarget(env) {
   const asked = ["--print", "target-libdir", "--target", TARGET];
   const { status, stdout } = spawnSync("rustc", asked, { env, encoding: "utf8" });

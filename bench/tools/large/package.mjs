@@ -4,21 +4,23 @@
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
-const [module, workload, file] = process.argv.slice(2);
-const motzkin = await import(pathToFileURL(module));
+const [module = "", workload = "", file = ""] = process.argv.slice(2);
+/** @type {typeof import("motzkin")} */
+const motzkin = await import(pathToFileURL(module).href);
 const text = readFileSync(file, "utf8");
 
 /** The values of a file whose lines are `key: "value"`. */
-const values = () => text.trim().split("\n").map((line) => line.split('"')[1]);
+const values = () => Array.from(text.matchAll(/"(.*)"/g), ([, value]) => value);
 
+/** @type {Record<string, () => unknown>} */
 const WORKLOADS = {
   optimize: () => motzkin.optimize(text),
   flow() {
-    const [sink, mustSource, schedule] = values();
+    const [sink = "", mustSource = "", schedule = ""] = values();
     return `${motzkin.computeFlow({ sink, mustSource, schedule }).dependences}`;
   },
   schedule() {
-    const [domain, validity] = values();
+    const [domain = "", validity = ""] = values();
     return `${motzkin.computeSchedule({ domain, validity })}`;
   },
   ast: () => motzkin.generateAst(new motzkin.Schedule(text)).root,
@@ -29,9 +31,13 @@ const WORKLOADS = {
   },
   union() {
     let all = new motzkin.IntSet("{ [i] : false }");
-    for (let k = 0; k < Number(text); k++) all = all.union(`{ [i] : ${3 * k} <= i <= ${3 * k + 1} }`);
+    for (let k = 0; k < Number(text); k++) {
+      all = all.union(`{ [i] : ${3 * k} <= i <= ${3 * k + 1} }`);
+    }
     return all.count();
   },
 };
 
-WORKLOADS[workload]();
+const run = WORKLOADS[workload];
+if (!run) throw new Error(`no workload is called ${workload}`);
+run();

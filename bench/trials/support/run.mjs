@@ -5,28 +5,60 @@ import { readFileSync, writeFileSync } from "node:fs";
 /** A call is repeated until it has taken this long, and its best time counts. */
 const [LEAST_TIMED_SECONDS, ENOUGH_SECONDS, MAX_RUNS] = [0.001, 0.5, 5];
 
+/** The kinds of argument, apart from a number. */
+const [LONG, POINTER] = [1n, 2n];
+
 const names = process.argv.slice(2);
-const { instance } = await WebAssembly.instantiate(readFileSync("module.wasm"), { math: Math });
-const { memory, __allocate, __release } = instance.exports;
+const imports = { math: /** @type {WebAssembly.ModuleImports} */ (Object(Math)) };
+const { instance } = await WebAssembly.instantiate(readFileSync("module.wasm"), imports);
+const memory = /** @type {WebAssembly.Memory} */ (instance.exports.memory);
+const [allocate, release] = [exported("__allocate"), exported("__release")];
 const input = readFileSync("calls");
+/** @type {Uint8Array[]} */
 const output = [];
 let at = 0;
 
-const word = () => input.readBigInt64LE((at += 8) - 8);
-const list = (item) => Array.from({ length: Number(word()) }, item);
-const padded = (length) => Math.ceil(length / 8) * 8;
-const asNumber = (bits) => new Float64Array(BigInt64Array.of(bits).buffer)[0];
-const asWord = (value) =>
-  new Uint8Array((typeof value === "bigint" ? BigInt64Array : Float64Array).of(value).buffer);
+while (at < input.length) answer();
+writeFileSync("outcomes", Buffer.concat(output));
 
-function bytes() {
-  const length = Number(word());
-  at += padded(length);
-  return input.subarray(at - padded(length)).subarray(0, length);
+/** Reads one call, runs it, and writes its outcome. */
+function answer() {
+  const run = exported(names[Number(word())] ?? "");
+  const first = allocate(0);
+  const arrays = list(bytes).map((data) => ({ data, address: allocate(data.length) >>> 0 }));
+  const values = list(() => argument(arrays.map((it) => it.address)));
+  /** @param {{ data: Uint8Array, address: number }} array */
+  const view = ({ data, address }) => new Uint8Array(memory.buffer, address, data.length);
+  let [result, message] = [0, ""];
+  const times = [];
+  try {
+    do {
+      for (const array of arrays) view(array).set(array.data);
+      const start = processorSeconds();
+      result = run(...values) ?? 0;
+      times.push(processorSeconds() - start);
+    } while (needsAnotherRun(times));
+  } catch (error) {
+    message = String(error);
+  }
+  output.push(asWord(result), asWord(Math.min(...times)), asWord(BigInt(arrays.length)));
+  for (const array of arrays) putBytes(view(array).slice());
+  putBytes(Buffer.from(message));
+  release(first);
 }
 
-function putBytes(data) {
-  output.push(asWord(BigInt(data.length)), data, new Uint8Array(padded(data.length) - data.length));
+/** @param {string} name */
+function exported(name) {
+  const found = instance.exports[name];
+  if (typeof found !== "function") throw new Error(`the module has no function ${name}`);
+  return found;
+}
+
+/** @param {number[]} times */
+function needsAnotherRun(times) {
+  const [length, first] = [times.length, times[0] ?? 0];
+  const isShort = length < 2 || length * first < ENOUGH_SECONDS;
+  return first > LEAST_TIMED_SECONDS && length < MAX_RUNS && isShort;
 }
 
 function processorSeconds() {
@@ -34,34 +66,45 @@ function processorSeconds() {
   return (user + system) / 1e6;
 }
 
-while (at < input.length) {
-  const run = instance.exports[names[Number(word())]];
-  const arrays = list(bytes);
-  const first = __allocate(0);
-  const addresses = arrays.map((array) => __allocate(array.length) >>> 0);
-  const view = (i) => new Uint8Array(memory.buffer, addresses[i], arrays[i].length);
-  const values = list(() => {
-    const [kind, value, offset] = [word(), word(), word()];
-    return kind === 2n ? addresses[value] + Number(offset) : kind === 1n ? value : asNumber(value);
-  });
-  let [result, message, times] = [0, "", []];
-  try {
-    do {
-      arrays.forEach((array, i) => view(i).set(array));
-      const start = processorSeconds();
-      result = run(...values) ?? 0;
-      times.push(processorSeconds() - start);
-    } while (
-      times[0] > LEAST_TIMED_SECONDS &&
-      times.length < MAX_RUNS &&
-      (times.length < 2 || times.length * times[0] < ENOUGH_SECONDS)
-    );
-  } catch (error) {
-    message = String(error);
-  }
-  output.push(asWord(result), asWord(Math.min(...times)), asWord(BigInt(arrays.length)));
-  arrays.forEach((_, i) => putBytes(view(i).slice()));
-  putBytes(Buffer.from(message));
-  __release(first);
+function word() {
+  at += 8;
+  return input.readBigInt64LE(at - 8);
 }
-writeFileSync("outcomes", Buffer.concat(output));
+
+/**
+ * @template T
+ * @param {() => T} item
+ */
+function list(item) {
+  return Array.from({ length: Number(word()) }, item);
+}
+
+function bytes() {
+  const length = Number(word());
+  const data = input.subarray(at, at + length);
+  at += length + padding(length);
+  return data;
+}
+
+/** @param {number[]} addresses */
+function argument(addresses) {
+  const [kind, value, offset] = [word(), word(), word()];
+  if (kind === POINTER) return Number(addresses[Number(value)]) + Number(offset);
+  return kind === LONG ? value : new Float64Array(BigInt64Array.of(value).buffer)[0];
+}
+
+/** @param {number} length */
+function padding(length) {
+  return (8 - (length % 8)) % 8;
+}
+
+/** @param {number | bigint} value */
+function asWord(value) {
+  const array = typeof value === "bigint" ? BigInt64Array.of(value) : Float64Array.of(value);
+  return new Uint8Array(array.buffer);
+}
+
+/** @param {Uint8Array} data */
+function putBytes(data) {
+  output.push(asWord(BigInt(data.length)), data, new Uint8Array(padding(data.length)));
+}
