@@ -39,24 +39,40 @@ def schedule_map(count: int) -> str:
 
 
 def jscop(count: int) -> str:
-    def statement(k: int) -> dict:
+    def statement(k: int) -> dict[str, object]:
         accesses = [("read", f"A{k}[j, i]"), ("write", f"A{k + 1}[i, j]")]
         return {
             "name": f"S{k}",
             "domain": f"[n] -> {{ S{k}[i, j] : 0 <= i < n and 0 <= j < n }}",
             "schedule": f"[n] -> {{ S{k}[i, j] -> [{k}, i, j] }}",
-            "accesses": [{"kind": kind, "relation": f"[n] -> {{ S{k}[i, j] -> {to} }}"} for kind, to in accesses],
+            "accesses": [
+                {"kind": kind, "relation": f"[n] -> {{ S{k}[i, j] -> {to} }}"}
+                for kind, to in accesses
+            ],
         }
 
-    return json.dumps({"name": "chain", "context": "[n] -> { : }", "statements": list(map(statement, range(count)))})
+    return json.dumps(
+        {
+            "name": "chain",
+            "context": "[n] -> { : }",
+            "statements": list(map(statement, range(count))),
+        }
+    )
 
 
 def statements(count: int) -> str:
-    return "".join(f"s{k} := lexmin {{ [i, j] : 3i + 5j >= {k} and 0 <= i <= j }}; s{k};\n" for k in range(count))
+    return "".join(
+        f"s{k} := lexmin {{ [i, j] : 3i + 5j >= {k} and 0 <= i <= j }}; s{k};\n"
+        for k in range(count)
+    )
 
 
 def growing_union(count: int) -> str:
-    return "u := { };\n" + "".join(f"u := u + {{ [i] : {3 * k} <= i <= {3 * k + 1} }};\n" for k in range(count)) + "card u;"
+    return (
+        "u := { };\n"
+        + "".join(f"u := u + {{ [i] : {3 * k} <= i <= {3 * k + 1} }};\n" for k in range(count))
+        + "card u;"
+    )
 
 
 def many_spaces(count: int) -> str:

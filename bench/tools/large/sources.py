@@ -5,8 +5,10 @@ from collections.abc import Callable
 SIGNATURE = "(int n, int m, double a[restrict][m], double b[restrict][m], double c[restrict][m])"
 NESTS = [
     "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) a[i][j] += K * b[i][j];",
-    "for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) for (int k = 0; k < m; k++)"
-    " c[i][j] += K * a[i][k] * b[k][j];",
+    (
+        "for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) for (int k = 0; k < m; k++)"
+        " c[i][j] += K * a[i][k] * b[k][j];"
+    ),
     "for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) a[i][j] = K * (a[i - 1][j] + a[i][j - 1]);",
     "for (int i = 0; i < n; i++) { double s = K; for (int j = 0; j < m; j++) s += a[i][j]; b[0][i] = s; }",
 ]
@@ -53,6 +55,7 @@ def guarded(count: int) -> str:
 
 def skewed(count: int) -> str:
     """Dependences that need integer programming, between all pairs of statements."""
+
     def element(k: int) -> str:
         return f"a[{k % 7 + 2} * i + {k % 5 + 3} * j + {k % 11} * l][{k % 3 + 5} * j + {k % 13} * l + i]"
 
@@ -113,7 +116,9 @@ def macro_nests(count: int) -> str:
 
 
 def table(count: int) -> str:
-    return "const int table[] = {" + "".join(f"{k},\n" for k in range(count)) + "};\n" + many_nests(1)
+    return (
+        "const int table[] = {" + "".join(f"{k},\n" for k in range(count)) + "};\n" + many_nests(1)
+    )
 
 
 def llvm_nests(count: int) -> str:
@@ -160,8 +165,12 @@ CONTRIVED: dict[str, Callable[[], str]] = {
     "60-deep": lambda: deep(60),
     "5000-deep": lambda: deep(5000),
     "long-sum": lambda: long_body(1, lambda _: "a[i][j] = " + " + ".join(["b[i][j]"] * 380) + ";"),
-    "long-chain": lambda: long_body(1, lambda _: "double s = 0;" + "s = s * 3 + b[i][j];" * 200 + "a[i][j] = s;"),
-    "else-ifs": lambda: long_body(120, lambda k: f"{'else' * (k > 0)} if (i == {k}) a[i][j] = {k};"),
+    "long-chain": lambda: long_body(
+        1, lambda _: "double s = 0;" + "s = s * 3 + b[i][j];" * 200 + "a[i][j] = s;"
+    ),
+    "else-ifs": lambda: long_body(
+        120, lambda k: f"{'else' * (k > 0)} if (i == {k}) a[i][j] = {k};"
+    ),
     "12-moduli": lambda: guarded(12),
     "6-moduli": lambda: guarded(6),
     "4-skewed": lambda: skewed(4),
