@@ -110,25 +110,32 @@ impl Verdict {
     }
 }
 
+/// A [`Rewrite`] without its code, which is large and is not needed once it is printed.
+struct Change {
+    plan: Optimised,
+    dropped: Option<Unchanged>,
+}
+
 /// Optimises the file, and says what became of each nest.
 pub fn explain(source: &impl Source, options: &Options) -> Explained {
     let candidates = candidates(source, options);
     let step = |region: &Region, options: &Options| {
-        let rewrite = rewrite(region, options)?;
-        Ok((source.render(&rewrite.replacement).map_err(Unchanged::NotWritable)?, rewrite))
+        let Rewrite { plan, replacement, dropped } = rewrite(region, options)?;
+        let splice = source.render(&replacement).map_err(Unchanged::NotWritable)?;
+        Ok((splice, Change { plan, dropped }))
     };
     let (mut splices, mut outcomes) = (Vec::new(), Vec::new());
     let attempts = attempt_each(source.program(), &candidates, step, |it| &it.1.plan);
     for (candidate, attempt) in candidates.iter().zip(attempts) {
-        let outcome = attempt.map(|(splice, rewrite)| {
+        let outcome = attempt.map(|(splice, change)| {
             splices.push(splice);
-            rewrite
+            change
         });
         outcomes.push((candidate, outcome));
     }
     let loops = Loops::of(source.program());
     let mut nests = without_repeats(each(&outcomes, |(candidate, outcome)| match outcome {
-        Ok(rewrite) => (candidate.span, rewritten(source, candidate, rewrite)),
+        Ok(change) => (candidate.span, rewritten(source, candidate, change)),
         Err(why) => (candidate.span, left_alone(source, &loops, candidate, why)),
     }));
     nests.extend(source.unread().into_iter().map(not_read));
@@ -175,8 +182,8 @@ impl Explanation {
     }
 }
 
-fn rewritten(source: &impl Source, candidate: &Candidate, rewrite: &Rewrite) -> Explanation {
-    let Optimised { steps, estimated_gain, hints, .. } = &rewrite.plan;
+fn rewritten(source: &impl Source, candidate: &Candidate, change: &Change) -> Explanation {
+    let Optimised { steps, estimated_gain, hints, .. } = &change.plan;
     let mut steps: Vec<Action> =
         steps.iter().map(|&step| Action { what: step.to_string(), why: purpose(step) }).collect();
     if steps.is_empty() {
@@ -184,7 +191,7 @@ fn rewritten(source: &impl Source, candidate: &Candidate, rewrite: &Rewrite) -> 
         steps.push(Action { what: "loops reordered".into(), why });
     }
     let summary = steps.iter().map(|step| step.what.as_str()).collect::<Vec<_>>().join(", ");
-    let dropped = rewrite.dropped.iter().map(|why| format!("a bolder plan was dropped: {why}"));
+    let dropped = change.dropped.iter().map(|why| format!("a bolder plan was dropped: {why}"));
     let checks = candidate.region().map(|region| checks::of(source, region, hints));
     let nest = Excerpt::of(source, candidate.span);
     Explanation {
