@@ -290,6 +290,21 @@ fn nests_in_headers_are_rewritten_under_their_own_names() {
 }
 
 #[test]
+fn a_function_behind_an_include_guard_is_inlined_from_a_pasted_header() {
+    let Some(compiler) = compilers().pop() else { return };
+    let folder = folder_with(
+        "k.c",
+        "#include \"sum.h\"
+        void f(int n, double *a, double *y) { for (int i = 0; i < n; i++) y[i] = sum(n, a + i); }",
+    );
+    let header = "/* Sums. */\n#ifndef SUM_H\n#define SUM_H
+        static double sum(int n, double *a) { double s = 0; while (n--) s += *a++; return s; }\n#endif";
+    fs::write(folder.path().join("sum.h"), header).unwrap();
+    printed(&folder, &format!("cc --always --report log {compiler} -O2 -c k.c"));
+    assert_eq!(reported(&folder), ["rewritten", "rewritten"]);
+}
+
+#[test]
 fn a_store_may_change_a_bound_of_another_type_without_strict_aliasing() {
     let Some(compiler) = compilers().pop() else { return };
     let source = "void f(double *a, int *n, int *m) { for (int i = 0; i < 9; i++) { a[i] = 0;

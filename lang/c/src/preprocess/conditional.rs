@@ -54,7 +54,8 @@ impl Preprocessor<'_> {
             }
             _ => None,
         };
-        let guard = tested.filter(|_| span.file != 0 && self.file().first_token == span.start);
+        let is_header = span.file != 0 || self.sources[0].is_pasted;
+        let guard = tested.filter(|_| is_header && self.file().first_token == span.start);
         self.conditionals.push(Conditional {
             span,
             decided: false,

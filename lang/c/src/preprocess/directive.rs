@@ -59,6 +59,9 @@ impl Preprocessor<'_> {
         let number = number.ok_or_else(|| malformed("the directive needs a line number", span))?;
         let line = self.sources[span.file as usize].line_before(span.end).0 + 1;
         self.trace.renumberings.push(Renumbering { file: span.file, line, number, name });
+        if number == 1 && self.sources[span.file as usize].is_pasted {
+            self.file().first_token = self.peek().span.start;
+        }
         Ok(())
     }
 

@@ -19,7 +19,7 @@ use crate::{
 pub(super) struct Inclusion {
     pub lexer: Lexer,
     pub trusted: bool,
-    /// The offset of its first token.
+    /// The offset of its first token, or of that of the last header that is pasted into it.
     pub first_token: u32,
     /// How many conditionals were open before it.
     pub n_outer_conditionals: usize,
