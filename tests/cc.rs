@@ -271,9 +271,9 @@ fn nests_in_headers_are_rewritten_under_their_own_names() {
         let object = bytes(&folder, "ours");
         assert!(has(&object, "mz_done") && !has(&object, "motzkin-") && !has(&object, "/./"));
         let report: Value = serde_json::from_str(&content(&folder, "log")).unwrap();
-        let places = [("include/once.h", 3), ("lib/template.h", 4), ("lib/template.h", 4)];
+        let places = [("include/once.h", 3), ("src/lib/template.h", 4), ("src/lib/template.h", 4)];
         for (nest, (file, line)) in report["nests"].as_array().unwrap().iter().zip(places) {
-            assert!(nest["place"]["file"].as_str().unwrap().ends_with(file), "{nest}");
+            assert_eq!(nest["place"]["file"], file);
             assert_eq!(
                 (&nest["place"]["line"], &nest["code"]),
                 (&line.into(), &"rewritten".into())
@@ -302,6 +302,32 @@ fn a_function_behind_an_include_guard_is_inlined_from_a_pasted_header() {
     fs::write(folder.path().join("sum.h"), header).unwrap();
     printed(&folder, &format!("cc --always --report log {compiler} -O2 -c k.c"));
     assert_eq!(reported(&folder), ["rewritten", "rewritten"]);
+}
+
+#[test]
+fn names_and_lines_hold_under_maps_and_after_new_code_that_the_compiler_skips() {
+    let nest = "void NAME(int n, float *a) {
+        for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i * n + j] = i; }\n";
+    let main = format!(
+        "#include <stdio.h>\n#include \"name.h\"\n#if !__has_attribute(cold)\n#include \"nest.h\"\n\
+        #else /* read */\nint first = __LINE__;\n#endif\n#if !__has_attribute(cold)\n{}#endif\n\
+        int main(void) {{ printf(\"%s %d %d\", name, first, __LINE__); }}\n{}",
+        nest.replace("NAME", "skipped"),
+        nest.replace("NAME", "compiled"),
+    );
+    for compiler in compilers() {
+        let folder = project(&main);
+        fs::write(folder.path().join("src/nest.h"), nest).unwrap();
+        fs::write(folder.path().join("src/name.h"), "const char *name = __FILE__;\n").unwrap();
+        for map in ["", " -ffile-prefix-map=src/=X/"] {
+            let line = format!("{compiler} -O2 -g{map} src/k.c -o ours");
+            executed(&folder, &line);
+            let expected = executed(&folder, "ours");
+            printed(&folder, &format!("cc --always {line}"));
+            assert!(has(&bytes(&folder, "ours"), "mz_done") && expected.ends_with(" 6 12"));
+            assert_eq!(executed(&folder, "ours"), expected, "{line}");
+        }
+    }
 }
 
 #[test]
@@ -363,6 +389,38 @@ fn a_later_macro_may_read_what_the_nest_has_left() {
     let hooked = source.replace("AFTER;", "");
     assert_prints(&hooked, r#"-DHOOK=printf("%d,",last)"#, "16,2");
     assert_prints(source, r#"-DAFTER=printf("%d,",last)"#, "16,2");
+}
+
+#[test]
+fn a_later_option_may_put_a_member_into_padding() {
+    let source = r#"#include <stdio.h>
+        struct cell { char kind;
+        #ifdef TAG
+          char tag;
+        #endif
+          int value; };
+        int main(int n, char **words) {
+          static int a[16];
+          for (int i = 0; i < 16; i++) { struct cell c = {n, 5}; a[i] += c.value + c.kind; }
+          printf("%d", a[1]);
+        }"#;
+    assert_prints(source, "-O2", "6");
+    assert_prints(source, "-DTAG", "1");
+}
+
+#[test]
+fn the_value_of_a_structures_assignment_outlasts_a_call_that_changes_its_target() {
+    let source = r#"#include <stdio.h>
+        struct pair { int x, y; };
+        static int clear(struct pair *p) { p->x = 0; return 0; }
+        static int first(struct pair p, int more) { return p.x + more; }
+        int main(int n, char **words) {
+          static int a[16];
+          struct pair s = {n, n}, t = s;
+          for (int i = 0; i < 16; i++) a[i] += first(t = s, clear(&t));
+          printf("%d", a[1]);
+        }"#;
+    assert_prints(source, "-O2", "1");
 }
 
 #[test]

@@ -98,6 +98,7 @@ fn a_small_structure_is_a_value() {
     }
     assert_eq!(with("struct pair *p = &(struct pair){1, 2}; b[j] = p->re;"), ["unsupported"]);
     assert_eq!(with("struct pair p[2] = {1, 2, 3, 4}; b[j] = p[1].re;"), ["unsupported"]);
+    assert_eq!(with("int none[2048][2048][2048][0] = {};"), ["unsupported"]);
 }
 
 #[test]

@@ -33,6 +33,14 @@ void spread(unsigned n, unsigned m, const float *weights, float *y) {
         for (unsigned j = 0; j < m; j++) y[j * n + i] += 1;
 }
 
+struct pair { float first, second; };
+
+void stripe(int n, int m, const float *weights, struct pair *pairs) {
+  for (int i = 0; i < n; i++)
+    if (weights[i] != 0)
+      for (int j = 0; j < m; j++) pairs[j * n + i].second += 1;
+}
+
 #ifdef DRIVER
 #include "driver.h"
 TRAP(70, 90, 60) {
@@ -48,6 +56,8 @@ TRAP(70, 90, 60) {
   float *weights = floats_in(2 * n * m, 1, 2), *y = floats(n * m);
   RUN(gather(n, m, weights, &(struct vector){m, floats(m)}, y));
   RUN(gather(n, m, floats_in(2 * n, 0, 0), 0, y));
+  RUN(stripe(n, m, weights, floats(2 * n * m)));
+  RUN(stripe(n, m, floats_in(n, 0, 0), 0));
   RUN(spread(n, m, weights, y));
   weights[n / 4 * 2] = 0;
   RUN(spread(n, m, weights, y));

@@ -50,8 +50,11 @@ pub(crate) fn link(
         let unit = read(path, &bytes, &alone)?;
         let first = tree.functions.len() + linked.functions.len();
         let shift = Shift { function: first, file: sources.len() as u32 };
+        let private = unit.private_functions();
         for &name in &wanted {
-            if let Some(callee) = unit.exported(text.symbols.bytes(name)) {
+            let own = unit.text.symbols.find(text.symbols.bytes(name));
+            let exported = own.filter(|own| !private.contains(own));
+            if let Some(callee) = exported.and_then(|own| unit.lowered.callees.get(&own)) {
                 let callee = Callee { id: callee.id + first, ..callee.clone() };
                 linked.callees.entry(name).or_insert(callee);
             }
@@ -82,12 +85,6 @@ fn wanted(tree: &Tree, text: &Text, sources: &[Source]) -> Vec<Symbol> {
 }
 
 impl Unit {
-    /// The function that the linker finds in this file under `name`.
-    fn exported(&self, name: &[u8]) -> Option<&Callee> {
-        let name = self.text.symbols.find(name)?;
-        self.lowered.callees.get(&name).filter(|_| !self.private_functions().contains(&name))
-    }
-
     /// The names of the functions that are declared `static` or `inline`.
     pub(crate) fn private_functions(&self) -> HashSet<Symbol> {
         let is_private = |token: &Token| matches!(token.word(), "static" | "inline");

@@ -17,7 +17,8 @@ use crate::{
 };
 
 /// A header with one of these words may mean something else in a main file.
-const SIGNS_OF_A_FIXED_PLACE: [&str; 3] = ["include_next", "system_header", "__INCLUDE_LEVEL__"];
+const SIGNS_OF_A_FIXED_PLACE: [&str; 4] =
+    ["include_next", "system_header", "__INCLUDE_LEVEL__", "__BASE_FILE__"];
 
 impl Unit {
     /// The unit with the user's headers pasted into its main file, if any has `least_depth` loops
@@ -90,11 +91,16 @@ impl Paster<'_> {
     /// The text of the main file or of an inclusion, with the wanted headers in it.
     fn file(&self, file: u32, inclusion: Option<usize>) -> Option<Vec<u8>> {
         let (source, all) = (&self.unit.sources[file as usize], &self.unit.text.trace.included);
-        let once = inclusion.and_then(|own| all[own].pragma_once);
-        let mut edits: Vec<(Span, Vec<u8>)> = once.map(|it| (it, Vec::new())).into_iter().collect();
+        let mut edits: Vec<(Span, Vec<u8>)> = Vec::new();
         for (position, header) in all.iter().enumerate().filter(|it| it.1.parent == inclusion) {
             edits.extend(self.header(position, source).map(|text| (header.directive, text)));
         }
+        let starts: Vec<u32> = edits.iter().map(|(span, _)| span.start).collect();
+        for end in self.unit.text.trace.ends_of_groups_around(file, &starts) {
+            let marker = line_directive(source.line_before(end).0, &source.path)?;
+            edits.push((Span { file, start: end, end }, [b"\n", &marker[..]].concat()));
+        }
+        edits.extend(inclusion.and_then(|own| all[own].pragma_once).map(|it| (it, Vec::new())));
         edits.sort_by_key(|(span, _)| span.start);
 
         let beside = |name: &str| (self.beside)(&source.path, name);

@@ -18,7 +18,8 @@ pub struct Immovable(&'static str);
 ///
 /// # Errors
 ///
-/// If the file may look for a header beside itself in another way, or numbers its own lines.
+/// If the file may look for a header beside itself in another way, numbers its own lines, or
+/// tells when it was saved.
 pub fn relocate(
     bytes: &[u8],
     beside: impl Fn(&str) -> Option<String>,
@@ -26,6 +27,8 @@ pub fn relocate(
     // The lexer does not know these, and they could hide a directive.
     if [b"??=", b"??/"].iter().any(|it| memchr::memmem::find(bytes, *it).is_some()) {
         return Err(Immovable("a trigraph"));
+    } else if memchr::memmem::find(bytes, b"__TIMESTAMP__").is_some() {
+        return Err(Immovable("`__TIMESTAMP__`"));
     }
     let mut symbols = Symbols::new();
     let mut lexer = Lexer::new(0, &Source::new("".into(), bytes.to_vec(), Origin::User));

@@ -3,6 +3,8 @@
 //! Places are positions in the preprocessed tokens: something `at` a position stands just before
 //! the token there. Only the user's files leave a trace, but for the definitions of macros.
 
+use std::collections::BTreeSet;
+
 use hashbrown::HashSet;
 use motzkin_ir::Span;
 
@@ -29,6 +31,8 @@ pub(crate) struct Trace {
     /// Whether the main file uses `__LINE__`.
     pub uses_line: bool,
     pub renumberings: Vec<Renumbering>,
+    /// From each `#if` to the end of each of its `#elif`, `#else` and `#endif`, in the order of the latter.
+    pub branches: Vec<Span>,
     /// The inclusions of the user's headers, by the main file and by each other.
     pub included: Vec<Included>,
 }
@@ -193,6 +197,16 @@ impl Trace {
     /// The number that a compiler gives to the `line`th line of a file.
     pub fn presumed_line(&self, file: u32, line: u32) -> u32 {
         self.renumbering(file, line).map_or(line, |it| it.number_of(line))
+    }
+
+    /// The ends of the directives that close a group around one of some `offsets` in a file, both in
+    /// order. Lines that are added there count even if a compiler skips them and their `#line`.
+    pub fn ends_of_groups_around(&self, file: u32, offsets: &[u32]) -> BTreeSet<u32> {
+        let holds_one = |branch: &&Span| {
+            let next = offsets.get(offsets.partition_point(|&offset| offset < branch.start));
+            branch.file == file && next.is_some_and(|&offset| offset < branch.end)
+        };
+        self.branches.iter().filter(holds_one).map(|branch| branch.end).collect()
     }
 
     /// The last `#line` before the `line`th line of a file.

@@ -286,6 +286,8 @@ pub(crate) struct Record {
     pub has_anonymous: bool,
     /// None while it is incomplete, or if the reader cannot tell.
     pub layout: Option<Layout>,
+    /// The position of its opening brace.
+    pub opened_at: usize,
     /// The position after its closing brace; 0 until that is read.
     pub complete_at: usize,
     /// A tag, typedef or variable through which C can name it.

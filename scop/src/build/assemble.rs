@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Access, AccessKind, Array, ArrayId, Assumptions, Index, Parameter, Reason, Schedule, Scop,
-    Statement, StatementId, Storage,
+    Statement, StatementId, Step, Storage,
     tree::{Band, Member, Node},
 };
 
@@ -91,7 +91,10 @@ impl Builder<'_> {
                     let address =
                         ExprKind::Address(Box::new(Address { base, subscripts, offset: 0 }));
                     let register =
-                        self.computed(&format!("{name}_base"), Expr::new(address, Scalar::Pointer));
+                        self.symbols.named_register(&format!("{name}_base"), Scalar::Pointer);
+                    self.check
+                        .last
+                        .push(Step::Compute(register, Expr::new(address, Scalar::Pointer)));
                     base = Expr::var(register, Scalar::Pointer);
                 }
                 let hint = format!("{name}_stride");

@@ -40,8 +40,8 @@ pub(super) struct Check {
     applied: BTreeSet<usize>,
     /// The steps that need the final parameters, and follow their tests.
     pub later: Vec<Step>,
-    /// The last step, if there are branches to inspect.
-    pub inspection: Option<Step>,
+    /// Any inspection, and then what moves a pointer that the source may not have used without it.
+    pub last: Vec<Step>,
     /// The loads that the check makes, each with the input that it is for.
     pub preloads: Vec<(Atom, Reference)>,
     /// What the check evaluates that can fault.
@@ -186,7 +186,7 @@ impl Builder<'_> {
         let mut steps: Vec<Step> = copies.collect();
         let tests = self.tests()?;
         steps.extend(self.check.inputs.drain(..).chain(tests).chain(self.check.later.drain(..)));
-        steps.extend(self.check.inspection.take());
+        steps.append(&mut self.check.last);
 
         let signs = self.symbols.parameters.iter().enumerate();
         let signs = signs

@@ -45,11 +45,11 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn nodes(&mut self, nodes: &'a [Node], scope: ScopeId) -> Result<()> {
-        (0..nodes.len()).try_for_each(|last| self.last_of(&nodes[..=last], scope))
+        (0..nodes.len()).try_for_each(|last| self.walk_last(&nodes[..=last], scope))
     }
 
     /// Walks one node, which is given with those before it in its block.
-    fn last_of(&mut self, nodes: &'a [Node], scope: ScopeId) -> Result<()> {
+    fn walk_last(&mut self, nodes: &'a [Node], scope: ScopeId) -> Result<()> {
         let node = &nodes[nodes.len() - 1];
         match node {
             Node::Simple(Stmt { kind: StmtKind::Declare(_), .. }) => Ok(()),

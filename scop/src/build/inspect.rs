@@ -5,7 +5,7 @@
 //! can make all tests ahead of it, in the source's own loops, and give up at the first zero. That is
 //! the inspector of Saltz, Mirchandaney and Crowley (IEEE Transactions on Computers, 1991).
 //!
-//! The inspection is the check's last step, so the earlier ones must not count on the guarded code.
+//! The inspection is the check's last test, so the earlier ones must not count on the guarded code.
 
 use alloc::{vec, vec::Vec};
 
@@ -124,7 +124,7 @@ impl<'a> Builder<'a> {
         }
         let passes = self.symbols.named_register("has_no_zero", Scalar::Bool);
         let loops = self.tests_in(&self.normal.body, passes);
-        self.check.inspection = Some(Step::Inspect { passes, loops, span });
+        self.check.last.push(Step::Inspect { passes, loops, span });
         Ok(())
     }
 

@@ -58,7 +58,6 @@ impl Builder<'_> {
     /// Fails unless the check can read the entries of the `array`, which is one of `arrays`.
     pub(super) fn admit_table(&mut self, array: &Shaped, arrays: &[Shaped]) -> Result<()> {
         let Base::Rows(table) = array.key.base else { return Ok(()) };
-
         let conflicts = |other: &Shaped| match other.key.base {
             Base::Root(root) => {
                 other.is_written && root == table.root && other.key.member == table.member

@@ -82,7 +82,8 @@ impl Draft {
     pub fn tell(&self, options: &Cc) {
         diagnostic::show_refusals(&self.nests);
         let nests = Value::from_iter(self.nests.iter().map(Explanation::to_json));
-        report(options, Path::new(&self.source), "nests", nests);
+        let in_users_names = serde_json::from_str(&nests.to_string().replace(&self.anchor, ""));
+        report(options, Path::new(&self.source), "nests", in_users_names.unwrap_or(nests));
     }
 
     /// Writes the file below `folder`, unless no nest is changed.
@@ -117,6 +118,10 @@ pub fn arguments(flags: &Flags, stand_ins: &[StandIn]) -> Vec<String> {
                     .push(format!("-f{kind}-prefix-map={ours}={}", mapped(users, kind, flags)));
             }
         }
+        // The user's maps of relative paths must apply to those that we have made absolute.
+        let maps = flags.prefix_maps.iter().filter_map(|option| option.split_once('='));
+        let relative = maps.filter(|(_, map)| !map.starts_with('/'));
+        arguments.extend(relative.map(|(name, map)| format!("{name}={}{map}", stand_in.anchor)));
     }
     let kept =
         arguments.into_iter().enumerate().filter(|it| !flags.for_dependencies.contains(&it.0));

@@ -21,6 +21,9 @@ impl Lowering<'_> {
     /// Appends the side effects of an expression whose value is not used.
     pub(super) fn effect(&mut self, expr: &Expr, out: &mut Block) -> Result<()> {
         match &expr.kind {
+            ExprKind::Assign(a, b) if matches!(a.ty.shape, Shape::Record(_)) => {
+                self.copy(expr, [a, b], None, out)
+            }
             _ if matches!(expr.ty.shape, Shape::Record(_)) => {
                 self.whole(expr, out)?;
                 self.parts(&expr.ty, &expr.tokens).map(drop)
@@ -83,7 +86,7 @@ impl Lowering<'_> {
             }
             ExprKind::SizeOf(ty) => return Ok(self.size(ty, &expr.tokens)?.cast(Scalar::U64)),
             ExprKind::Call(name, arguments) => match self.call(expr, *name, arguments, out)? {
-                Some(value) => return self.scalar(&expr.ty, &expr.tokens).and(Ok(value)),
+                Some(value) => value.kind,
                 None => return unsupported("the value of a `void` function", &expr.tokens),
             },
             ExprKind::Literal(_) => return unsupported("a compound literal", &expr.tokens),

@@ -48,6 +48,10 @@ impl Lowering<'_> {
                     return unsupported("an initialiser list", tokens);
                 };
                 let stride = self.size(element, tokens)?;
+                // The limit on bytes would not bound the elements.
+                if stride.as_int() == Some(0) {
+                    return unsupported("an array of empty elements", tokens);
+                }
                 (0..*length).try_for_each(|position| {
                     let (index, stride) = (ir::Expr::int(position as i64), stride.clone());
                     let address =

@@ -74,9 +74,9 @@ impl Passing {
 
 impl Anatomy {
     fn of(ty: &CType, records: &Records) -> Option<Self> {
+        let Shape::Record(_) = ty.shape else { return None };
         let mut anatomy = Self::default();
-        let is_record = matches!(ty.shape, Shape::Record(_));
-        is_record.then(|| anatomy.add(ty, (0, Vec::new()), records, 0))??;
+        anatomy.add(ty, (0, Vec::new()), records, 0)?;
         Some(anatomy)
     }
 
@@ -152,7 +152,13 @@ impl Lowering<'_> {
                 unsupported("a volatile or atomic access", tokens)
             }
             ExprKind::Load(lvalue) => self.address(lvalue, out),
-            ExprKind::Assign(target, source) => self.copy(expr, target, source, out),
+            // A later call in the same expression may change the target.
+            ExprKind::Assign(target, source) => {
+                let object = self.fresh_object("value", expr, out)?;
+                self.store_whole(&object, source, out)?;
+                self.copy(expr, [target, source], Some(object.clone()), out)?;
+                Ok(object)
+            }
             ExprKind::Comma(first, last) => {
                 self.effect(first, out)?;
                 self.whole(last, out)
@@ -210,18 +216,19 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// Translates the assignment of one structure to another, and returns the target's address.
-    /// C requires that the two are the same or apart.
+    /// Translates the assignment of one structure to another, unless the source is `evaluated`
+    /// already. C requires that the two are the same or apart.
     #[inline(never)]
     pub(super) fn copy(
         &mut self,
         assignment: &Expr,
-        target: &Expr,
-        source: &Expr,
+        [target, source]: [&Expr; 2],
+        evaluated: Option<ir::Expr>,
         out: &mut Block,
-    ) -> Result<ir::Expr> {
+    ) -> Result<()> {
         let tokens = &assignment.tokens;
-        let addresses = [self.address(target, out)?, self.whole(source, out)?];
+        let to = self.address(target, out)?;
+        let addresses = [to, evaluated.map_or_else(|| self.whole(source, out), Ok)?];
         let parts = self.parts(&target.ty, tokens)?;
         // Compilers copy padding too, and a program may see that where it looks at bytes.
         let n_bytes: u64 = parts.iter().map(|part| u64::from(part.scalar.bytes())).sum();
@@ -238,7 +245,7 @@ impl Lowering<'_> {
         for part in parts {
             self.store_part(&to, &part, part.load_from(&from), tokens, out);
         }
-        Ok(to)
+        Ok(())
     }
 
     /// The parameters that receive the parts of a structure, which are put together in `object`.

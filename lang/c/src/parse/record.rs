@@ -84,6 +84,7 @@ impl Parser<'_> {
         is_union: bool,
         mut attributes: Attributes,
     ) -> Result<()> {
+        self.tree.names.records[id].opened_at = self.at;
         self.expect("{")?;
         let mut fields = Vec::new();
         while !self.eat("}") {

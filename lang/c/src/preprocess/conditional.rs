@@ -106,6 +106,10 @@ impl Preprocessor<'_> {
     fn enters(&mut self, name: Token, line: &[Token], span: Span) -> Result<bool> {
         let mut conditional = self.conditionals.pop().expect("a conditional is open");
         let directive = self.symbols.text(name.symbol).into_owned();
+        if span != conditional.span && !self.is_trusted(span) {
+            let end = line.last().unwrap_or(&name).span.end;
+            self.trace.branches.push(Span { end, ..conditional.span });
+        }
         if directive == "endif" {
             if let Some(guard) = conditional.guard
                 && self.peek().class == Class::End

@@ -95,7 +95,9 @@ impl Preprocessor<'_> {
                 let identity = self.options.files.identity(path);
                 let own = self.file().recorded;
                 self.read_once.insert(identity, own);
-                own.inspect(|&own| self.trace.included[own].pragma_once = Some(span));
+                if let Some(own) = own {
+                    self.trace.included[own].pragma_once = Some(span);
+                }
             }
             (Some(b"push_macro"), Some(name)) => {
                 self.saved_macros.push((name, self.macros.get(name.index()).cloned().flatten()));

@@ -98,7 +98,9 @@ impl Preprocessor<'_> {
 
     pub(super) fn close_file(&mut self) -> Result<()> {
         let file = self.open_files.pop().expect("a file is open");
-        file.recorded.inspect(|&own| self.trace.included[own].tokens.end = self.output.len());
+        if let Some(own) = file.recorded {
+            self.trace.included[own].tokens.end = self.output.len();
+        }
         if let Some(span) = file.lexer.open_comment {
             return Err(Problem::Unclosed("the comment".to_owned()).at(span));
         }
@@ -126,7 +128,9 @@ impl Preprocessor<'_> {
         } else if !self.read_once.is_empty()
             && let Some(first) = self.read_once.get(&self.options.files.identity(path))
         {
-            first.inspect(|&first| self.trace.included[first].is_movable = false);
+            if let &Some(first) = first {
+                self.trace.included[first].is_movable = false;
+            }
             return Ok(());
         }
         let parent = self.file().recorded;

@@ -13,7 +13,7 @@ use crate::{
     scope::{DeclId, Meaning},
     token::Symbol,
     trace::Check,
-    types::{CType, Length, RecordId, Shape},
+    types::{CType, Length, Record, RecordId, Shape},
 };
 
 /// How many typedefs are followed to show that a type is fixed, before it is guarded instead.
@@ -171,7 +171,15 @@ impl Guards<'_> {
 
     /// Confirms the size of a structure, and all its members.
     pub fn guard_record(&mut self, id: RecordId) -> Result<()> {
-        let mut names: Vec<_> = self.unit.names.records[id].members.keys().copied().collect();
+        let records = &self.unit.names.records;
+        let Record { members, layout, opened_at, complete_at, .. } = &records[id];
+        let sizes = members.values().map(|member| Some(member.ty.layout(records)?.size));
+        // Another member could hide in the padding, and change neither the size nor an offset.
+        if sizes.sum::<Option<u64>>() != layout.map(|layout| layout.size) {
+            self.replay_conditions(*opened_at)?;
+            self.guard_tokens(&(*opened_at..*complete_at))?;
+        }
+        let mut names: Vec<_> = members.keys().copied().collect();
         names.sort();
         names.into_iter().try_for_each(|name| self.guard_member(id, name))?;
         self.guard_size(&Shape::Record(id).into())

@@ -79,9 +79,9 @@ impl<'a> Guards<'a> {
         span_of(&self.unit.text.tokens, tokens)
     }
 
-    /// Guards a run of tokens, and returns the functions that it names.
-    fn guard_text(&mut self, tokens: &Tokens) -> Result<Vec<FunctionId>> {
-        let Unit { text, names, lowered, .. } = self.unit;
+    /// Confirms that the preprocessor yields these tokens again.
+    pub fn guard_tokens(&mut self, tokens: &Tokens) -> Result<()> {
+        let text = &self.unit.text;
         if let Some((what, span)) = text.obstacle_inside(tokens) {
             return Err(Reason::Obstacle(what).at(span));
         }
@@ -106,6 +106,13 @@ impl<'a> Guards<'a> {
             }
         }
 
+        Ok(())
+    }
+
+    /// Guards a run of tokens in a function, and returns the functions that it names.
+    fn guard_text(&mut self, tokens: &Tokens) -> Result<Vec<FunctionId>> {
+        let Unit { text, names, lowered, .. } = self.unit;
+        self.guard_tokens(tokens)?;
         let functions = &lowered.functions.raw;
         let function = &functions[functions.partition_point(|it| it.tokens.end <= tokens.start)];
         for &(_, record) in function.used_whole.iter().filter(|it| tokens.contains(&it.0)) {
@@ -176,7 +183,7 @@ impl<'a> Guards<'a> {
     }
 
     /// Repeats the tests of the conditional directives around `position` but not around the nest.
-    fn replay_conditions(&mut self, position: usize) -> Result<()> {
+    pub fn replay_conditions(&mut self, position: usize) -> Result<()> {
         let (trace, start) = (&self.unit.text.trace, self.nest.start);
         let mut groups = trace.groups_around(position).filter(|it| !it.tokens.contains(&start));
         groups.try_for_each(|group| self.replay(group))

@@ -135,7 +135,8 @@ impl Unit {
         let has_crlf = memchr::memchr(b'\n', bytes).is_some_and(|at| bytes[..at].ends_with(b"\r"));
         let encode =
             |text: &str| if has_crlf { text.replace('\n', "\r\n") } else { text.to_owned() };
-        let mut ordered: Vec<_> = splices.iter().collect();
+        let markers = self.markers_after_groups(splices);
+        let mut ordered: Vec<_> = splices.iter().chain(&markers).collect();
         ordered.sort_by_key(|splice| splice.original.start);
 
         let mut copied = source.text_start();
@@ -152,6 +153,22 @@ impl Unit {
         }
         output.extend(&bytes[copied..]);
         output
+    }
+
+    /// What sets the line numbers right after each conditional group that has new code.
+    fn markers_after_groups(&self, splices: &[Splice]) -> Vec<Splice> {
+        let mut starts: Vec<u32> = splices.iter().map(|it| it.original.start as u32).collect();
+        starts.sort_unstable();
+        let marker = |end: u32| {
+            let marker = self.line_marker(self.sources[0].line_before(end).0);
+            (!marker.is_empty()).then(|| Splice {
+                original: end as usize..end as usize,
+                before: format!("\n{marker}"),
+                after: String::new(),
+                prelude: Prelude::new(&self.prefix),
+            })
+        };
+        self.text.trace.ends_of_groups_around(0, &starts).into_iter().filter_map(marker).collect()
     }
 
     /// The definitions at the top of the output, for the compilers and targets that they suit.
