@@ -99,8 +99,14 @@ struct Placed<'a> {
     role: Role<'a>,
 }
 
-/// The members of a [`Flow`], in the order of its fields.
-type Parts = [Vec<Map>; 4];
+/// What one sink adds to each field of a [`Flow`].
+#[derive(Default)]
+struct Parts {
+    must_dependence: Vec<Map>,
+    may_dependence: Vec<Map>,
+    must_no_source: Vec<Map>,
+    may_no_source: Vec<Map>,
+}
 
 impl AccessInfo {
     /// A problem with no sources.
@@ -134,9 +140,14 @@ impl AccessInfo {
 
     fn flow_of_single_runs(&self, budget: &Budget) -> Result<Flow> {
         let answers = self.search(&self.sink, Direction::Backward, budget, report)?;
-        let [must_dependence, may_dependence, must_no_source, may_no_source] =
-            core::array::from_fn(|k| answers.iter().flat_map(|parts| &parts[k]).cloned().collect());
-        Ok(Flow { must_dependence, may_dependence, must_no_source, may_no_source })
+        let all =
+            |field: fn(&Parts) -> &Vec<Map>| answers.iter().flat_map(field).cloned().collect();
+        Ok(Flow {
+            must_dependence: all(|parts| &parts.must_dependence),
+            may_dependence: all(|parts| &parts.may_dependence),
+            must_no_source: all(|parts| &parts.must_no_source),
+            may_no_source: all(|parts| &parts.may_no_source),
+        })
     }
 
     fn live_out_of_single_runs(&self, budget: &Budget) -> Result<UnionMap> {
@@ -281,7 +292,7 @@ fn place<'a>(
 
 fn report(found: Found<Reported>, budget: &Budget) -> Result<Parts> {
     let mut parts = Parts::default();
-    let [must_dependence, may_dependence, must_no_source, may_no_source] = &mut parts;
+    let Parts { must_dependence, may_dependence, must_no_source, may_no_source } = &mut parts;
     // The points that find a source that may share them with another.
     let shares = |index: usize| found.has_ties || !found.links[index].source.is_certain;
     let shared: Vec<(usize, Set)> = (0..found.links.len())

@@ -223,25 +223,18 @@ fn from_reference(
     let mut answer = Dependences::default();
     for (write, relation) in relations {
         let relation = tidied(&relation, context, budget)?;
-        if !relation.is_obviously_empty() {
-            answer.list.push(match direction {
-                Direction::Backward => Dependence {
-                    kind,
-                    array,
-                    source: write,
-                    sink: reference,
-                    relation: relation.reverse(),
-                },
-                Direction::Forward => {
-                    Dependence { kind, array, source: reference, sink: write, relation }
-                }
-            });
-        }
+        let (source, sink, relation) = match direction {
+            _ if relation.is_obviously_empty() => continue,
+            Direction::Backward => (write, reference, relation.reverse()),
+            Direction::Forward => (reference, write, relation),
+        };
+        answer.list.push(Dependence { kind, array, source, sink, relation });
     }
     let open = tidied(&open, context, budget)?;
     if !open.is_obviously_empty() {
-        if kind == DependenceKind::Raw { &mut answer.live_in } else { &mut answer.live_out }
-            .push((reference, open));
+        let live =
+            if kind == DependenceKind::Raw { &mut answer.live_in } else { &mut answer.live_out };
+        live.push((reference, open));
     }
     Ok(answer)
 }

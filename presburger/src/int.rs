@@ -3,15 +3,18 @@
 //! Values of up to 127 bits are stored inline, so that the bounds of 64-bit types and their small
 //! multiples never allocate. Invariant: a value is boxed only if it does not fit.
 
-use alloc::boxed::Box;
-use core::cmp::Ordering;
-use core::fmt;
-use core::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Rem, Sub, SubAssign};
-use core::str::FromStr;
+mod gcd;
+mod traits;
 
-use num_bigint::{BigInt, ParseBigIntError};
+use alloc::borrow::Cow;
+use alloc::boxed::Box;
+
+use num_bigint::BigInt;
 use num_integer::Integer;
-use num_traits::{FromPrimitive, Num, One, Signed, ToPrimitive, Zero};
+use num_traits::{FromPrimitive, Signed, ToPrimitive};
+
+pub(crate) use gcd::word_gcd;
+use gcd::{big_gcd, small_gcd};
 
 /// An exact fraction.
 pub type Rational = num_rational::Ratio<Int>;
@@ -179,10 +182,10 @@ impl Int {
         Self(Repr::Small(Word(value)))
     }
 
-    fn as_big(&self) -> alloc::borrow::Cow<'_, BigInt> {
+    fn as_big(&self) -> Cow<'_, BigInt> {
         match &self.0 {
-            Repr::Small(word) => alloc::borrow::Cow::Owned({ word.0 }.into()),
-            Repr::Big(big) => alloc::borrow::Cow::Borrowed(big),
+            Repr::Small(word) => Cow::Owned({ word.0 }.into()),
+            Repr::Big(big) => Cow::Borrowed(big),
         }
     }
 
@@ -236,283 +239,4 @@ pub(crate) fn floor_quotient(a: i128, b: i128) -> i128 {
 #[inline]
 fn truncated_quotient(a: i128, b: i128) -> i128 {
     narrowed(a, b).map_or_else(|| a / b, |(a, b)| (a / b).into())
-}
-
-#[inline]
-fn small_gcd(a: i128, b: i128) -> i128 {
-    let (mut a, mut b) = (a.abs(), b.abs());
-    loop {
-        if let (Ok(a), Ok(b)) = (a.try_into(), b.try_into()) {
-            return word_gcd(a, b).into();
-        }
-        if b == 0 {
-            return a;
-        }
-        (a, b) = (b, a % b);
-    }
-}
-
-/// Euclid's algorithm, which beats the binary one on the tiny or lopsided operands that rows have.
-#[inline]
-pub(crate) fn word_gcd(mut a: u64, mut b: u64) -> u64 {
-    while b > 1 {
-        (a, b) = (b, a % b);
-    }
-    if b == 1 { 1 } else { a }
-}
-
-/// Lehmer's form of Euclid's algorithm (Knuth, TAOCP 2, algorithm 4.5.2 L): as many steps as the
-/// leading bits decide are made on machine integers, and then applied to the whole numbers at once.
-fn big_gcd(a: &BigInt, b: &BigInt) -> BigInt {
-    const LEADING_BITS: u64 = 62;
-    let (mut a, mut b) = (a.abs(), b.abs());
-    if a < b {
-        core::mem::swap(&mut a, &mut b);
-    }
-    while !b.is_zero() {
-        if let (Some(a), Some(b)) = (a.to_i128(), b.to_i128()) {
-            return small_gcd(a, b).into();
-        }
-        let shift = a.bits() - LEADING_BITS;
-        let [mut x, mut y] = [&a, &b].map(|it| (it >> shift).to_i64().expect("it has 62 bits"));
-        let (mut upper, mut lower) = ([1, 0], [0, 1]);
-        // The true quotient lies between these two.
-        while let Some(quotient) = (x + upper[0]).checked_div(y + lower[0])
-            && Some(quotient) == (x + upper[1]).checked_div(y + lower[1])
-        {
-            (upper, lower) = (lower, [0, 1].map(|k| upper[k] - quotient * lower[k]));
-            (x, y) = (y, x - quotient * y);
-        }
-        if upper[1] == 0 {
-            a %= &b;
-            core::mem::swap(&mut a, &mut b);
-        } else {
-            [a, b] = [upper, lower].map(|[p, q]| &a * p + &b * q);
-        }
-    }
-    a
-}
-
-macro_rules! operator {
-    ($trait:ident, $method:ident, $small:expr) => {
-        impl $trait<&Int> for &Int {
-            type Output = Int;
-
-            #[inline]
-            fn $method(self, other: &Int) -> Int {
-                self.binary(other, $small, |a, b| a.$method(b))
-            }
-        }
-        forward!($trait, $method, Int, Int, |a, b| (&a).$method(&b));
-        forward!($trait, $method, Int, &Int, |a, b| (&a).$method(b));
-        forward!($trait, $method, &Int, Int, |a, b| a.$method(&b));
-        forward!($trait, $method, Int, i64, |a, b| (&a).$method(&Int::from(b)));
-        forward!($trait, $method, &Int, i64, |a, b| a.$method(&Int::from(b)));
-    };
-}
-
-macro_rules! forward {
-    ($trait:ident, $method:ident, $left:ty, $right:ty, |$a:ident, $b:ident| $body:expr) => {
-        impl $trait<$right> for $left {
-            type Output = Int;
-
-            #[inline]
-            fn $method(self, $b: $right) -> Int {
-                let $a = self;
-                $body
-            }
-        }
-    };
-}
-operator!(Add, add, i128::checked_add);
-operator!(Sub, sub, i128::checked_sub);
-operator!(Mul, mul, checked_product);
-operator!(Div, div, |a, b| Some(truncated_quotient(a, b)));
-operator!(Rem, rem, |a, b| Some(a - truncated_quotient(a, b) * b));
-
-macro_rules! assignment {
-    ($($trait:ident, $method:ident, $operator:tt;)*) => {$(
-        impl<T: core::borrow::Borrow<Int>> $trait<T> for Int {
-            #[inline]
-            fn $method(&mut self, other: T) {
-                *self = &*self $operator other.borrow();
-            }
-        }
-    )*};
-}
-assignment! {
-    AddAssign, add_assign, +;
-    SubAssign, sub_assign, -;
-    MulAssign, mul_assign, *;
-}
-
-impl Neg for &Int {
-    type Output = Int;
-
-    #[inline]
-    fn neg(self) -> Int {
-        match &self.0 {
-            Repr::Small(word) => Int::small(-word.0),
-            Repr::Big(big) => Int(Repr::Big(Box::new(-&**big))),
-        }
-    }
-}
-
-impl Neg for Int {
-    type Output = Self;
-
-    #[inline]
-    fn neg(self) -> Self {
-        -&self
-    }
-}
-
-impl Ord for Int {
-    #[inline]
-    fn cmp(&self, other: &Self) -> Ordering {
-        match (&self.0, &other.0) {
-            (Repr::Small(a), Repr::Small(b)) => { a.0 }.cmp(&{ b.0 }),
-            (Repr::Big(a), Repr::Big(b)) => a.cmp(b),
-            (Repr::Big(_), _) => self.signum().cmp(&0),
-            (_, Repr::Big(_)) => 0.cmp(&other.signum()),
-        }
-    }
-}
-
-impl PartialOrd for Int {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-macro_rules! from_primitive {
-    ($($primitive:ty),*) => {$(
-        impl From<$primitive> for Int {
-            #[inline]
-            fn from(value: $primitive) -> Self {
-                Self::small(value as i128)
-            }
-        }
-    )*};
-}
-from_primitive!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
-
-impl From<i128> for Int {
-    #[inline]
-    fn from(value: i128) -> Self {
-        if value == i128::MIN { BigInt::from(value).into() } else { Self::small(value) }
-    }
-}
-
-impl From<BigInt> for Int {
-    fn from(value: BigInt) -> Self {
-        match value.to_i128() {
-            Some(small) if small != i128::MIN => Self::small(small),
-            _ => Self(Repr::Big(Box::new(value))),
-        }
-    }
-}
-
-impl From<&Int> for Int {
-    #[inline]
-    fn from(value: &Int) -> Self {
-        value.clone()
-    }
-}
-
-impl Default for Int {
-    fn default() -> Self {
-        Self::ZERO
-    }
-}
-
-impl core::iter::Sum for Int {
-    fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
-        terms.fold(Self::ZERO, |sum, term| sum + term)
-    }
-}
-
-impl FromStr for Int {
-    type Err = ParseBigIntError;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Self::from_str_radix(text, 10)
-    }
-}
-
-impl fmt::Display for Int {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.to_i64() {
-            Some(small) => small.fmt(f),
-            None => self.to_i128().map(|wide| wide.fmt(f)).unwrap_or_else(|| self.as_big().fmt(f)),
-        }
-    }
-}
-
-impl fmt::Debug for Int {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl Zero for Int {
-    fn zero() -> Self {
-        Self::ZERO
-    }
-
-    fn is_zero(&self) -> bool {
-        self.is_zero()
-    }
-}
-
-impl One for Int {
-    fn one() -> Self {
-        Self::ONE
-    }
-}
-
-impl Num for Int {
-    type FromStrRadixErr = ParseBigIntError;
-
-    fn from_str_radix(text: &str, radix: u32) -> Result<Self, ParseBigIntError> {
-        match i128::from_str_radix(text, radix) {
-            Ok(small) => Ok(small.into()),
-            Err(_) => BigInt::from_str_radix(text, radix).map(Self::from),
-        }
-    }
-}
-
-impl Integer for Int {
-    fn div_floor(&self, other: &Self) -> Self {
-        self.div_floor(other)
-    }
-
-    fn mod_floor(&self, other: &Self) -> Self {
-        self.mod_floor(other)
-    }
-
-    fn gcd(&self, other: &Self) -> Self {
-        self.gcd(other)
-    }
-
-    fn lcm(&self, other: &Self) -> Self {
-        self.lcm(other)
-    }
-
-    fn is_multiple_of(&self, other: &Self) -> bool {
-        self.is_multiple_of(other)
-    }
-
-    fn is_even(&self) -> bool {
-        self.is_multiple_of(&2.into())
-    }
-
-    fn is_odd(&self) -> bool {
-        !self.is_even()
-    }
-
-    fn div_rem(&self, other: &Self) -> (Self, Self) {
-        (self / other, self % other)
-    }
 }

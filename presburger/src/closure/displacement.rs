@@ -78,7 +78,7 @@ fn runs(deltas: &Set, budget: &Budget) -> Result<Set> {
     }
     varying = varying.coalesce(budget)?;
     if varying.n_disjuncts() > MAX_VARYING {
-        varying = varying.remove_divs().simple_hull(budget)?.into();
+        varying = varying.remove_divs(budget)?.simple_hull(budget)?.into();
     }
     let mut all = Set::from_conjunction(space.clone(), constant_runs(&constant, &space));
     for part in &varying.parts {
@@ -137,7 +137,7 @@ fn varying_runs(deltas: &Part, n_params: usize, budget: &Budget) -> Result<Optio
     runs.inequalities.push(Row::unit(length).plus_constant(&Int::MINUS_ONE));
     if has_lost_a_row {
         let hidden = Placement::of_blocks(&[(n_params, length), (length - n_params, n_params)]);
-        let shadow = hidden.apply(deltas, length).without_locals(|_| true);
+        let shadow = hidden.apply(deltas, length).without_locals(budget)?;
         let rows = shadow.iter().flat_map(Conjunction::half_spaces);
         runs.inequalities.extend(rows.map(|row| per_step(row.clone(), length, &row.constant())));
     }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::{Conjunction, Verdict};
 use crate::Int;
-use crate::function::{Div, Divs, Expr};
+use crate::function::{Div, Divs, Expr, Lengths};
 use crate::row::Row;
 
 /// The fact `0 ≤ row ≤ width`.
@@ -53,15 +53,9 @@ impl Definitions {
     }
 
     /// Forgets the definitions that would have more than `limit` terms if written out in full.
-    pub fn forget_longer_than(&mut self, limit: usize) {
-        let mut lengths: SmallVec<[(usize, usize); 8]> = SmallVec::new();
-        self.known.retain(|(column, div)| {
-            let length_of =
-                |column| lengths.iter().find(|inner| inner.0 == column).map_or(1, |inner| inner.1);
-            let length = div.numerator.columns().map(length_of).fold(1, usize::saturating_add);
-            lengths.push((*column, length));
-            length <= limit
-        });
+    pub fn forget_longer_than(&mut self, limit: u64) {
+        let mut lengths = Lengths::default();
+        self.known.retain(|(column, div)| lengths.record(*column, div) <= limit);
     }
 
     /// The inequalities that give the known locals their values.

@@ -1,4 +1,4 @@
-//! Getting rid of locals: exactly where that is cheap, or by relaxing the set.
+//! Getting rid of locals where that is exact and cheap, and finding what they depend on.
 
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -11,7 +11,7 @@ use crate::Int;
 use crate::row::{Row, mask_of};
 
 /// The most rows that the exact elimination of one local may add.
-const MAX_GROWTH: isize = 16;
+pub(super) const MAX_GROWTH: isize = 16;
 
 impl Conjunction {
     /// Normalises, and eliminates locals until no exact rule applies. Their columns remain.
@@ -76,42 +76,25 @@ impl Conjunction {
     pub fn with_fused_locals(&self) -> Option<Self> {
         let pairs = self.locals().flat_map(|u| self.locals().map(move |v| (u, v)));
         pairs.filter(|(u, v)| u != v).find_map(|(u, v)| {
-            let is_coupling = |row: &&Row| {
-                (row.involves(u) || row.involves(v))
-                    && row.columns().any(|other| other != u && other != v)
-            };
-            let mut coupling = self.rows().filter(is_coupling).peekable();
-            let ratio =
-                coupling.peek().filter(|row| row.involves(v)).map(|row| row.get(u) / row.get(v))?;
-            (!ratio.is_zero() && coupling.all(|row| row.get(u) == row.get(v) * &ratio))
-                .then_some(())?;
-            let (mut fused, old) =
-                (self.clone(), Row::from_terms([(u, -ratio), (v, Int::ONE)], Int::ZERO));
-            fused.rows_mut().for_each(|row| row.substitute(v, &old));
+            let old_v =
+                Row::from_terms([(u, -self.coupling_ratio(u, v)?), (v, Int::ONE)], Int::ZERO);
+            let mut fused = self.clone();
+            fused.rows_mut().for_each(|row| row.substitute(v, &old_v));
             fused.simplified().filter(|fused| fused.n_locals < self.n_locals)
         })
     }
 
-    /// A superset in normal form, with the locals that `is_doomed` picks eliminated as rationals.
-    pub fn without_locals(&self, is_doomed: impl Fn(usize) -> bool) -> Option<Self> {
-        let mut relaxed = self.clone();
-        let mut doomed: Vec<usize> =
-            self.locals().filter(|local| is_doomed(local - self.n_vars)).collect();
-        while !doomed.is_empty() {
-            let growth = |&index: &usize| Bounds::of(&relaxed.inequalities, doomed[index]).growth();
-            let column = doomed.remove((0..doomed.len()).rev().min_by_key(growth)?);
-            match relaxed.equalities.iter().position(|row| row.involves(column)) {
-                Some(index) => relaxed.eliminate_by(index, column),
-                None => {
-                    Bounds::of(&relaxed.inequalities, column).eliminate(&mut relaxed.inequalities)
-                }
-            }
-            relaxed.normalise()?;
-            if relaxed.inequalities.len() > self.inequalities.len() + MAX_GROWTH as usize {
-                relaxed.drop_rationally_redundant()?;
-            }
-        }
-        relaxed.simplified()
+    /// The `k ≠ 0` for which all rows with further columns have `u` and `v` only as `k·u + v`.
+    fn coupling_ratio(&self, u: usize, v: usize) -> Option<Int> {
+        let is_coupling = |row: &&Row| {
+            (row.involves(u) || row.involves(v))
+                && row.columns().any(|other| other != u && other != v)
+        };
+        let mut coupling = self.rows().filter(is_coupling).peekable();
+        let first = coupling.peek().filter(|row| row.involves(v))?;
+        let ratio = first.get(u) / first.get(v);
+        let is_shared = !ratio.is_zero() && coupling.all(|row| row.get(u) == row.get(v) * &ratio);
+        is_shared.then_some(ratio)
     }
 
     /// For each local, whether it is not known to be independent of `columns`.

@@ -10,6 +10,7 @@ mod definitions;
 mod locals;
 mod normal_form;
 mod placement;
+mod relaxation;
 pub(crate) mod rounding;
 pub(crate) mod shadow;
 

@@ -143,7 +143,7 @@ pub(crate) fn join(
     right_placement: &Placement,
     n_vars: usize,
 ) -> Parts {
-    if left.len() > 1 && left.len() * right.len() >= parallel::MANY_PAIRS {
+    if left.len() > 1 && left.len().saturating_mul(right.len()) >= parallel::MANY_PAIRS {
         let row = |a: &Part, _: &Budget| {
             Ok::<_, Error>(join(from_ref(a), left_placement, right, right_placement, n_vars))
         };
@@ -180,8 +180,11 @@ pub(crate) fn without_covered(parts: impl IntoIterator<Item = Part>) -> Parts {
     for part in parts {
         let first = kept.len().saturating_sub(N_COMPARED);
         if !kept[first..].iter().any(|other| part.is_obviously_within(other)) {
-            let mut indices = 0..;
-            kept.retain(|other| indices.next() < Some(first) || !other.is_obviously_within(&part));
+            for index in (first..kept.len()).rev() {
+                if kept[index].is_obviously_within(&part) {
+                    kept.remove(index);
+                }
+            }
             kept.push(part);
         }
     }

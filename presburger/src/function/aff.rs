@@ -60,6 +60,12 @@ impl Aff {
         self.expr().divs.len()
     }
 
+    /// The number of terms inside the divisions when all are written out, as printing does. It may
+    /// double with each division, as in a remainder of a remainder.
+    pub fn n_division_terms(&self) -> u64 {
+        self.expr().division_terms(self.n_vars())
+    }
+
     /// The argument `e / d` of each division `floor(e / d)`, inner ones first.
     pub fn divs(&self) -> Vec<Self> {
         let argument = |position| self.expr().div_argument(position, self.n_vars());

@@ -58,6 +58,26 @@ impl Div {
     }
 }
 
+/// For each column that is a division, the number of terms that it takes to write it out in full.
+/// That may double from one division to the next.
+#[derive(Default)]
+pub(crate) struct Lengths(Vec<u64>);
+
+impl Lengths {
+    /// Notes that `column` is `div`, whose own divisions are known, and returns its length.
+    pub fn record(&mut self, column: usize, div: &Div) -> u64 {
+        let n_own = div.numerator.columns().count() as u64;
+        let length = self.inside_divisions(&div.numerator).saturating_add(n_own);
+        self.0.resize(self.0.len().max(column + 1), 0);
+        self.0[column] = length;
+        length
+    }
+
+    fn inside_divisions(&self, row: &Row) -> u64 {
+        row.columns().filter_map(|column| self.0.get(column).copied()).fold(0, u64::saturating_add)
+    }
+}
+
 /// `numerator / denominator`, in lowest terms and with a positive denominator.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Expr {
@@ -126,19 +146,13 @@ impl Expr {
         rows.any(|row| row.involves_any(columns.clone()))
     }
 
-    /// The number of terms that it takes to write out the divisions, which may double with each one.
+    /// The number of terms that it takes to write out the divisions.
     pub fn division_terms(&self, n_vars: usize) -> u64 {
-        let mut lengths: Vec<u64> = Vec::with_capacity(self.divs.len());
-        let nested = |row: &Row, lengths: &[u64]| {
-            let inner = row.columns().filter_map(|column| column.checked_sub(n_vars));
-            inner.map(|position| lengths[position]).fold(0, u64::saturating_add)
-        };
-        for Div { numerator, .. } in &self.divs {
-            lengths.push(
-                nested(numerator, &lengths).saturating_add(numerator.columns().count() as u64),
-            );
+        let mut lengths = Lengths::default();
+        for (column, div) in (n_vars..).zip(&self.divs) {
+            lengths.record(column, div);
         }
-        nested(&self.numerator, &lengths)
+        lengths.inside_divisions(&self.numerator)
     }
 
     /// The fraction that division number `position` rounds down.

@@ -12,13 +12,14 @@ mod piecewise;
 mod pw_aff;
 mod pw_multi_aff;
 mod reshape;
+mod simplify;
 mod union;
 
 use alloc::borrow::Cow;
 use alloc::sync::Arc;
 use core::marker::PhantomData;
 
-pub(crate) use expr::{Div, Divs, Expr};
+pub(crate) use expr::{Div, Divs, Expr, Lengths};
 pub use multi::{Component, Multi, MultiPwAff, MultiUnionPwAff, MultiVal};
 pub use piecewise::{Piecewise, PwAff, PwMultiAff};
 pub use union::{UnionPwAff, UnionPwMultiAff};

@@ -162,71 +162,6 @@ impl<K> Piecewise<K> {
         Ok(Self::from_pieces(space, outer.pieces().map(piece).collect::<Result<_>>()?))
     }
 
-    /// A simpler function that is the same on `context`, which may be a set of parameter values.
-    ///
-    /// Outside the context the domains of its pieces may overlap.
-    pub fn gist<'b>(&self, context: &Set, budget: impl Into<Option<&'b Budget>>) -> Result<Self> {
-        let function = self.on_domain_of(&context.space)?;
-        let context = Set::universe(function.domain_space()).intersect(context)?;
-        Budget::with(budget, |budget| {
-            let mut pieces = Vec::new();
-            for (domain, value) in function.pieces() {
-                let relevant = domain.intersect(&context)?;
-                if !relevant.is_empty(budget)? {
-                    pieces.push((domain.gist(&context, budget)?, value.gist(&relevant, budget)?));
-                }
-            }
-            Ok(Self::from_pieces(function.space.clone(), pieces))
-        })
-    }
-
-    /// The same function with equal pieces merged, empty ones dropped and each domain coalesced.
-    pub fn coalesce<'b>(&self, budget: impl Into<Option<&'b Budget>>) -> Result<Self> {
-        Budget::with(budget, |budget| {
-            let mut pieces: Vec<(Set, Function<K>)> = Vec::new();
-            for (domain, value) in self.pieces() {
-                let domain = domain.remove_empty_disjuncts(budget)?;
-                let mut agreeing = pieces.iter_mut().filter_map(|(known, formula)| {
-                    if formula.is_obviously_equal_on(value, &domain) {
-                        Some(known)
-                    } else if formula.is_obviously_equal_on(value, known) {
-                        *formula = value.clone();
-                        Some(known)
-                    } else {
-                        None
-                    }
-                });
-                match agreeing.next() {
-                    Some(known) => known.absorb(&domain),
-                    None => pieces.push((domain, value.clone())),
-                }
-            }
-            Self::from_pieces(self.space.clone(), pieces)
-                .map_domains(|domain| domain.coalesce(budget))
-        })
-    }
-
-    /// Whether both have the same domain and the same values on it.
-    pub fn is_equal<'b>(
-        &self,
-        other: &Self,
-        budget: impl Into<Option<&'b Budget>>,
-    ) -> Result<bool> {
-        let (left, right) = self.on_same_domain(other)?;
-        Budget::with(budget, |budget| {
-            for (domain, gap) in left.sub(&right)?.pieces() {
-                for expr in gap.exprs.iter() {
-                    let differing =
-                        crate::Aff::from_expr(&domain.space, expr.clone()).non_zero_set();
-                    if !differing.is_disjoint(domain, budget)? {
-                        return Ok(false);
-                    }
-                }
-            }
-            left.domain().is_equal(&right.domain(), budget)
-        })
-    }
-
     /// Whether a domain or a value mentions one of `count` dimensions from `first` on.
     pub fn involves_dims(&self, first: Dim, count: usize) -> bool {
         let first = super::as_set_dim(first);
@@ -327,13 +262,13 @@ impl<K> Piecewise<K> {
         Function::new(self.space.clone(), MultiAff::zero(self.space.clone()).exprs)
     }
 
-    fn map_domains(&self, change: impl Fn(&Set) -> Result<Set>) -> Result<Self> {
+    pub(super) fn map_domains(&self, change: impl Fn(&Set) -> Result<Set>) -> Result<Self> {
         let piece = |(domain, value): (&Set, &Function<K>)| Ok((change(domain)?, value.clone()));
         Ok(Self::from_pieces(self.space.clone(), self.pieces().map(piece).collect::<Result<_>>()?))
     }
 
     /// The function with the parameters of `domain` too, and on its tuple if it has one.
-    fn on_domain_of(&self, domain: &Space) -> Result<Self> {
+    pub(super) fn on_domain_of(&self, domain: &Space) -> Result<Self> {
         let function = self.align_params(&domain.align_params(&self.space));
         match (&self.space.input, &domain.output) {
             (None, Some(tuple)) => function.with_domain_tuple(tuple.clone()),
@@ -343,24 +278,10 @@ impl<K> Piecewise<K> {
         }
     }
 
-    fn on_same_domain(&self, other: &Self) -> Result<(Self, Self)> {
+    pub(super) fn on_same_domain(&self, other: &Self) -> Result<(Self, Self)> {
         let left = self.on_domain_of(&other.domain_space())?;
         let right = other.align_params(&left.space).on_domain_of(&left.domain_space())?;
         Ok((left, right))
-    }
-}
-
-impl<K> Function<K> {
-    /// Whether the equalities of `domain` show the two functions to agree on it.
-    fn is_obviously_equal_on(&self, other: &Self, domain: &Set) -> bool {
-        self.exprs.iter().zip(&*other.exprs).all(|(a, b)| {
-            a == b || {
-                let n_vars = self.n_vars();
-                let gap = a.add(&b.scaled(&Int::MINUS_ONE, &Int::ONE, n_vars), n_vars);
-                gap.divs.is_empty()
-                    && domain.parts.iter().all(|part| part.reduce(&gap.numerator).is_zero())
-            }
-        })
     }
 }
 

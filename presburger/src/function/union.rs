@@ -1,7 +1,8 @@
 //! Piecewise functions on several spaces.
 
 use super::{Piecewise, PwAff, PwMultiAff};
-use crate::{Aff, Budget, Int, Map, Result, Set, Space, Tuple, Union, UnionMap, UnionSet};
+use crate::union::pairing::{input, output, tuples};
+use crate::{Aff, Budget, Int, Map, Result, Set, Tuple, Union, UnionMap, UnionSet};
 
 /// A function with one value on the points of several spaces.
 pub type UnionPwAff = Union<PwAff>;
@@ -23,7 +24,7 @@ macro_rules! for_each_member {
 impl<K> Union<Piecewise<K>> {
     /// The member whose domain has the tuple `tuple`.
     pub fn on_tuple(&self, tuple: &Tuple) -> Option<&Piecewise<K>> {
-        self.iter().find(|member| member.space().input() == Some(tuple))
+        self.with_input(tuple)
     }
 
     /// The points where the function is defined.
@@ -33,7 +34,7 @@ impl<K> Union<Piecewise<K>> {
 
     /// The function restricted to `set`.
     pub fn intersect_domain(&self, set: &UnionSet) -> Result<Self> {
-        self.paired(set, |function, set| function.input == set.output, Piecewise::intersect_domain)
+        self.paired(input, set, output, Piecewise::intersect_domain)
     }
 
     /// The function restricted to the parameter values in `values`.
@@ -43,12 +44,12 @@ impl<K> Union<Piecewise<K>> {
 
     /// The sum, where both are defined.
     pub fn add(&self, other: &Self) -> Result<Self> {
-        self.paired(other, Space::has_equal_tuples, Piecewise::add)
+        self.paired(tuples, other, tuples, Piecewise::add)
     }
 
     /// The difference, where both are defined.
     pub fn sub(&self, other: &Self) -> Result<Self> {
-        self.paired(other, Space::has_equal_tuples, Piecewise::sub)
+        self.paired(tuples, other, tuples, Piecewise::sub)
     }
 
     /// The sum where both are defined, and the one that is defined elsewhere.
@@ -78,7 +79,7 @@ impl<K> Union<Piecewise<K>> {
 
     /// The composition `x ↦ self(inner(x))`.
     pub fn pullback(&self, inner: &UnionPwMultiAff) -> Result<Self> {
-        self.paired(inner, |outer, inner| outer.input == inner.output, Piecewise::pullback)
+        self.paired(input, inner, output, Piecewise::pullback)
     }
 
     /// A simpler function that is the same on `context`.

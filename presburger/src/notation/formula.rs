@@ -149,31 +149,31 @@ impl Columns {
         budget: &Budget,
     ) -> Result<Formula> {
         self.drop_undefined(&mut formula);
-        if !self.0[first..].iter().any(|column| matches!(column, Column::Quantified)) {
-            let violations = |clause: &Conjunction| {
-                Formula(
-                    clause
-                        .half_spaces()
-                        .flat_map(|row| Formula::atom(row.complement(), false).0)
-                        .collect(),
-                )
-            };
-            return formula
-                .0
-                .iter()
-                .try_fold(Formula::truth(), |all, clause| all.and(&violations(clause), budget));
+        if self.0[first..].iter().any(|column| matches!(column, Column::Quantified)) {
+            return self.negate_quantified(formula, first, budget);
         }
-        let close = |clause| {
+        let mut negation = Formula::truth();
+        for clause in &formula.0 {
+            let violations = clause.half_spaces().map(|row| Formula::atom(row.complement(), false));
+            negation = negation.and(&violations.fold(Formula::FALSE, Formula::or), budget)?;
+        }
+        Ok(negation)
+    }
+
+    /// Like `negate`, by subtraction, which makes the quantified columns explicit first.
+    fn negate_quantified(
+        &mut self,
+        formula: Formula,
+        first: usize,
+        budget: &Budget,
+    ) -> Result<Formula> {
+        let mut parts = Parts::new();
+        for clause in self.define(formula, first, budget)?.0 {
             let part = Conjunction { n_vars: first, n_locals: self.0.len() - first, ..clause };
-            if self.are_rational() { part.rational_shadow() } else { part.simplified() }
-        };
-        let parts: Parts = self
-            .define(formula, first, budget)?
-            .0
-            .into_iter()
-            .filter_map(close)
-            .map(Arc::new)
-            .collect();
+            let part =
+                if self.are_rational() { part.rational_shadow(budget)? } else { part.simplified() };
+            parts.extend(part.map(Arc::new));
+        }
         let rest = subtract(&[Arc::new(Conjunction::universe(first))], &parts, &Budget::default())?;
         let offset = self.0.len() - first;
         let n_locals = rest.iter().map(|part| part.n_locals).max().unwrap_or(0);

@@ -218,9 +218,8 @@ impl<'a> Parser<'a> {
     /// Runs `read` one level of nesting deeper.
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_DEPTH {
-            return Err(self
-                .lexer
-                .error_at(self.lexer.start, format!("more than {MAX_DEPTH} levels of nesting")));
+            let message = format!("more than {MAX_DEPTH} levels of nesting");
+            return Err(self.lexer.error_at(self.lexer.start, message));
         }
         self.depth += 1;
         let value = read(self);

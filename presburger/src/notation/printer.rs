@@ -6,14 +6,14 @@ use core::fmt::{Formatter, Result, Write};
 
 use smallvec::SmallVec;
 
-use super::expression::is_plain_name;
+use super::keywords::is_plain_name;
 use crate::conjunction::{Conjunction, Definitions};
 use crate::function::Expr;
 use crate::row::Row;
 use crate::{Int, Name, Set, Space, Tuple};
 
 /// Nested divisions can grow exponentially when written out. Longer ones are printed as quantifiers.
-const MAX_DIVISION_TERMS: usize = 2000;
+const MAX_DIVISION_TERMS: u64 = 2000;
 
 /// Prints in one space. Inputs and set dimensions without a name are `i0, i1, …`, outputs
 /// `o0, o1, …`, and quantified variables `e0, e1, …`. Primes keep all names apart.

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::fmt::{self, Display, Formatter};
 use core::str::FromStr;
 
-use super::expression::is_nan;
+use super::keywords::is_nan;
 use super::lexer::Token;
 use super::parser::Parser;
 use super::printer::Printer;
@@ -19,7 +19,9 @@ macro_rules! readable {
             type Err = Error;
 
             fn from_str(text: &str) -> Result<Self> {
-                Parser::read_rational(text, one_space).map(|cone| Self::from_cone(&cone))
+                Parser::read_rational(text, |parser| {
+                    Self::from_cone(&one_space(parser)?, &parser.budget)
+                })
             }
         }
     )*};

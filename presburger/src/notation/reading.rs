@@ -156,22 +156,20 @@ pub(super) fn one_space<T: Readable>(parser: &mut Parser<'_>) -> Result<T> {
     parser.pieces(|parser| {
         let start = parser.lexer.start;
         let piece: T = member(parser)?;
-        match all.take() {
-            None => all = Some(piece),
+        all = Some(match all.take() {
+            None => piece,
             Some(earlier) if earlier.space().has_equal_tuples(piece.space()) => {
-                all = Some(earlier.join(&piece)?)
+                earlier.join(&piece)?
             }
-            Some(all) => {
-                return Err(parser
-                    .lexer
-                    .error_at(start, format!("{}", Error::mismatch(all.space(), piece.space()))));
+            Some(earlier) => {
+                let mismatch = Error::mismatch(earlier.space(), piece.space());
+                return Err(parser.lexer.error_at(start, format!("{mismatch}")));
             }
-        }
+        });
         Ok(())
     })?;
     all.ok_or_else(|| {
-        parser
-            .lexer
-            .error_at(opening, format!("expected {} with a space; only a union has none", T::SHAPE))
+        let message = format!("expected {} with a space; only a union has none", T::SHAPE);
+        parser.lexer.error_at(opening, message)
     })
 }

@@ -9,8 +9,8 @@
 use alloc::vec::Vec;
 use alloc::{format, vec};
 
-use super::expression::{is_function_name, is_nan};
 use super::formula::{Column, Formula};
+use super::keywords::{is_function_name, is_nan};
 use super::lexer::{Comparison, Token};
 use super::parser::Parser;
 use crate::row::Row;

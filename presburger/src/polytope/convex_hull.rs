@@ -44,7 +44,7 @@ impl<K> Relation<K> {
 
     /// The convex hull without existential variables, which are first eliminated as rationals.
     pub fn polyhedral_hull<'b>(&self, budget: impl Into<Option<&'b Budget>>) -> Result<Basic<K>> {
-        self.remove_divs().convex_hull(budget)
+        Budget::with(budget, |budget| self.remove_divs(budget)?.convex_hull(budget))
     }
 }
 

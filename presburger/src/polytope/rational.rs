@@ -97,9 +97,8 @@ impl<K> RationalRelation<K> {
     }
 
     /// The rational points of `cone`, whose locals are rational too.
-    pub(crate) fn from_cone(cone: &Relation<K>) -> Self {
-        let shadows = cone.parts.iter().filter_map(|part| part.rational_shadow().map(Into::into));
-        Self(cone.with_parts(shadows.collect()))
+    pub(crate) fn from_cone(cone: &Relation<K>, budget: &Budget) -> Result<Self> {
+        cone.try_map_parts(&|part| part.rational_shadow(budget)).map(Self)
     }
 
     /// For each disjunct, its rows without the denominator, and how each compares with zero.
@@ -125,12 +124,12 @@ impl<K> RationalRelation<K> {
 
 impl Conjunction {
     /// For a cone with no positive constants, the points that have a multiple in it.
-    pub(crate) fn rational_shadow(&self) -> Option<Self> {
-        let mut shadow = self.without_locals(|_| true)?;
+    pub(crate) fn rational_shadow(&self, budget: &Budget) -> Result<Option<Self>> {
+        let Some(mut shadow) = self.without_locals(budget)? else { return Ok(None) };
         for row in shadow.inequalities.iter_mut().filter(|row| row.constant_sign() < 0) {
             row.set_constant(Int::MINUS_ONE);
         }
-        Some(shadow)
+        Ok(Some(shadow))
     }
 }
 

@@ -28,7 +28,7 @@ impl BasicSet {
     /// ```
     pub fn vertices<'b>(&self, budget: impl Into<Option<&'b Budget>>) -> Result<Vec<PwMultiAff>> {
         Budget::with(budget, |budget| {
-            let polyhedron = self.remove_divs().remove_redundancies(budget)?;
+            let polyhedron = self.remove_divs(budget)?.remove_redundancies(budget)?;
             let dims = self.space.n_params()..self.space.n_vars();
             let mut pending: Vec<Face> =
                 polyhedron.parts.iter().map(|part| Face::whole(part, &dims)).collect();

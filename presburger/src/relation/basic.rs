@@ -131,6 +131,11 @@ impl<K> Basic<K> {
         self.0.remove_redundancies(budget).map(Self)
     }
 
+    /// [`Relation::remove_divs`], as one disjunct.
+    pub fn remove_divs<'b>(&self, budget: impl Into<Option<&'b Budget>>) -> Result<Self> {
+        self.0.remove_divs(budget).map(Self)
+    }
+
     /// [`Relation::gist`], as one disjunct.
     pub fn gist<'b>(&self, context: &Self, budget: impl Into<Option<&'b Budget>>) -> Result<Self> {
         self.0.gist(context, budget).map(Self)
@@ -152,9 +157,6 @@ impl<K> Basic<K> {
         order_le(left: Dim, right: Dim) -> Self;
         drop_constraints_involving_dims(first: Dim, count: usize) -> Self;
         drop_constraints_not_involving_dims(first: Dim, count: usize) -> Self;
-        remove_divs() -> Self;
-        remove_unknown_divs() -> Self;
-        remove_divs_involving_dims(first: Dim, count: usize) -> Self;
     }
 }
 

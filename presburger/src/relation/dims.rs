@@ -128,26 +128,6 @@ impl<K> Relation<K> {
         self.map_parts(|part| part.filtered_by_dependence(columns.clone(), true))
     }
 
-    /// A superset without existential variables, which are eliminated as if they were rational.
-    pub fn remove_divs(&self) -> Self {
-        self.map_parts(|part| part.without_locals(|_| true))
-    }
-
-    /// Like `remove_divs`, but keeps the existential variables that are known floor divisions.
-    pub fn remove_unknown_divs(&self) -> Self {
-        self.remove_divs_involving_dims(Dim::Param(0), 0)
-    }
-
-    /// Like `remove_divs`, but keeps the known floor divisions that do not depend on any of
-    /// `count` dimensions from `first` on.
-    pub fn remove_divs_involving_dims(&self, first: Dim, count: usize) -> Self {
-        let columns = self.space.columns(first, count);
-        self.map_parts(|part| {
-            let dependent = part.dependent_locals(&part.definitions(), columns.clone());
-            part.without_locals(|local| dependent[local])
-        })
-    }
-
     /// Adds rows over the columns of the space to every disjunct.
     pub(crate) fn constrained(&self, equalities: &[Row], inequalities: &[Row]) -> Self {
         self.map_parts(|part| part.with_rows(equalities, inequalities).simplified())
@@ -155,6 +135,17 @@ impl<K> Relation<K> {
 
     pub(crate) fn map_parts(&self, change: impl Fn(&Conjunction) -> Option<Conjunction>) -> Self {
         self.with_parts(self.parts.iter().filter_map(|part| change(part).map(Arc::new)).collect())
+    }
+
+    pub(crate) fn try_map_parts(
+        &self,
+        change: &dyn Fn(&Conjunction) -> Result<Option<Conjunction>>,
+    ) -> Result<Self> {
+        let mut changed = Self::empty(self.space.clone());
+        for part in &self.parts {
+            changed.parts.extend(change(part)?.map(Arc::new));
+        }
+        Ok(changed)
     }
 
     /// Takes `columns` out and inserts them before column `target` of the rest.

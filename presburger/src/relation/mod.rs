@@ -25,6 +25,7 @@ pub use set::Stride;
 pub use tiles::FixedBox;
 
 use crate::conjunction::{Conjunction, Parts, Placement, join};
+use crate::simplify::difference;
 use crate::space::{Params, merge_params, same_params};
 use crate::{Result, Space};
 
@@ -102,8 +103,7 @@ impl<K> Relation<K> {
             return full.intersect_params(&values.clone().cast());
         }
         let (left, right) = self.in_same_space(other)?;
-        let same = Placement::identity(left.space.n_vars());
-        Ok(left.joined(&same, &right, &same, left.space.clone()))
+        Ok(left.with_parts(difference::intersect(&left.parts, &right.parts)))
     }
 
     /// The points whose parameters lie in `values`, which must have no tuple.

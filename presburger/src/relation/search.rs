@@ -82,6 +82,34 @@ impl<K> Relation<K> {
         self.rewritten(budget, simplify::remove_redundancies)
     }
 
+    /// A superset without existential variables, which are eliminated as if they were rational.
+    pub fn remove_divs<'b>(&self, budget: impl Into<Option<&'b Budget>>) -> Result<Self> {
+        Budget::with(budget, |budget| self.try_map_parts(&|part| part.without_locals(budget)))
+    }
+
+    /// Like `remove_divs`, but keeps the existential variables that are known floor divisions.
+    pub fn remove_unknown_divs<'b>(&self, budget: impl Into<Option<&'b Budget>>) -> Result<Self> {
+        self.remove_divs_involving_dims(Dim::Param(0), 0, budget)
+    }
+
+    /// Like `remove_divs`, but keeps the known floor divisions that do not depend on any of
+    /// `count` dimensions from `first` on.
+    pub fn remove_divs_involving_dims<'b>(
+        &self,
+        first: Dim,
+        count: usize,
+        budget: impl Into<Option<&'b Budget>>,
+    ) -> Result<Self> {
+        let columns = self.space.columns(first, count);
+        Budget::with(budget, |budget| {
+            self.try_map_parts(&|part| {
+                let dependent = part.dependent_locals(&part.definitions(), columns.clone());
+                let doomed = part.locals().filter(|local| dependent[local - part.n_vars]);
+                part.without_columns(doomed.collect(), budget)
+            })
+        })
+    }
+
     /// A simpler relation that has the same points within `context`.
     pub fn gist<'b>(&self, context: &Self, budget: impl Into<Option<&'b Budget>>) -> Result<Self> {
         let (left, right) = self.in_same_space(context)?;

@@ -77,7 +77,7 @@ impl Map {
 fn narrowest(pairs: &Set, budget: &Budget) -> Result<Option<(Aff, Int)>> {
     let last = Dim::Out(pairs.n_dims() - 1);
     let value = Aff::var(pairs.space.clone(), last);
-    let relaxed = pairs.detect_equalities(budget)?.remove_divs_involving_dims(last, 1);
+    let relaxed = pairs.detect_equalities(budget)?.remove_divs_involving_dims(last, 1, budget)?;
     let mut bounds = alloc::vec![Aff::zero(pairs.space.clone())];
     for constraint in relaxed.basic_sets().flat_map(|basic| basic.constraints()) {
         let factor = constraint.coefficient(last);

@@ -7,6 +7,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::slice::from_ref;
 
+use super::clusters;
 use super::prune::{Setting, needed, selected};
 use crate::conjunction::{
     Conjunction, Definitions, Part, Parts, Placement, Verdict, join, without_covered,
@@ -44,15 +45,39 @@ pub(crate) fn without_empty(parts: &[Part], budget: &Budget) -> Result<Parts> {
 
 /// The intersection of two unions over the same visible columns.
 pub(crate) fn intersect(left: &[Part], right: &[Part]) -> Parts {
+    let in_cluster = |left: &[Part], right: &[Part], _: &Budget| Ok(intersect_pairs(left, right));
+    clusters::unite(left, right, &Budget::unlimited(), in_cluster).expect("nothing is charged")
+}
+
+pub(crate) fn are_disjoint(left: &[Part], right: &[Part], budget: &Budget) -> Result<bool> {
+    clusters::all(left, right, budget, are_disjoint_in_cluster)
+}
+
+/// Whether `left` lies within `right`.
+pub(crate) fn is_subset(left: &[Part], right: &[Part], budget: &Budget) -> Result<bool> {
+    clusters::all(left, right, budget, is_subset_in_cluster)
+}
+
+pub(crate) fn subtract(left: &[Part], right: &[Part], budget: &Budget) -> Result<Parts> {
+    clusters::unite(left, right, budget, subtract_in_cluster)
+}
+
+pub(crate) fn make_disjoint(parts: &[Part], budget: &Budget) -> Result<Parts> {
+    clusters::unite(parts, parts, budget, |parts, _, budget| disjoint_in_cluster(parts, budget))
+}
+
+fn intersect_pairs(left: &[Part], right: &[Part]) -> Parts {
     let n_vars = left.first().map_or(0, |part| part.n_vars);
     let same = Placement::identity(n_vars);
     join(left, &same, right, &same, n_vars)
 }
 
-pub(crate) fn are_disjoint(left: &[Part], right: &[Part], budget: &Budget) -> Result<bool> {
+fn are_disjoint_in_cluster(left: &[Part], right: &[Part], budget: &Budget) -> Result<bool> {
     for a in left {
         for b in right {
-            if !a.obviously_misses(b) && !are_empty(&intersect(from_ref(a), from_ref(b)), budget)? {
+            if !a.obviously_misses(b)
+                && !are_empty(&intersect_pairs(from_ref(a), from_ref(b)), budget)?
+            {
                 return Ok(false);
             }
         }
@@ -60,7 +85,7 @@ pub(crate) fn are_disjoint(left: &[Part], right: &[Part], budget: &Budget) -> Re
     Ok(true)
 }
 
-pub(crate) fn subtract(left: &[Part], right: &[Part], budget: &Budget) -> Result<Parts> {
+fn subtract_in_cluster(left: &[Part], right: &[Part], budget: &Budget) -> Result<Parts> {
     if right.is_empty() {
         return Ok(left.into());
     }
@@ -68,7 +93,7 @@ pub(crate) fn subtract(left: &[Part], right: &[Part], budget: &Budget) -> Result
     if pieces.len() >= parallel::MANY_DISJUNCTS {
         let right = compute_divs(right, budget)?;
         let rests = parallel::map(&pieces, budget, |piece, budget| {
-            subtract(from_ref(piece), &right, budget)
+            subtract_in_cluster(from_ref(piece), &right, budget)
         })?;
         return Ok(without_covered(rests.into_iter().flatten()));
     }
@@ -94,22 +119,20 @@ pub(crate) fn subtract(left: &[Part], right: &[Part], budget: &Budget) -> Result
     Ok(if is_cut && n_overlapping > 1 { without_covered(pieces) } else { pieces })
 }
 
-pub(crate) fn make_disjoint(parts: &[Part], budget: &Budget) -> Result<Parts> {
+fn disjoint_in_cluster(parts: &[Part], budget: &Budget) -> Result<Parts> {
     if parts.len() <= 1 {
         return Ok(parts.into());
     }
     let mut pieces = Parts::new();
     for index in 0..parts.len() {
-        pieces.extend(subtract(&parts[index..=index], &parts[..index], budget)?);
+        pieces.extend(subtract_in_cluster(&parts[index..=index], &parts[..index], budget)?);
     }
     Ok(pieces)
 }
 
-/// Whether `left` lies within `right`.
-///
 /// A point of what is left of `left` is either outside `right`, or tells which disjunct to subtract
 /// next, so disjuncts that do not matter are never looked at again.
-pub(crate) fn is_subset(left: &[Part], right: &[Part], budget: &Budget) -> Result<bool> {
+fn is_subset_in_cluster(left: &[Part], right: &[Part], budget: &Budget) -> Result<bool> {
     let is_open = |part: &&Part| !right.iter().any(|other| part.is_obviously_within(other));
     let mut open: Vec<Part> = left.iter().filter(is_open).cloned().collect();
     if open.is_empty() {

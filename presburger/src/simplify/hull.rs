@@ -39,11 +39,13 @@ fn hull(parts: &[Part], may_shift: bool, budget: &Budget) -> Result<Parts> {
     let pieces = explicit(&simpler.collect::<Parts>(), budget)?;
     let mut guides = Vec::new();
     if may_shift {
-        let rounded = occupied.iter().filter_map(|part| part.with_windows_rounded());
-        guides.extend(rounded.filter_map(|part| part.without_locals(|_| true)));
+        for part in occupied.iter().filter_map(|part| part.with_windows_rounded()) {
+            guides.extend(part.without_locals(budget)?);
+        }
         let forms = parts.iter().chain(pieces.iter().map(|piece| &piece.part));
-        let hiding = forms.filter(|part| part.n_locals > 0);
-        guides.extend(hiding.filter_map(|part| part.without_locals(|_| true)));
+        for part in forms.filter(|part| part.n_locals > 0) {
+            guides.extend(part.without_locals(budget)?);
+        }
     }
     let pieces: Vec<Conjunction> =
         pieces.iter().map(|piece| hull.import(&piece.part, &piece.definitions)).collect();

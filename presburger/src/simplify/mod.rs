@@ -1,5 +1,6 @@
 //! Searches that rewrite unions of conjunctions: differences, gists, hulls and coalescing.
 
+mod clusters;
 mod coalesce;
 pub(crate) mod difference;
 mod equalities;

@@ -16,6 +16,7 @@ mod branch;
 mod elimination;
 mod enumeration;
 mod estimate;
+mod line;
 mod optimum;
 mod simplex;
 mod tableau;
@@ -26,10 +27,11 @@ use alloc::vec::Vec;
 
 use smallvec::SmallVec;
 
+pub(crate) use line::Line;
 pub use optimum::Optimum;
 pub(crate) use optimum::minimum;
 pub use simplex::{Simplex, Snapshot};
-pub(crate) use tableau::{Line, Tableau};
+pub(crate) use tableau::Tableau;
 pub(crate) use trail::Trail;
 
 use crate::conjunction::{Conjunction, Verdict};

@@ -9,60 +9,10 @@
 
 use alloc::vec::Vec;
 
-use super::Optimum;
+use super::{Line, Optimum};
 use crate::conjunction::Conjunction;
 use crate::row::Row;
 use crate::{Budget, Int, Rational, Result};
-
-/// The value `numerator / denominator`, with a positive denominator.
-#[derive(Clone, Debug)]
-pub(crate) struct Line {
-    pub numerator: Row,
-    pub denominator: Int,
-}
-
-impl Line {
-    /// With the line's own unknown taking the place of `column`, the old unknown of that column.
-    pub fn solved_for(&self, column: usize) -> Self {
-        let mut numerator = self.numerator.clone();
-        let slope = numerator.get(column);
-        numerator.set(column, &-&self.denominator);
-        if slope.is_positive() {
-            numerator.negate();
-        }
-        Self { numerator, denominator: slope.abs() }
-    }
-
-    /// Replaces the unknown of `column` by `value`.
-    #[inline]
-    pub fn substitute(&mut self, column: usize, value: &Self) {
-        let factor = self.numerator.take(column);
-        self.add_multiple(&factor, value);
-    }
-
-    /// Adds `factor·value` to the numerator.
-    #[inline]
-    pub fn add_multiple(&mut self, factor: &Int, value: &Self) {
-        self.numerator.combine(&value.denominator, factor, &value.numerator);
-        if !value.denominator.is_one() {
-            self.denominator *= &value.denominator;
-        }
-        self.numerator.cancel(&mut self.denominator);
-    }
-
-    fn sample(&self) -> Rational {
-        match self.denominator.is_one() {
-            true => Rational::from_integer(self.numerator.constant()),
-            false => Rational::new(self.numerator.constant(), self.denominator.clone()),
-        }
-    }
-}
-
-impl From<Row> for Line {
-    fn from(numerator: Row) -> Self {
-        Self { numerator, denominator: Int::ONE }
-    }
-}
 
 /// An unknown. The order is that of Bland's rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -402,22 +352,5 @@ impl Tableau {
             self.variables[variable as usize] = Place::Line(index as u32);
         }
         Ok(())
-    }
-}
-
-impl Conjunction {
-    /// Drops inequalities that the others imply even over the rationals.
-    pub fn drop_rationally_redundant(&mut self) -> Option<()> {
-        let budget = Budget::unlimited();
-        let mut rows = core::mem::take(&mut self.inequalities);
-        rows.sort_by_cached_key(|row| (row.support().count_ones(), row.height()));
-        let mut tableau = Tableau::new(self.n_columns());
-        for row in rows {
-            if tableau.admits(&row.complement(), &budget).ok()? {
-                tableau.add_inequality(&row, &budget).ok()?;
-                self.inequalities.push(row);
-            }
-        }
-        (!tableau.is_empty()).then_some(())
     }
 }

@@ -2,13 +2,14 @@
 //!
 //! Members whose spaces do not fit an operation contribute nothing to its result.
 
+use super::pairing::{input, output};
 use super::{Member, Union, UnionMap, UnionSet};
-use crate::{Budget, Map, Result, Set, Space};
+use crate::{Budget, Map, Result, Set};
 
 impl UnionSet {
     /// The image under `map`.
     pub fn apply(&self, map: &UnionMap) -> Result<Self> {
-        self.paired(map, |set, map| set.output == map.input, Set::apply)
+        self.paired(output, map, input, Set::apply)
     }
 
     /// The map from each point to itself.
@@ -102,12 +103,12 @@ impl UnionMap {
 
     /// The pairs whose input is in `set`.
     pub fn intersect_domain(&self, set: &UnionSet) -> Result<Self> {
-        self.paired(set, |map, set| map.input == set.output, |map, set| Ok(map.restricted(set, 0)))
+        self.paired(input, set, output, |map, set| Ok(map.restricted(set, 0)))
     }
 
     /// The pairs whose output is in `set`.
     pub fn intersect_range(&self, set: &UnionSet) -> Result<Self> {
-        self.paired(set, same_output, Map::intersect_range)
+        self.paired(output, set, output, Map::intersect_range)
     }
 
     /// The pairs whose input is not in `set`.
@@ -154,12 +155,12 @@ impl UnionMap {
 
     /// `a -> c` for `a -> b` in this union and `b -> c` in `next`.
     pub fn apply_range(&self, next: &Self) -> Result<Self> {
-        self.paired(next, |first, next| first.output == next.input, Map::apply_range)
+        self.paired(output, next, input, Map::apply_range)
     }
 
     /// `c -> b` for `a -> b` in this union and `a -> c` in `other`.
     pub fn apply_domain(&self, other: &Self) -> Result<Self> {
-        self.paired(other, same_input, Map::apply_domain)
+        self.paired(input, other, input, Map::apply_domain)
     }
 
     /// `[a -> c] -> [b -> d]` for `a -> b` in this union and `c -> d` in `other`.
@@ -169,49 +170,55 @@ impl UnionMap {
 
     /// `a -> [b -> c]` for `a -> b` in this union and `a -> c` in `other`.
     pub fn range_product(&self, other: &Self) -> Result<Self> {
-        self.paired(other, same_input, Map::range_product)
+        self.paired(input, other, input, Map::range_product)
     }
 
     /// Like `range_product`, with flat output tuples.
     pub fn flat_range_product(&self, other: &Self) -> Result<Self> {
-        self.paired(other, same_input, Map::flat_range_product)
+        self.paired(input, other, input, Map::flat_range_product)
     }
 
     /// `[a -> b] -> c` for `a -> c` in this union and `b -> c` in `other`.
     pub fn domain_product(&self, other: &Self) -> Result<Self> {
-        self.paired(other, same_output, Map::domain_product)
+        self.paired(output, other, output, Map::domain_product)
     }
 
     /// `a -> b` where the output of `a` is lexicographically less than that of `b` in `other`.
     pub fn lex_lt_union_map(&self, other: &Self) -> Result<Self> {
-        self.paired(other, same_output, Map::lex_lt_map)
+        self.paired(output, other, output, Map::lex_lt_map)
     }
 
     /// `a -> b` where the output of `a` is lexicographically at most that of `b` in `other`.
     pub fn lex_le_union_map(&self, other: &Self) -> Result<Self> {
-        self.paired(other, same_output, Map::lex_le_map)
+        self.paired(output, other, output, Map::lex_le_map)
     }
 
     /// `a -> b` where the output of `a` is lexicographically greater than that of `b` in `other`.
     pub fn lex_gt_union_map(&self, other: &Self) -> Result<Self> {
-        self.paired(other, same_output, Map::lex_gt_map)
+        self.paired(output, other, output, Map::lex_gt_map)
     }
 
     /// `a -> b` where the output of `a` is lexicographically at least that of `b` in `other`.
     pub fn lex_ge_union_map(&self, other: &Self) -> Result<Self> {
-        self.paired(other, same_output, Map::lex_ge_map)
+        self.paired(output, other, output, Map::lex_ge_map)
     }
 
     /// Whether no input has two outputs, in one space or in two.
     pub fn is_single_valued<'b>(&self, budget: impl Into<Option<&'b Budget>>) -> Result<bool> {
-        self.all(budget, |map, budget| {
-            let earlier = self.iter().take_while(|other| !core::ptr::eq(*other, map));
-            for rival in earlier.filter(|other| same_input(&other.space, &map.space)) {
-                if !rival.domain().is_disjoint(&map.domain(), budget)? {
-                    return Ok(false);
+        Budget::with(budget, |budget| {
+            for rivals in self.members.chunk_by(|a, b| a.space.input == b.space.input) {
+                for (index, map) in rivals.iter().enumerate() {
+                    for earlier in &rivals[..index] {
+                        if !earlier.domain().is_disjoint(&map.domain(), budget)? {
+                            return Ok(false);
+                        }
+                    }
+                    if !map.is_single_valued(budget)? {
+                        return Ok(false);
+                    }
                 }
             }
-            map.is_single_valued(budget)
+            Ok(true)
         })
     }
 
@@ -229,16 +236,4 @@ impl<T: Member> Union<T> {
             self.iter().filter_map(|member| change(member).ok()).collect(),
         )
     }
-
-    fn crossed<U: Member>(&self, other: &Self, combine: impl Fn(&T, &T) -> U + Sync) -> Union<U> {
-        self.paired(other, |_, _| true, |a, b| Ok(combine(a, b))).expect("no combination fails")
-    }
-}
-
-fn same_input(left: &Space, right: &Space) -> bool {
-    left.input == right.input
-}
-
-fn same_output(left: &Space, right: &Space) -> bool {
-    left.output == right.output
 }

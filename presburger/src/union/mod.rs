@@ -4,6 +4,7 @@
 //! and none is obviously empty.
 
 mod maps;
+pub(crate) mod pairing;
 mod relations;
 
 use alloc::borrow::Cow;
@@ -12,7 +13,10 @@ use alloc::vec::Vec;
 use core::cmp::Ordering;
 
 use crate::space::{merge_params, same_params};
-use crate::{Budget, Error, Map, Relation, Result, Set, Space, parallel};
+use crate::{Budget, Error, Map, Relation, Result, Set, Space, Tuple, parallel};
+
+/// Up to this many members, a scan that compares digests beats a binary search that compares names.
+const FEW_MEMBERS: usize = 16;
 
 /// Sets in several spaces.
 pub type UnionSet = Union<Set>;
@@ -93,7 +97,7 @@ impl<T: Member> Union<T> {
 
     /// The member with the tuples of `space`.
     pub fn get(&self, space: &Space) -> Option<&T> {
-        if self.members.len() <= 16 {
+        if self.members.len() <= FEW_MEMBERS {
             return self.iter().find(|member| member.space().has_equal_tuples(space));
         }
         self.position(space).ok().map(|index| &self.members[index])
@@ -200,20 +204,14 @@ impl<T: Member> Union<T> {
         (Cow::Owned(self.align_params(&other.space)), Cow::Owned(other))
     }
 
-    /// The union of what `combine` makes of each two members whose spaces `fit`.
-    pub(crate) fn paired<U: Member, V: Member>(
-        &self,
-        other: &Union<U>,
-        fit: impl Fn(&Space, &Space) -> bool,
-        combine: impl Fn(&T, &U) -> Result<V> + Sync,
-    ) -> Result<Union<V>> {
-        let (left, right) = self.aligned(other);
-        let mut pairs = smallvec::SmallVec::<[(&T, &U); 32]>::new();
-        for a in left.iter() {
-            pairs.extend(right.iter().filter(|b| fit(a.space(), b.space())).map(|b| (a, b)));
+    /// The first member whose input is `tuple`.
+    pub(crate) fn with_input(&self, tuple: &Tuple) -> Option<&T> {
+        let has_input = |member: &&T| member.space().input() == Some(tuple);
+        if self.members.len() <= FEW_MEMBERS {
+            return self.iter().find(has_input);
         }
-        let members = parallel::map(&pairs, &Budget::unlimited(), |(a, b), _| combine(a, b))?;
-        Ok(Union::from_members(&left.space, members))
+        let first = self.members.partition_point(|member| member.space().input() < Some(tuple));
+        self.members.get(first).filter(has_input)
     }
 
     fn position(&self, space: &Space) -> Result<usize, usize> {

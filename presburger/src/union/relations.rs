@@ -1,6 +1,7 @@
 //! Operations that unions of sets and unions of maps share. Each works space by space.
 
 use super::Union;
+use super::pairing::tuples;
 use crate::conjunction::without_covered;
 use crate::{Basic, Budget, Relation, Result, Set, Space};
 
@@ -36,7 +37,7 @@ impl<K> Union<Relation<K>> {
 
     /// The points in both.
     pub fn intersect(&self, other: &Self) -> Result<Self> {
-        self.paired(other, Space::has_equal_tuples, Relation::intersect)
+        self.paired(tuples, other, tuples, Relation::intersect)
     }
 
     /// The points whose parameters lie in `values`, which must have no tuple.
@@ -116,6 +117,7 @@ impl<K> Union<Relation<K>> {
         compute_divs,
         detect_equalities,
         remove_redundancies,
+        remove_divs,
         remove_empty_disjuncts,
         make_disjoint,
         affine_hull,
@@ -124,12 +126,7 @@ impl<K> Union<Relation<K>> {
         lexmax
     );
 
-    /// [`Relation::remove_divs`] of every member.
-    pub fn remove_divs(&self) -> Self {
-        self.map(Relation::remove_divs)
-    }
-
-    pub(super) fn all<'b>(
+    fn all<'b>(
         &self,
         budget: impl Into<Option<&'b Budget>>,
         holds: impl Fn(&Relation<K>, &Budget) -> Result<bool>,

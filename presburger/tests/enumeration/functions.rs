@@ -67,6 +67,7 @@ proptest! {
         let values = |p: Point| [on_left.contains(&p).then(|| f.value(p)), on_right.contains(&p).then(|| g.value(p))];
         check(&left.min(&right)?, |p| values(p)[0].zip(values(p)[1]).map(|(a, b)| a.min(b)))?;
         check(&left.union_max(&right, None)?, |p| values(p).into_iter().flatten().max())?;
+        check(&left.union_min(&right, None)?, |p| values(p).into_iter().flatten().min())?;
         let sum = left.union_add(&right, None)?;
         check(&sum.coalesce(None)?, |p| values(p).into_iter().flatten().reduce(|a, b| a + b))?;
         let simple = left.gist(&b.set(), None)?.intersect_domain(&b.set())?;
@@ -79,6 +80,10 @@ proptest! {
         let image = |p: Point| [p[0], g.value(p).rem_euclid(7), h.value(p).div_euclid(2)];
         let points = a.points();
         prop_assert_eq!(points_of(&a.set().preimage_multi_aff(&inner)?), grid_where(|p| points.contains(&image(p))));
+        let piecewise = a.set().preimage_pw_multi_aff(&inner.clone().into())?;
+        prop_assert_eq!(points_of(&piecewise), grid_where(|p| points.contains(&image(p))));
+        let inputs = Map::from_domain(&a.set()).preimage_domain_multi_aff(&inner)?.domain();
+        prop_assert_eq!(points_of(&inputs), points_of(&piecewise));
         check(&partial(&f, &a).pullback(&inner.into())?, |p| points.contains(&image(p)).then(|| f.value(image(p))))?;
     }
 

@@ -40,13 +40,16 @@ proptest! {
     }
 
     #[test]
-    fn the_partial_maximum_splits_its_domain(a in formula(), b in formula()) {
+    fn partial_optima_split_their_domain(a in formula(), b in formula()) {
         let (pairs, others) = (a.points(), b.points());
         let is_asked = |n, x| outputs(&others, n, x).next().is_some();
         let (greatest, rest) = a.map().partial_lexmax(&b.map().domain(), None)?;
         prop_assert_eq!(points_of(&greatest), grid_where(|[n, x, y]| is_asked(n, x) && outputs(&pairs, n, x).max() == Some(y)));
         prop_assert_eq!(points_of(&rest), grid_where(|[n, x, _]| is_asked(n, x) && outputs(&pairs, n, x).next().is_none()));
         prop_assert!(greatest.is_single_valued(None)?);
+        let (least, same_rest) = a.map().partial_lexmin(&b.map().domain(), None)?;
+        prop_assert_eq!(points_of(&least), grid_where(|[n, x, y]| is_asked(n, x) && outputs(&pairs, n, x).min() == Some(y)));
+        prop_assert_eq!(points_of(&same_rest), points_of(&rest));
     }
 
     #[test]

@@ -85,7 +85,7 @@ proptest! {
     }
 
     #[test]
-    fn the_vertices_at_a_parameter_value_attain_the_rational_optimum(rows in vec(small_linear(3), 1..=3), objective in small_linear(3), n in -2..=2_i128) {
+    fn the_best_vertex_lies_between_the_rational_and_the_integer_optimum(rows in vec(small_linear(3), 1..=3), objective in small_linear(3), n in -2..=2_i128) {
         let cuts: String = rows.iter().map(|row| format!(" and {row} >= 0")).collect();
         let set: BasicSet = format!("[n] -> {{ [x, y] : -3 <= x, y <= 3{cuts} }}").parse()?;
         let objective: Aff = format!("[n] -> {{ [x, y] -> [{objective}] }}").parse()?;
@@ -106,7 +106,7 @@ proptest! {
 
     #[test]
     fn the_solutions_of_the_dual_hold_the_hull_and_reach_no_further_than_the_set(a in formula()) {
-        let set = a.set().remove_divs().detect_equalities(None)?;
+        let set = a.set().remove_divs(None)?.detect_equalities(None)?;
         let back = set.coefficients(None)?.solutions(set.space(), None)?;
         prop_assert!(points_of(&back).is_superset(&points_of(&set.convex_hull(None)?.into())));
         for constraint in set.basic_sets().flat_map(|part| part.constraints()).filter(|row| !row.involves_divs()) {

@@ -84,14 +84,23 @@ proptest! {
         let relaxations: [Set; 6] = [
             set.simple_hull(None)?.into(),
             set.unshifted_simple_hull(None)?.into(),
-            set.remove_divs(),
-            set.remove_unknown_divs(),
+            set.remove_divs(None)?,
+            set.remove_unknown_divs(None)?,
             set.drop_constraints_involving_dims(Dim::Out(0), 1),
             set.drop_constraints_not_involving_dims(Dim::Out(0), 1),
         ];
         for relaxation in relaxations {
             prop_assert!(points_of(&relaxation).is_superset(&a.points()), "{}", relaxation);
         }
+    }
+
+    #[test]
+    fn removing_divisions_leaves_none_and_keeps_the_box(a in formula()) {
+        let plain = a.set().remove_divs(None)?;
+        prop_assert!(plain.basic_sets().all(|basic| basic.n_divs() == 0));
+        prop_assert!(points_of(&plain).iter().flatten().all(|value| value.abs() <= RADIUS));
+        let explicit = a.set().remove_unknown_divs(None)?;
+        prop_assert!(explicit.basic_sets().all(|basic| basic.divs().iter().all(Option::is_some)));
     }
 
     #[test]

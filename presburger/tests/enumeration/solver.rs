@@ -86,6 +86,7 @@ proptest! {
         simplex.rollback(before);
         let corner = -4 * objective.coefficients.iter().map(|value| value.abs()).sum::<i128>();
         prop_assert_eq!(simplex.minimise(&form, 0, None)?, Optimum::Bounded(Int::from(corner).into()));
+        prop_assert_eq!(simplex.maximise(&form, 0, None)?, Optimum::Bounded(Int::from(-corner).into()));
     }
 }
 

@@ -132,7 +132,7 @@ impl System {
         if let Some(cone) = budget.attempt(limit, |budget| self.cone(budget))? {
             return Ok(Arc::new(cone));
         }
-        let plain = relation.remove_divs().remove_redundancies(budget)?;
+        let plain = relation.remove_divs(budget)?.remove_redundancies(budget)?;
         if plain.is_obviously_empty() {
             return Ok(Arc::default());
         }
