@@ -9,6 +9,7 @@ mod form;
 mod instances;
 mod memory;
 mod regrouping;
+mod updates;
 mod values;
 
 use alloc::{

@@ -72,6 +72,14 @@ pub(crate) struct Walk<'a> {
     pub budget: &'a Budget,
 }
 
+/// How a walk takes the levels that round.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tiles {
+    Exact,
+    /// As their point loops, with no pair dropping out.
+    Ignored,
+}
+
 /// The pairs that are still to be ordered.
 struct State {
     /// Equal at all levels so far.
@@ -92,12 +100,12 @@ impl Walk<'_> {
     pub fn run(&self, pairs: &Map, source: &Placement, sink: &Placement) -> Result<(), Violation> {
         let is_tiled = source.values().any(|value| value.n_divs() > 0);
         if is_tiled && self.pairs == Pairs::Dependent {
-            match self.follow(pairs, source, sink, true) {
+            match self.follow(pairs, source, sink, Tiles::Ignored) {
                 Err(Violation::Found(..)) => {}
                 verdict => return verdict,
             }
         }
-        self.follow(pairs, source, sink, false)
+        self.follow(pairs, source, sink, Tiles::Exact)
     }
 
     fn forbid(&self, fault: Fault, pairs: &Map) -> Result<(), Violation> {
@@ -109,7 +117,7 @@ impl Walk<'_> {
         pairs: &Map,
         source: &Placement,
         sink: &Placement,
-        ignores_tiles: bool,
+        tiles: Tiles,
     ) -> Result<(), Violation> {
         let none = Map::empty(pairs.space().clone());
         let mut state = State { tied: pairs.clone(), jammed: none.clone(), above_band: none };
@@ -119,15 +127,16 @@ impl Walk<'_> {
                 state.tied = gap.select(&state.tied, Equal);
                 continue;
             }
-            if !matches!(step, Step::Value(_, Some((band, position))) if band.permutable && *position > 0)
-            {
+            let continues_band =
+                matches!(step, Step::Value(_, Some((band, 1..))) if band.permutable);
+            if !continues_band {
                 if state.tied.is_obviously_empty() && state.jammed.is_obviously_empty() {
                     return Ok(());
                 }
                 state.above_band = state.tied.clone();
             }
             let is_jam = matches!(annotation(step), Annotation::Jam(_));
-            if ignores_tiles
+            if tiles == Tiles::Ignored
                 && !is_jam
                 && let Some((first, second)) = untiled(gap)
             {
@@ -220,7 +229,7 @@ impl Walk<'_> {
     }
 }
 
-fn annotation(step: &Step) -> Annotation {
+pub(crate) fn annotation(step: &Step) -> Annotation {
     match step {
         Step::Value(_, Some((band, position))) => band.members[*position].annotation,
         _ => Annotation::Sequential,

@@ -3,9 +3,7 @@
 use alloc::vec::Vec;
 use core::{cmp::Ordering, fmt};
 
-use motzkin_presburger::{
-    Aff, Budget, Dim, Error, Int, Map, Optimum, Result, Set, Space, Tuple, UnionMap,
-};
+use motzkin_presburger::{Aff, Budget, Dim, Int, Map, Result, Set, Space, Tuple, UnionMap};
 use motzkin_scop::tree::{Band, Placement, Step, Timeline};
 
 use crate::{
@@ -29,27 +27,33 @@ pub fn carried_pair<'b>(
         Step::Value(_, Some((own, position))) => core::ptr::eq(*own, band) && *position == member,
         _ => false,
     };
+    let everywhere = Set::universe(Space::unit());
     Budget::with(budget, |budget| {
         for relation in dependences {
-            for (mut tied, source, sink) in placed(timeline, relation)? {
+            for (pairs, source, sink) in placed(timeline, relation)? {
                 let Some(level) = source.steps.iter().position(is_loop) else { continue };
-                for (at, gap) in gaps(&source.steps, &sink.steps).enumerate().take(level + 1) {
-                    if at == level {
-                        let carried = gap
-                            .select(&tied, Ordering::Less)
-                            .union(&gap.select(&tied, Ordering::Greater))?;
-                        if let Some(witness) =
-                            Witness::find(&carried, &Set::universe(Space::unit()), budget)?
-                        {
-                            return Ok(Some(witness));
-                        }
-                    }
-                    tied = gap.select(&tied, Ordering::Equal);
+                let carried = carried_at(level, pairs, gaps(&source.steps, &sink.steps))?;
+                if let Some(witness) = Witness::find(&carried, &everywhere, budget)? {
+                    return Ok(Some(witness));
                 }
             }
         }
         Ok(None)
     })
+}
+
+/// The pairs that `level` is the first to tell apart.
+fn carried_at<'a>(
+    level: usize,
+    pairs: Map,
+    mut gaps: impl Iterator<Item = Gap<'a>>,
+) -> Result<Map> {
+    let tied =
+        gaps.by_ref().take(level).fold(pairs, |tied, gap| gap.select(&tied, Ordering::Equal));
+    match gaps.next() {
+        Some(gap) => gap.select(&tied, Ordering::Less).union(&gap.select(&tied, Ordering::Greater)),
+        None => Ok(Map::empty(tied.space().clone())),
+    }
 }
 
 /// The range of a dependence's distances in one loop, over all parameter values.
@@ -112,18 +116,12 @@ pub fn distances<'b>(
             return Ok(None);
         }
         let range = |dim| {
-            let (min, max) = (
-                vectors.dim_min_val(Dim::Out(dim), budget)?,
-                vectors.dim_max_val(Dim::Out(dim), budget)?,
-            );
-            Ok::<_, Error>(Distance { min: finite(min), max: finite(max) })
+            let min = vectors.dim_min_val(Dim::Out(dim), budget)?.bounded();
+            let max = vectors.dim_max_val(Dim::Out(dim), budget)?.bounded();
+            Ok(Distance { min, max })
         };
         (0..vectors.n_dims()).map(range).collect::<Result<_>>().map(Some)
     })
-}
-
-fn finite(optimum: Optimum<Int>) -> Option<Int> {
-    if let Optimum::Bounded(value) = optimum { Some(value) } else { None }
 }
 
 fn common_loops(source: &Placement, sink: &Placement) -> (Vec<Aff>, Vec<Aff>) {

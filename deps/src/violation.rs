@@ -69,6 +69,8 @@ pub enum Limit {
     DynamicSubscript,
     #[error("the copy takes values that have passed through it already")]
     CopyCycle,
+    #[error("the model takes the statement for the update of an accumulator, and it is none")]
+    NoUpdate,
 }
 
 /// One or two instances or elements, at particular parameter values.
@@ -141,15 +143,12 @@ impl fmt::Display for Witness {
             write_point(f, tuple, coordinates)?;
         }
         for (index, (name, value)) in self.parameters.iter().enumerate() {
-            write!(
-                f,
-                "{} {name} = {value}",
-                match (index, self.points.len()) {
-                    (0, 0) => "when",
-                    (0, _) => " when",
-                    _ => ",",
-                }
-            )?;
+            let lead = match (index, self.points.len()) {
+                (0, 0) => "when",
+                (0, _) => " when",
+                _ => ",",
+            };
+            write!(f, "{lead} {name} = {value}")?;
         }
         Ok(())
     }

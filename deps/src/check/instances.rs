@@ -27,15 +27,15 @@ impl Checker<'_> {
                 self.placements(statement).iter().map(|it| it.domain.clone()).collect();
             self.check_partition(&statement.domain, &parts)?;
         }
-        let placements = self.timeline.placements();
+        self.check_total_order()
+    }
+
+    /// Each placement is of a statement of the model, and no two instances have one time.
+    fn check_total_order(&self) -> Result<(), Violation> {
+        let (placements, statements) = (self.timeline.placements(), &self.transformed.statements);
         for (index, first) in placements.iter().enumerate() {
             let tuple = first.domain.tuple();
-            if !self
-                .transformed
-                .statements
-                .iter()
-                .any(|statement| statement.domain.tuple() == tuple)
-            {
+            if !statements.iter().any(|statement| statement.domain.tuple() == tuple) {
                 let name =
                     tuple.and_then(|tuple| tuple.name().cloned()).unwrap_or_else(|| "[]".into());
                 return Err(Violation::Unsupported(Limit::UnknownStatement, name));

@@ -8,8 +8,8 @@ use motzkin_scop::{
     tree::{Placement, Step},
 };
 
-use super::Checker;
-use crate::{Fault, Violation, order::gaps, reference::Site};
+use super::{Checker, updates::confirm_accumulator};
+use crate::{Fault, Violation, legality::annotation, order::gaps, reference::Site};
 
 impl Checker<'_> {
     pub(super) fn check_reducing_loops(&self) -> Result<(), Violation> {
@@ -43,7 +43,12 @@ impl Checker<'_> {
             statements.filter(|it| self.placements(it).iter().any(is_inside)).collect();
         let array = first.access.array;
         let is_private = first.scope.is_some_and(|scope| scope > level);
-        if is_private || self.transformed.accumulators(&inside).iter().any(|it| it.0 == array) {
+        // Lowering regroups the accumulators that the model names, by the operators that it names.
+        let claim = self.transformed.accumulators(&inside).into_iter().find(|it| it.0 == array);
+        if let Some(claim) = claim {
+            return confirm_accumulator(claim, &self.transformed.arrays[array], &inside);
+        }
+        if is_private {
             return Ok(());
         }
         for second in sites.iter().filter(|it| it.access.array == array && is_inside(it.placement))
@@ -62,5 +67,5 @@ impl Checker<'_> {
 }
 
 fn is_reducing(step: &Step) -> bool {
-    matches!(step, Step::Value(_, Some((band, at))) if band.members[*at].annotation.is_reducing())
+    annotation(step).is_reducing()
 }

@@ -33,10 +33,10 @@ struct Values(BTreeMap<Producer, Map>);
 impl Values {
     fn add(&mut self, producer: Producer, relation: Map) -> Result<(), Error> {
         if !relation.is_obviously_empty() {
-            let all = self
-                .0
-                .get(&producer)
-                .map_or(Ok(relation.clone()), |known| known.union(&relation))?;
+            let all = match self.0.get(&producer) {
+                Some(known) => known.union(&relation)?,
+                None => relation,
+            };
             self.0.insert(producer, all);
         }
         Ok(())
@@ -44,10 +44,10 @@ impl Values {
 
     /// Adds the values of `other` for the consumers that `link` leads to its consumers.
     fn add_through(&mut self, link: &Map, other: &Self) -> Result<(), Error> {
-        other
-            .0
-            .iter()
-            .try_for_each(|(&producer, relation)| self.add(producer, link.apply_range(relation)?))
+        for (&producer, relation) in &other.0 {
+            self.add(producer, link.apply_range(relation)?)?;
+        }
+        Ok(())
     }
 }
 
@@ -116,12 +116,8 @@ impl Checker<'_> {
     /// The values that a read of the original gets.
     fn original_values(&self, read: Reference) -> Result<Values, Error> {
         let mut values = Values::default();
-        for flow in self
-            .dependences
-            .list
-            .iter()
-            .filter(|it| it.kind == DependenceKind::Raw && it.sink == read)
-        {
+        let dependences = self.dependences.list.iter();
+        for flow in dependences.filter(|it| it.kind == DependenceKind::Raw && it.sink == read) {
             values.add(Producer::Write(flow.source), flow.relation.reverse())?;
         }
         for (_, instances) in
@@ -211,14 +207,11 @@ impl Tracer<'_, '_> {
     /// The values that the written elements of an original array end with.
     fn values_left_in(&mut self, array: ArrayId) -> Result<Values, Violation> {
         let (checker, mut values) = (self.checker, Values::default());
-        for site in self.sites.iter().filter(|it| {
-            it.access.is_write() && checker.counterpart(it.access.array) == Some(array)
-        }) {
-            let last = site
-                .sink(Direction::Forward)
-                .search(&self.writers[site.access.array.index()], checker.budget)?
-                .open
-                .unwrap()?;
+        let writes = self.sites.iter().filter(|site| site.access.is_write());
+        for site in writes.filter(|site| checker.counterpart(site.access.array) == Some(array)) {
+            let writers = &self.writers[site.access.array.index()];
+            let last =
+                site.sink(Direction::Forward).search(writers, checker.budget)?.open.unwrap()?;
             self.add_written(&mut values, site.reference, &last.reverse())?;
         }
         Ok(values)
@@ -246,11 +239,8 @@ impl Tracer<'_, '_> {
             }
             self.chain.push(copy);
             let mut values = Values::default();
-            for site in self
-                .sites
-                .iter()
-                .filter(|site| site.reference == Reference { statement: copy, access: 0 })
-            {
+            let read = Reference { statement: copy, access: 0 };
+            for site in self.sites.iter().filter(|site| site.reference == read) {
                 for (producer, relation) in self.values_read(site)?.0 {
                     values.add(producer, relation)?;
                 }

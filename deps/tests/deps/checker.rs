@@ -1,3 +1,5 @@
+//! The checker, on right transformations and on seeded faults.
+
 use std::cell::Cell;
 
 use motzkin_deps::{Dependences, Fault, Limit, Violation, check};

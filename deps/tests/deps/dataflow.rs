@@ -1,3 +1,5 @@
+//! Dataflow on plain maps, against a run.
+
 use motzkin_deps::{AccessInfo, Order, Reference};
 use motzkin_presburger::{Tuple, UnionMap};
 use motzkin_scop::{AccessKind, Scop};
@@ -114,7 +116,7 @@ schedule:
 }
 
 #[test]
-fn bad_problems_are_errors() {
+fn an_unknown_key_is_an_error_with_its_place() {
     let error = "sink: { }\nschedule_map: { }\nsource: { }\n".parse::<AccessInfo>().unwrap_err();
     assert_eq!(error.to_string(), "3:1: the key `source` does not belong here");
 }

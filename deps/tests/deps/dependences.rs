@@ -1,3 +1,5 @@
+//! The dependences of models, against a run.
+
 use std::{cell::Cell, collections::BTreeSet};
 
 use motzkin_deps::{

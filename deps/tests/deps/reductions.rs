@@ -1,3 +1,5 @@
+//! Which statements are reductions, and which updates form groups.
+
 use std::cell::Cell;
 
 use motzkin_deps::{Dependences, Parallelism, Reassociation, Reductions};
