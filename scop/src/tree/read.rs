@@ -35,7 +35,7 @@ fn child(mut fields: Fields) -> Result<Node> {
 }
 
 fn node(value: Value) -> Result<Node> {
-    if matches!(value.text(), Ok("leaf" | "{ leaf }" | "{leaf}")) {
+    if matches!(value.as_text(), Some("leaf" | "{ leaf }" | "{leaf}")) {
         return Ok(Node::Leaf);
     }
     let mut fields = value.fields()?;

@@ -117,11 +117,8 @@ impl<'a> Timeline<'a> {
                         let step =
                             if matches!(node, Node::Set(_)) { Step::Set } else { Step::Sequence };
                         for (position, (filter, child)) in children.iter().enumerate().rev() {
-                            let mut taken = filtered(&arriving, filter)?;
-                            taken
-                                .iter_mut()
-                                .for_each(|placement| placement.steps.push(step(position)));
-                            pending.push((child, taken));
+                            pending
+                                .push((child, past(step(position), filtered(&arriving, filter)?)));
                         }
                     }
                     Node::Band(band, child) => {
@@ -134,11 +131,7 @@ impl<'a> Timeline<'a> {
                         pending.push((child, guarded(arriving, condition)?));
                     }
                     Node::Mark(label, child) => {
-                        let mut marked = arriving;
-                        marked
-                            .iter_mut()
-                            .for_each(|placement| placement.steps.push(Step::Mark(label)));
-                        pending.push((child, marked));
+                        pending.push((child, past(Step::Mark(label), arriving)));
                     }
                     Node::Extension(map, child) => {
                         pending.push((child, extended(arriving, map, budget)?))
@@ -230,6 +223,11 @@ impl Placement<'_> {
 fn sorted(mut placements: Vec<Placement>) -> Vec<Placement> {
     placements.retain(|placement| !placement.domain.is_obviously_empty());
     placements.sort_by(|a, b| a.domain.tuple().cmp(&b.domain.tuple()));
+    placements
+}
+
+fn past<'a>(step: Step<'a>, mut placements: Vec<Placement<'a>>) -> Vec<Placement<'a>> {
+    placements.iter_mut().for_each(|placement| placement.steps.push(step.clone()));
     placements
 }
 

@@ -79,17 +79,14 @@ impl<'a> Value<'a> {
         error_at(self.text, self.item.span.start, message.into())
     }
 
-    /// Whether this is a mapping.
-    pub fn is_mapping(self) -> bool {
-        matches!(self.item.content, Content::Mapping(_))
+    /// The text of a scalar, or else an error, whose place takes a pass over the file to find.
+    pub fn text(self) -> Result<&'a str> {
+        self.as_text().ok_or_else(|| self.error("expected a single value"))
     }
 
-    /// The text of a scalar.
-    pub fn text(self) -> Result<&'a str> {
-        match self.item.content {
-            Content::Scalar => Ok(&self.text[self.item.span.clone()]),
-            _ => Err(self.error("expected a single value")),
-        }
+    /// The text, if this is a scalar.
+    pub(super) fn as_text(self) -> Option<&'a str> {
+        matches!(self.item.content, Content::Scalar).then(|| &self.text[self.item.span.clone()])
     }
 
     /// Reads a scalar in isl's notation. An error has its place in the whole file.
