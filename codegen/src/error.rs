@@ -50,10 +50,10 @@ pub enum Error {
         limit: usize,
     },
     /// Divisions nest so that an expression would be too long to write.
-    #[error("an expression would have more than {limit} divisions")]
+    #[error("an expression would have more than {limit} terms inside divisions")]
     TooManyDivisions {
         /// The largest number that is allowed.
-        limit: usize,
+        limit: u64,
     },
     /// There are too many parameters, or a statement has too many dimensions and divisions.
     #[error("there are more than {limit} variables")]

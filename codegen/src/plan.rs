@@ -16,7 +16,7 @@ use crate::{Error, Result};
 /// How deeply band members and other nodes may nest.
 pub const MAX_NESTING: usize = 128;
 
-/// See the module's text.
+/// The steps of a schedule, and what reaches its leaves.
 pub(crate) struct Plan {
     pub importer: Importer,
     pub root: Step,
@@ -33,7 +33,6 @@ pub(crate) enum Step {
         is_ordered: bool,
         children: Vec<(usize, Step)>,
     },
-
     Mark {
         label: String,
         child: Box<Step>,
@@ -153,14 +152,6 @@ pub(crate) fn fitting<'a>(set: &Set, dims: &'a [Form]) -> Result<&'a [Form]> {
             expected: dims.len(),
         }),
     }
-}
-
-/// Whether tasks with these numbers of rows leave enough work beside the largest for another thread.
-pub(crate) fn is_worth_threads(sizes: impl Iterator<Item = usize>) -> bool {
-    const MIN_ROWS: usize = 32;
-    let (total, largest) =
-        sizes.fold((0, 0), |(total, largest), size| (total + size, size.max(largest)));
-    total - largest >= MIN_ROWS
 }
 
 pub(crate) fn check_nesting(nesting: usize) -> Result<()> {

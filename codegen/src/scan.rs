@@ -25,7 +25,7 @@ use crate::affine::{Cases, Context, Form, Level, Var};
 use crate::ast::Node;
 use crate::hooks::{Hooks, Site};
 use crate::piece::Piece;
-use crate::plan::{Plan, Step, is_worth_threads};
+use crate::plan::{Plan, Step};
 use crate::render::{Counter, Renderer};
 use guard::Fragment;
 
@@ -107,7 +107,8 @@ impl Scan<'_> {
         self.in_order(tasks, |scan, child, pieces| scan.step(child, pieces))
     }
 
-    /// The code of independent tasks, one after another. Large ones are shared among threads.
+    /// The code of independent tasks, one after another. Large ones each get a fork of the context,
+    /// so that threads can share them.
     fn in_order<T: Copy + Sync>(
         &mut self,
         tasks: Vec<(T, Vec<Piece>)>,
@@ -115,7 +116,7 @@ impl Scan<'_> {
     ) -> Result<Vec<Fragment>> {
         let sizes =
             tasks.iter().map(|(_, pieces)| pieces.iter().map(|piece| piece.inner.len()).sum());
-        if is_worth_threads(sizes) {
+        if is_worth_forking(sizes) {
             let parts = parallel::map(&tasks, self.context.budget, |(task, pieces), budget| {
                 let (context, position) = (self.context.fork(budget), self.position.clone());
                 generate(&mut Scan { context, position, ..*self }, *task, pieces.clone())
@@ -220,6 +221,15 @@ impl Scan<'_> {
             context: &self.context,
         }
     }
+}
+
+/// Whether tasks with these numbers of rows have enough work beside the largest to pay for a copy of
+/// the context each.
+fn is_worth_forking(sizes: impl Iterator<Item = usize>) -> bool {
+    const MIN_ROWS: usize = 32;
+    let (total, largest) =
+        sizes.fold((0, 0), |(total, largest), size| (total + size, size.max(largest)));
+    total - largest >= MIN_ROWS
 }
 
 /// The position of the child below which `piece` lies.

@@ -7,8 +7,8 @@ use motzkin_presburger::{Aff, BasicSet, Budget, Dim, Int, Name, Set, Space};
 use super::{Cases, Context, Form, Level, Var};
 use crate::{Error, Result};
 
-/// The most divisions in one expression when it is written out, which may double with each remainder.
-const MAX_DIVISIONS: usize = 256;
+/// The most terms inside the divisions of one expression, which forms hold written out.
+const MAX_DIVISION_TERMS: u64 = 1024;
 
 /// Forms that are zero, and forms that are not negative.
 #[derive(Clone, Debug, Default)]
@@ -171,25 +171,23 @@ impl Importer {
     }
 
     fn translated(&self, function: &Aff, dims: &[Form], budget: &Budget) -> Result<Form> {
-        Ok(self.simplified(self.value(function, dims, &mut 0)?, budget))
+        if function.n_division_terms() > MAX_DIVISION_TERMS {
+            return Err(Error::TooManyDivisions { limit: MAX_DIVISION_TERMS });
+        }
+        Ok(self.simplified(self.value(function, dims), budget))
     }
 
-    /// `n_divisions` counts those that have been written out.
-    fn value(&self, function: &Aff, dims: &[Form], n_divisions: &mut usize) -> Result<Form> {
+    fn value(&self, function: &Aff, dims: &[Form]) -> Form {
         let mut form = self.linear(|dim| function.coefficient(dim), dims);
         if function.n_divs() > 0 {
             for (position, argument) in function.divs().iter().enumerate() {
                 let coefficient = function.div_coefficient(position);
                 if !coefficient.is_zero() {
-                    *n_divisions += 1;
-                    if *n_divisions > MAX_DIVISIONS {
-                        return Err(Error::TooManyDivisions { limit: MAX_DIVISIONS });
-                    }
-                    form = form.add_scaled(&coefficient, &self.value(argument, dims, n_divisions)?);
+                    form = form.add_scaled(&coefficient, &self.value(argument, dims));
                 }
             }
         }
-        Ok(form.plus(&function.constant_term()).floor(&function.denominator()))
+        form.plus(&function.constant_term()).floor(&function.denominator())
     }
 
     fn linear(&self, coefficient: impl Fn(Dim) -> Int, dims: &[Form]) -> Form {

@@ -219,15 +219,7 @@ impl Printer<'_, '_> {
                 self.start_line(format_args!("// coincident\n"))
             }
             Annotation::Sequential => Ok(()),
-            Annotation::Independent => self.start_line(format_args!("// independent\n")),
-            Annotation::Parallel => self.start_line(format_args!("// parallel\n")),
-            Annotation::Vector { lanes, copies } => {
-                self.start_line(format_args!("// vector: {copies} x {lanes} lanes\n"))
-            }
-            reducing @ (Annotation::ReducingVector { .. } | Annotation::ReducingParallel) => {
-                self.start_line(format_args!("// {reducing}\n"))
-            }
-            Annotation::Jam(count) => self.start_line(format_args!("// unroll and jam: {count}\n")),
+            annotation => self.start_line(format_args!("// {annotation}\n")),
         }
     }
 }

@@ -14,10 +14,10 @@ use motzkin_scop::{Array, ArrayId, Storage, tree::Annotation};
 
 use super::{
     CACHE_LINE, Failure, Lowered, Lowering, both, guarded, in_step,
+    lanes::zero,
     linear::Linear,
     lockstep::{Lockstep, Private},
     regroup::SLOT_BYTES,
-    vector::zero,
 };
 use crate::{Result, ast};
 
@@ -54,46 +54,19 @@ impl Buffers {
 impl Lowering<'_> {
     /// The code of `tree` and then `finish`, with all temporaries in place.
     pub(super) fn with_buffers(&mut self, tree: &ast::Node, finish: Block) -> Result<Block> {
-        let (mut head, mut heap, mut fits) = (Block::new(), Vec::new(), Expr::truth(true));
+        let (mut head, mut fits) = (Block::new(), Expr::truth(true));
         let has_loop = |annotation| {
             tree.any(&|node| matches!(node, ast::Node::For(it) if it.annotation == annotation))
         };
         let reduces = has_loop(Annotation::ReducingParallel);
-        let threads = (reduces || has_loop(Annotation::Parallel))
+        let n_threads = (reduces || has_loop(Annotation::Parallel))
             .then(|| self.query(StmtKind::CountThreads, &mut head));
-        if let Some(count) = threads.clone().filter(|_| reduces) {
-            let pointer = self.variables.push(Variable::register("parts", Scalar::Pointer));
-            let n_scalars = self.scop.arrays.iter().filter(|array| array.n_dims == 0).count();
-            let each = Expr::int(SLOT_BYTES * n_scalars as i64);
-            heap.push(Buffer {
-                pointer,
-                bytes: self.product(each, count.clone(), &mut fits, &mut head),
-            });
-            self.buffers.slots = Some((Expr::var(pointer, Scalar::Pointer), count));
+        let mut heap = Vec::new();
+        if let Some(n_threads) = n_threads.clone().filter(|_| reduces) {
+            heap.push(self.place_slots(n_threads, &mut fits, &mut head));
         }
-        for (id, array) in self.scop.arrays.iter_enumerated() {
-            let Storage::Temporary { extents, private_to } = &array.storage else { continue };
-            let mut accesses = self.scop.statements.iter().flat_map(|it| &it.accesses);
-            if !accesses.any(|access| access.array == id)
-                || (extents.is_empty() && private_to.is_some())
-            {
-                continue;
-            }
-            if extents.is_empty() {
-                let var = self.define(&array.name, zero(array.element.into()), &mut head);
-                self.buffers
-                    .layouts
-                    .push((id, Layout { var, strides: Vec::new(), bytes: Expr::int(0) }));
-                continue;
-            }
-            let var = self.variables.push(Variable::register(&*array.name, Scalar::Pointer));
-            let layout = self.lay_out(var, array.element, extents, &mut fits, &mut head)?;
-            let mut bytes = layout.bytes.clone();
-            if let Some(count) = threads.as_ref().filter(|_| private_to.is_some()) {
-                bytes = self.product(bytes, count.clone(), &mut fits, &mut head);
-            }
-            heap.push(Buffer { pointer: var, bytes });
-            self.buffers.layouts.push((id, layout));
+        for array in self.scop.arrays.indices() {
+            heap.extend(self.place_array(array, n_threads.as_ref(), &mut fits, &mut head)?);
         }
 
         let mut body = Block::new();
@@ -104,6 +77,47 @@ impl Lowering<'_> {
         }
         head.extend(guarded(fits, body));
         Ok(head)
+    }
+
+    /// The buffer in which each thread has a slot for each scalar that it may accumulate.
+    fn place_slots(&mut self, n_threads: Expr, fits: &mut Expr, out: &mut Block) -> Buffer {
+        let pointer = self.variables.push(Variable::register("parts", Scalar::Pointer));
+        let n_scalars = self.scop.arrays.iter().filter(|array| array.n_dims == 0).count();
+        let each = Expr::int(SLOT_BYTES * n_scalars as i64);
+        let bytes = self.product(each, n_threads.clone(), fits, out);
+        self.buffers.slots = Some((Expr::var(pointer, Scalar::Pointer), n_threads));
+        Buffer { pointer, bytes }
+    }
+
+    /// Gives a layout to the array if it is a temporary in use, and returns its buffer if it needs one.
+    fn place_array(
+        &mut self,
+        id: ArrayId,
+        n_threads: Option<&Expr>,
+        fits: &mut Expr,
+        out: &mut Block,
+    ) -> Result<Option<Buffer>> {
+        let array = &self.scop.arrays[id];
+        let Storage::Temporary { extents, private_to } = &array.storage else { return Ok(None) };
+        let mut accesses = self.scop.statements.iter().flat_map(|it| &it.accesses);
+        let is_private_scalar = extents.is_empty() && private_to.is_some();
+        if is_private_scalar || !accesses.any(|access| access.array == id) {
+            return Ok(None);
+        }
+        if extents.is_empty() {
+            let var = self.define(&array.name, zero(array.element.into()), out);
+            let layout = Layout { var, strides: Vec::new(), bytes: Expr::int(0) };
+            self.buffers.layouts.push((id, layout));
+            return Ok(None);
+        }
+        let pointer = self.variables.push(Variable::register(&*array.name, Scalar::Pointer));
+        let layout = self.lay_out(pointer, array.element, extents, fits, out)?;
+        let mut bytes = layout.bytes.clone();
+        if let Some(n_threads) = n_threads.filter(|_| private_to.is_some()) {
+            bytes = self.product(bytes, n_threads.clone(), fits, out);
+        }
+        self.buffers.layouts.push((id, layout));
+        Ok(Some(Buffer { pointer, bytes }))
     }
 
     fn lay_out(

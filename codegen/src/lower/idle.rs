@@ -3,7 +3,7 @@
 
 use motzkin_ir::{Expr, ExprKind};
 
-use super::vector::zero;
+use super::lanes::zero;
 
 /// Changes the calls in `expr`, of which only the `active` lanes count; by default, all.
 pub(super) fn spare_idle_lanes(expr: &mut Expr, active: Option<&Expr>) {

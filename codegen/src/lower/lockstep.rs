@@ -230,9 +230,19 @@ impl Lowering<'_> {
             // The two arms would change the order in which the strands run.
             return Err(Failure::Irregular);
         }
+        self.masked_branch(condition, then, team, out)
+    }
 
-        let (mut masked, mut inner, mut everywhere) =
-            (Block::new(), team.clone(), Expr::truth(true));
+    /// A branch that only some strands or lanes take. A loop in it also gets a version for all.
+    fn masked_branch(
+        &mut self,
+        condition: &ast::Expr,
+        then: &ast::Node,
+        team: &Lockstep,
+        out: &mut Block,
+    ) -> Lowered {
+        let (mut masked, mut inner) = (Block::new(), team.clone());
+        let mut everywhere = Expr::truth(true);
         for strand in &mut inner.strands {
             let mut tests = Vec::new();
             let uniform = strand.split(condition, &mut tests)?;

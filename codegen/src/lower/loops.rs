@@ -10,10 +10,13 @@ use motzkin_ir::{Binary, Block, Execution, Expr, For, Stmt, StmtKind};
 use motzkin_scop::tree::Annotation;
 
 use super::{
-    Failure, Lowered, Lowering, guarded,
+    Failure, Lowered, Lowering,
+    call::Instance,
+    guarded,
     jam::keeps_schedule_order,
     linear::Linear,
-    lockstep::{Lockstep, Strand, holds_loop, least_over_lanes},
+    lockstep::{Lockstep, Strand, holds_loop},
+    range::{Part, Range, is_uniform, loosest, operands_of, tightest},
     stream::Stream,
 };
 use crate::{
@@ -43,25 +46,6 @@ impl Shape {
             Err(Error::Inexpressible("a vector or a jam of an impossible size"))
         }
     }
-}
-
-/// A loop, with the bounds that each strand of the team gives it.
-struct Range<'a> {
-    header: &'a ast::For,
-    team: &'a Lockstep,
-    step: i64,
-    /// For each strand, values that the counter is at least.
-    lower: Vec<Vec<Linear>>,
-    /// For each strand, values that the negated counter is at least.
-    upper: Vec<Vec<Linear>>,
-}
-
-/// The parts of a loop's range.
-#[derive(Clone, Copy, PartialEq)]
-enum Part {
-    Before,
-    Middle,
-    After,
 }
 
 /// A loop that has its body, but not yet its bounds.
@@ -117,8 +101,7 @@ impl Lowering<'_> {
     ) -> Lowered {
         let range = &Range::of(header, team)?;
         let Range { step, lower, upper, .. } = range;
-        let unit = step * i64::from(shape.lanes);
-        let block = unit * i64::from(shape.copies);
+        let block = range.unit(shape) * i64::from(shape.copies);
         let hull_first = loosest(lower, team.lanes);
         let hull_last = loosest(upper, team.lanes).times(-1);
         if is_uniform(lower) && is_uniform(upper) && block == *step {
@@ -135,24 +118,52 @@ impl Lowering<'_> {
 
         let hull_last = self.named("last", hull_last, out);
         let mut start = self.named("first", hull_first, out);
-        let gap = if is_uniform(lower) {
-            let mut strand = team.strands[0].clone();
-            strand.names.push((header.counter.clone(), start.clone().with_lane(1)));
-            straight.as_ref().and_then(|body| self.misalignment(body, &strand, shape.lanes))
-        } else {
-            let gap = tightest(lower, team.lanes).minus(&start);
-            Some(gap.offset(unit - 1).floor_div(unit).times(unit))
-        };
-        if let Some(gap) = gap {
+        if let Some(gap) = self.gap_before_blocks(range, shape, &start, straight.as_deref()) {
             let middle = self.named("first", start.clone().plus_times(&gap, 1), out);
             let last = Linear::extreme(Binary::Min, [middle.clone().offset(-1), hull_last.clone()]);
             out.push(self.part(range, Part::Before, single, &last)?.over(&start, &last));
             start = middle;
         }
-
         let carries = team.independent && shape.copies == 1;
         self.stream = straight.filter(|_| carries).map(|body| Stream::of(&body));
-        let middle = self.part(range, Part::Middle, shape, &hull_last);
+        let rest = self.whole_blocks(range, shape, &start, &hull_last, out)?;
+        if !is_uniform(upper) || block > *step {
+            out.push(self.part(range, Part::After, single, &hull_last)?.over(&rest, &hull_last));
+        }
+        Ok(())
+    }
+
+    /// How far past `start` the whole blocks begin: where every strand and lane has begun, or else
+    /// where the stores of a `straight` body are aligned.
+    fn gap_before_blocks(
+        &self,
+        range: &Range<'_>,
+        shape: Shape,
+        start: &Linear,
+        straight: Option<&[Instance<'_>]>,
+    ) -> Option<Linear> {
+        let Range { header, team, lower, .. } = range;
+        if !is_uniform(lower) {
+            let (gap, unit) = (tightest(lower, team.lanes).minus(start), range.unit(shape));
+            return Some(gap.offset(unit - 1).floor_div(unit).times(unit));
+        }
+        let mut strand = team.strands[0].clone();
+        strand.names.push((header.counter.clone(), start.clone().with_lane(1)));
+        self.misalignment(straight?, &strand, shape.lanes)
+    }
+
+    /// The middle part, from `start` on, which uses up the pending stream. Returns where it ends.
+    fn whole_blocks(
+        &mut self,
+        range: &Range<'_>,
+        shape: Shape,
+        start: &Linear,
+        hull_last: &Linear,
+        out: &mut Block,
+    ) -> Lowered<Linear> {
+        let Range { team, step, upper, .. } = range;
+        let block = range.unit(shape) * i64::from(shape.copies);
+        let middle = self.part(range, Part::Middle, shape, hull_last);
         let Stream { mut prelude, latch, .. } = self.stream.take().unwrap_or_default();
         let mut middle = middle?;
         let common_last = if is_uniform(upper) {
@@ -160,28 +171,22 @@ impl Lowering<'_> {
         } else {
             tightest(upper, team.lanes).times(-1)
         };
-        let look_ahead = if latch.is_empty() { 0 } else { unit };
-        let room = Linear::extreme(
-            Binary::Max,
-            [common_last.minus(&start).offset(step - look_ahead), 0.into()],
-        );
-        let rest = self.named("rest", start.clone().plus_times(&room.floor_div(block), block), out);
+        let look_ahead = if latch.is_empty() { 0 } else { range.unit(shape) };
+        let room = common_last.minus(start).offset(step - look_ahead);
+        let n_blocks = Linear::extreme(Binary::Max, [room, 0.into()]).floor_div(block);
+        let rest = self.named("rest", start.clone().plus_times(&n_blocks, block), out);
         let last = rest.clone().offset(-1);
         if latch.is_empty() {
-            out.push(middle.over(&start, &last));
-        } else {
-            let mut at_start =
-                |expr: &Expr| (expr.as_var() == Some(middle.0.counter)).then(|| start.to_ir());
-            prelude.iter_mut().for_each(|stmt| stmt.rewrite(&mut at_start));
-            middle.0.body.extend(latch);
-            prelude.push(middle.over(&start, &last));
-            out.extend(guarded(last.minus(&start).is_non_negative(), prelude));
+            out.push(middle.over(start, &last));
+            return Ok(rest);
         }
-
-        if !is_uniform(upper) || block > *step {
-            out.push(self.part(range, Part::After, single, &hull_last)?.over(&rest, &hull_last));
-        }
-        Ok(())
+        let mut at_start =
+            |expr: &Expr| (expr.as_var() == Some(middle.0.counter)).then(|| start.to_ir());
+        prelude.iter_mut().for_each(|stmt| stmt.rewrite(&mut at_start));
+        middle.0.body.extend(latch);
+        prelude.push(middle.over(start, &last));
+        out.extend(guarded(last.minus(start).is_non_negative(), prelude));
+        Ok(rest)
     }
 
     /// One part of the loop, whose iterations go no further than `last`.
@@ -192,47 +197,11 @@ impl Lowering<'_> {
         shape: Shape,
         last: &Linear,
     ) -> Lowered<Unbounded> {
-        let Range { header, team, step, lower, upper } = range;
+        let header = range.header;
         let (counter, position) = self.counter(&header.counter);
-        let unit = step * i64::from(shape.lanes);
-        let lanes = team.lanes * shape.lanes;
         let mut body = Block::new();
-
-        let mut strands: Vec<Strand> = Vec::new();
-        let mut previous_tests = Vec::new();
-        for (i, outer) in team.strands.iter().enumerate() {
-            for copy in 0..i64::from(shape.copies) {
-                let value = position.clone().offset(copy * unit);
-                let value = if shape.lanes > 1 { value.with_lane(*step) } else { value };
-                let mut tests = Vec::new();
-                if part == Part::Before && is_uniform(lower) {
-                    tests.push(last.clone().minus(&value));
-                } else if part == Part::Before {
-                    tests.extend(lower[i].iter().map(|bound| value.clone().minus(bound)));
-                }
-                if part != Part::Middle && (shape.lanes > 1 || !is_uniform(upper)) {
-                    tests.extend(upper[i].iter().map(|bound| value.times(-1).minus(bound)));
-                }
-                let mut strand = outer.clone();
-                strand.names.push((header.counter.clone(), value));
-                strand.take_parts(copy as usize);
-                // Strands that are masked alike share one mask, and so one test.
-                match (strands.last(), i.checked_sub(1).map(|i| &team.strands[i])) {
-                    (Some(twin), Some(before))
-                        if tests == previous_tests
-                            && (&before.active, &before.mask) == (&outer.active, &outer.mask) =>
-                    {
-                        (strand.active, strand.mask) = (twin.active.clone(), twin.mask.clone());
-                    }
-                    _ => self.narrow(&mut strand, lanes, &tests, &mut body),
-                }
-                previous_tests = tests;
-                strands.push(strand);
-            }
-        }
-        let independent =
-            team.independent && (shape.copies == 1 || header.coincident || shape.lanes > 1);
-        let inner = Lockstep { strands, lanes, independent };
+        let tests = |strand, value: &Linear| range.tests(part, shape, strand, value, last);
+        let inner = self.team_of_block(range, shape, &position, &tests, &mut body);
 
         let execution = self.execution(range, shape);
         let was_parallel = self.in_parallel_loop;
@@ -242,8 +211,56 @@ impl Lowering<'_> {
         self.in_parallel_loop = was_parallel;
         emitted?;
 
-        let (first, last, step) = (Expr::int(0), Expr::int(0), unit * i64::from(shape.copies));
-        Ok(Unbounded(For { counter, first, last, step, execution, body }))
+        let step = range.unit(shape) * i64::from(shape.copies);
+        Ok(Unbounded(For {
+            counter,
+            first: Expr::int(0),
+            last: Expr::int(0),
+            step,
+            execution,
+            body,
+        }))
+    }
+
+    /// The strands of the block at `position`. Each is masked by the `tests` for its outer strand and
+    /// its value of the counter.
+    fn team_of_block(
+        &mut self,
+        range: &Range<'_>,
+        shape: Shape,
+        position: &Linear,
+        tests: &dyn Fn(usize, &Linear) -> Vec<Linear>,
+        out: &mut Block,
+    ) -> Lockstep {
+        let Range { header, team, step, .. } = range;
+        let lanes = team.lanes * shape.lanes;
+        let mut strands: Vec<Strand> = Vec::new();
+        let mut previous_tests = Vec::new();
+        for (i, outer) in team.strands.iter().enumerate() {
+            let is_masked_alike = team.strands[..i].last().is_some_and(|before| {
+                (&before.active, &before.mask) == (&outer.active, &outer.mask)
+            });
+            for copy in 0..shape.copies {
+                let value = position.clone().offset(i64::from(copy) * range.unit(shape));
+                let value = if shape.lanes > 1 { value.with_lane(*step) } else { value };
+                let tests = tests(i, &value);
+                let mut strand = outer.clone();
+                strand.names.push((header.counter.clone(), value));
+                strand.take_parts(copy as usize);
+                // Strands that are masked alike share one mask, and so one test.
+                match strands.last().filter(|_| is_masked_alike && tests == previous_tests) {
+                    Some(twin) => {
+                        (strand.active, strand.mask) = (twin.active.clone(), twin.mask.clone())
+                    }
+                    None => self.narrow(&mut strand, lanes, &tests, out),
+                }
+                previous_tests = tests;
+                strands.push(strand);
+            }
+        }
+        let independent =
+            team.independent && (shape.copies == 1 || header.coincident || shape.lanes > 1);
+        Lockstep { strands, lanes, independent }
     }
 
     fn execution(&self, range: &Range<'_>, shape: Shape) -> Execution {
@@ -263,51 +280,6 @@ impl Lowering<'_> {
             _ => Execution::Sequential,
         }
     }
-}
-
-impl<'a> Range<'a> {
-    fn of(header: &'a ast::For, team: &'a Lockstep) -> Lowered<Self> {
-        let last = header.last.as_ref().ok_or(Error::Inexpressible("an endless loop"))?;
-        let step =
-            header.step.to_i64().ok_or_else(|| Error::ConstantTooLarge(header.step.clone()))?;
-        let bounds = |bound: &ast::Expr, op: Op, sign: i64| -> Lowered<Vec<Vec<Linear>>> {
-            let pieces = operands_of(bound, op);
-            let of_strand = |strand: &Strand| {
-                pieces.iter().map(|piece| Ok(strand.linear(piece)?.times(sign))).collect()
-            };
-            team.strands.iter().map(of_strand).collect()
-        };
-        let (lower, upper) = (bounds(&header.first, Op::Max, 1)?, bounds(last, Op::Min, -1)?);
-        Ok(Self { header, team, step, lower, upper })
-    }
-}
-
-fn operands_of(expr: &ast::Expr, op: Op) -> Vec<&ast::Expr> {
-    match expr {
-        ast::Expr::Binary(own, a, b) if *own == op => {
-            [operands_of(a, op), operands_of(b, op)].concat()
-        }
-        _ => vec![expr],
-    }
-}
-
-fn is_uniform(bounds: &[Vec<Linear>]) -> bool {
-    bounds[0].iter().all(|bound| bound.lane() == 0) && bounds.iter().all(|own| *own == bounds[0])
-}
-
-/// A value at or below the lower bound of every strand and lane. The strands' lists have the same
-/// length, and `max_p min_s b(s, p) ≤ min_s max_p b(s, p)`.
-fn loosest(bounds: &[Vec<Linear>], lanes: u32) -> Linear {
-    let least = |piece: usize| {
-        Linear::extreme(Binary::Min, bounds.iter().map(|own| least_over_lanes(&own[piece], lanes)))
-    };
-    Linear::extreme(Binary::Max, (0..bounds[0].len()).map(least))
-}
-
-/// The greatest lower bound of any strand and lane.
-fn tightest(bounds: &[Vec<Linear>], lanes: u32) -> Linear {
-    let greatest = |bound: &Linear| least_over_lanes(&bound.times(-1), lanes).times(-1);
-    Linear::extreme(Binary::Max, bounds.iter().flatten().map(greatest))
 }
 
 /// Whether the loop's iterations differ in cost: it is cut off like an antidiagonal of tiles, or a

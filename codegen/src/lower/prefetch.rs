@@ -34,32 +34,24 @@ impl Lowering<'_> {
             for strand in strands.iter().filter(|strand| strand.mask.is_none()) {
                 let site = Site { instance, position: hint.access, strand, lanes };
                 let Home::Memory { base, strides } = site.home(self)? else { continue };
-                let is_new = |ahead: &[Linear], fetched: &[Vec<Linear>]| {
-                    let gaps =
-                        fetched.iter().filter_map(|known| Linear::distance_along_row(ahead, known));
-                    gaps.map(i64::abs).all(|gap| gap >= per_line)
+                let n_rows = match site.spread(&strides, array.element) {
+                    Spread::Scattered if strands.len() >= lanes as usize => lanes,
+                    // A lone strand finishes a row; the blocks before it have fetched.
+                    Spread::Scattered => 0,
+                    _ => 1,
                 };
-                let scattered = site.spread(&strides, array.element) == Spread::Scattered;
-                // A lone strand with scattered lanes finishes a row; the blocks before it have fetched.
-                let n_rows = if !scattered {
-                    1
-                } else if strands.len() >= lanes as usize {
-                    lanes
-                } else {
-                    0
-                };
-                for lane in 0..n_rows {
-                    let here = instance
-                        .linear_subscripts(hint.access, &strand.at_lane(&i64::from(lane).into()))?;
-                    let ahead: Vec<Linear> = here
-                        .into_iter()
-                        .zip(&hint.lead)
-                        .map(|(at, lead)| at.offset(*lead))
-                        .collect();
-                    if is_new(&ahead, &fetched) {
-                        let address =
-                            element_address(&base, &strides, ahead.iter().map(Linear::to_ir));
-                        out.push(StmtKind::Prefetch(address).into());
+                for lane in 0..i64::from(n_rows) {
+                    let here =
+                        instance.linear_subscripts(hint.access, &strand.at_lane(&lane.into()))?;
+                    let ahead = here.into_iter().zip(&hint.lead).map(|(at, lead)| at.offset(*lead));
+                    let ahead: Vec<Linear> = ahead.collect();
+                    let mut gaps =
+                        fetched.iter().filter_map(|it| Linear::distance_along_row(&ahead, it));
+                    if gaps.all(|gap| gap.abs() >= per_line) {
+                        let indices = ahead.iter().map(Linear::to_ir);
+                        out.push(
+                            StmtKind::Prefetch(element_address(&base, &strides, indices)).into(),
+                        );
                         fetched.push(ahead);
                     }
                 }

@@ -1,7 +1,7 @@
 //! Reducing loops: each lane or thread gathers a part of each accumulator, and the parts are
 //! combined after the loop, always in the same order.
 
-use alloc::{boxed::Box, vec, vec::Vec};
+use alloc::{vec, vec::Vec};
 
 use motzkin_ir::{
     Binary, Block, Compare, Execution, Expr, ExprKind, For, Place, Scalar, Stmt, StmtKind,
@@ -14,9 +14,9 @@ use super::{
     buffers::address,
     call::Home,
     called_statement,
+    lanes::{extract, splat, window},
     lockstep::{Lockstep, Private, Strand},
     loops::Shape,
-    vector::{splat, window},
 };
 use crate::ast;
 
@@ -151,8 +151,7 @@ impl Lowering<'_> {
             let halves = halves.map(|power| window(part(first), part(first), 1 << power));
             let others = accumulator.parts[1..].iter().map(|&var| part(var)).chain(halves);
             out.extend(others.map(|it| Stmt::set(first, accumulator.combine(part(first), it))));
-            let lane_zero = ExprKind::Extract(Box::new(part(first)), 0);
-            out.push(accumulator.add_to_whole(Expr::new(lane_zero, accumulator.whole.ty)));
+            out.push(accumulator.add_to_whole(extract(&part(first), 0)));
         }
         Ok(())
     }

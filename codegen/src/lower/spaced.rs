@@ -3,12 +3,10 @@
 //! They are picked out of whole vectors. The elements between two that exist are part of the same
 //! object, so they can be loaded; stores leave them out under a mask.
 
-use alloc::{boxed::Box, vec::Vec};
-
 use motzkin_ir::{Block, Expr, ExprKind, Place, Scalar, StmtKind, Subscript, Type};
 use motzkin_scop::Storage;
 
-use super::{Lowering, buffers::address, vector::Site};
+use super::{Lowering, buffers::address, lanes::shuffle, vector::Site};
 
 /// Further apart, single loads are as fast.
 pub(super) const MOST_SPACING: i128 = 4;
@@ -43,11 +41,6 @@ fn starts(spacing: u32, lanes: u32) -> impl Iterator<Item = u32> {
 fn advanced(first: &Expr, elements: u32, scalar: Scalar) -> Expr {
     let (index, stride) = (Expr::int(elements.into()), Expr::int(scalar.bytes().into()));
     address(first.clone(), alloc::vec![Subscript { index, stride }])
-}
-
-fn shuffle(a: Expr, b: Expr, picks: Vec<u32>) -> Expr {
-    let ty = a.ty;
-    Expr::new(ExprKind::Shuffle(Box::new(a), Box::new(b), picks), ty)
 }
 
 /// The elements `first[0]`, `first[spacing]` and so on.

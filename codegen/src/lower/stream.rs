@@ -13,9 +13,10 @@ use super::{
     Lowered, Lowering,
     call::{Home, Instance, element_address},
     called_statement,
+    lanes::window,
     linear::Linear,
     lockstep::Strand,
-    vector::{Site, Spread, window},
+    vector::{Site, Spread},
 };
 use crate::ast;
 
@@ -38,8 +39,16 @@ struct Row {
     array: ArrayId,
     /// The subscripts of the first of them.
     subscripts: Vec<Linear>,
-    /// The strand, the access, and its distance from the first along the row.
-    readers: Vec<(usize, usize, i64)>,
+    readers: Vec<Reader>,
+}
+
+/// One access of one strand, by their positions.
+#[derive(Clone, Copy)]
+struct Reader {
+    strand: usize,
+    position: usize,
+    /// Its distance from the first reader along the row.
+    offset: i64,
 }
 
 impl<'a> Lowering<'a> {
@@ -106,7 +115,7 @@ impl<'a> Lowering<'a> {
         let mut values = Vec::new();
         let Some(mut stream) = self.stream.take() else { return Ok(values) };
         for row in self.rows(instance, strands, lanes)? {
-            let offsets = || row.readers.iter().map(|reader| reader.2);
+            let offsets = || row.readers.iter().map(|reader| reader.offset);
             let (least, most) = (offsets().min().unwrap_or(0), offsets().max().unwrap_or(0));
             let n_writers = stream.targets.iter().filter(|&&array| array == row.array).count();
             let ty = Type { scalar: self.scop.arrays[row.array].element, lanes };
@@ -118,7 +127,7 @@ impl<'a> Lowering<'a> {
                 continue;
             }
             // The vectors are in step with the store, and so aligned if the arrays are alike.
-            let (strand, position, _) = row.readers[0];
+            let Reader { strand, position, .. } = row.readers[0];
             let stored = instance.linear_subscripts(target, &strands[strand]).unwrap_or_default();
             let in_step =
                 stored.last().zip(row.subscripts.last()).and_then(|(a, b)| a.distance_from(b));
@@ -138,7 +147,7 @@ impl<'a> Lowering<'a> {
             let after = self.define("after", load(centre + i64::from(lanes)), out);
             let value = |var: VarId| Expr::var(var, ty);
             stream.latch.extend([Stmt::set(before, value(here)), Stmt::set(here, value(after))]);
-            for (strand, position, offset) in row.readers {
+            for Reader { strand, position, offset } in row.readers {
                 let shuffled = match offset - centre {
                     0 => value(here),
                     shift if shift < 0 => {
@@ -169,13 +178,13 @@ impl<'a> Lowering<'a> {
                     let moves_last = row.array == access.array && subscripts.last()?.lane() == 1;
                     Linear::distance_along_row(&subscripts, &row.subscripts).filter(|_| moves_last)
                 };
+                let reader = |offset| Reader { strand: i, position, offset };
                 match rows.iter_mut().find_map(|row| Some((offset_in(row)?, row))) {
-                    Some((offset, row)) => row.readers.push((i, position, offset)),
-                    None => rows.push(Row {
-                        array: access.array,
-                        subscripts,
-                        readers: alloc::vec![(i, position, 0)],
-                    }),
+                    Some((offset, row)) => row.readers.push(reader(offset)),
+                    None => {
+                        let readers = alloc::vec![reader(0)];
+                        rows.push(Row { array: access.array, subscripts, readers });
+                    }
                 }
             }
         }

@@ -3,13 +3,14 @@
 //! Where each lane reads a row of its own and `n` strands read `n` neighbouring columns, `n` vector
 //! loads and `n log n` shuffles replace `n²` scalar loads.
 
-use alloc::{boxed::Box, vec::Vec};
+use alloc::vec::Vec;
 
-use motzkin_ir::{Block, Expr, ExprKind, Type};
+use motzkin_ir::{Block, Expr, Type};
 
 use super::{
     Lowered, Lowering,
     call::Home,
+    lanes::shuffle,
     linear::Linear,
     vector::{Site, Spread},
 };
@@ -62,8 +63,7 @@ impl Lowering<'_> {
                 for start in [0, half] {
                     let picks =
                         (0..ty.lanes).map(|lane| start + lane / 2 + lane % 2 * ty.lanes).collect();
-                    let zipped = ExprKind::Shuffle(Box::new(a.clone()), Box::new(b.clone()), picks);
-                    next.push(self.hold("row", Expr::new(zipped, ty), out));
+                    next.push(self.hold("row", shuffle(a.clone(), b.clone(), picks), out));
                 }
             }
             rows = next;

@@ -5,7 +5,7 @@
 use alloc::{boxed::Box, vec::Vec};
 
 use motzkin_ir::{
-    Binary, Block, Compare, Expr, ExprKind, Lanes, Place, Scalar, Stmt, StmtKind, Type,
+    Block, Compare, Expr, ExprKind, Lanes, Place, Scalar, Stmt, StmtKind, Type, VarId,
 };
 
 use super::{
@@ -13,6 +13,7 @@ use super::{
     call::{Home, Instance, element_address},
     guarded,
     idle::{active_and, is_square_root, spare_idle_lanes},
+    lanes::{active_lanes, extract, mirrored, ramp, reversed, splat},
     linear::Linear,
     lockstep::{Lockstep, Strand},
     spaced,
@@ -39,31 +40,6 @@ pub(super) enum Spread {
     Scattered,
 }
 
-pub(super) fn splat(value: Expr, lanes: u32) -> Expr {
-    if value.ty.lanes == lanes {
-        return value;
-    }
-    let ty = Type { lanes, ..value.ty };
-    Expr::new(ExprKind::Splat(Box::new(value)), ty)
-}
-
-/// The vector whose lanes are `first`, `first + step`, and so on.
-fn ramp(first: Expr, step: i64, lanes: u32) -> Expr {
-    let scalar = first.ty.scalar;
-    let steps = (0..i64::from(lanes)).map(|lane| Expr::int(lane * step).cast(scalar));
-    splat(first, lanes)
-        .binary(Binary::Add, Expr::new(ExprKind::Gather(steps.collect()), Type { scalar, lanes }))
-}
-
-/// Which lanes are active, as a vector of truth values.
-fn active_lanes(Lanes { first, end }: &Lanes, lanes: u32) -> Expr {
-    let narrow = |value: &Expr| value.clone().cast(Scalar::I32);
-    let offset = ramp(narrow(&Linear::atom(first.clone()).times(-1).to_ir()), 1, lanes);
-    let count = Linear::atom(end.clone()).minus(&Linear::atom(first.clone())).to_ir();
-    // A lane before the first has a negative offset, which is large when unsigned.
-    offset.cast(Scalar::U32).compare(Compare::Lt, splat(count.cast(Scalar::U32), lanes))
-}
-
 impl Site<'_> {
     pub(super) fn element(&self, lowering: &Lowering<'_>) -> Scalar {
         lowering.scop.arrays[self.instance.statement.accesses[self.position].array].element
@@ -71,6 +47,11 @@ impl Site<'_> {
 
     pub(super) fn home(&self, lowering: &Lowering<'_>) -> Lowered<Home> {
         lowering.home(self.instance.statement.accesses[self.position].array, self.strand)
+    }
+
+    /// Which lanes are active, unless all are.
+    fn active_lanes(&self) -> Option<Expr> {
+        self.strand.mask.as_ref().map(|mask| active_lanes(mask, self.lanes))
     }
 
     pub(super) fn spread(&self, strides: &[Expr], element: Scalar) -> Spread {
@@ -138,7 +119,7 @@ impl Lowering<'_> {
             let condition =
                 assignment.condition.map(|it| self.widen(it, site, loaded, Evaluation::Certain));
             let mut condition = condition.transpose()?.map(|condition| splat(condition, lanes));
-            let mut active = strand.mask.as_ref().map(|mask| active_lanes(mask, lanes));
+            let mut active = site.active_lanes();
             if let Some(condition) = &mut condition {
                 spare_idle_lanes(condition, active.as_ref());
                 active = Some(active_and(active.as_ref(), condition.clone()));
@@ -164,28 +145,11 @@ impl Lowering<'_> {
         loaded: &[(usize, Expr)],
         when: Evaluation,
     ) -> Lowered<Expr> {
-        let Instance { call, statement } = site.instance;
-        if let ExprKind::Var(var) = expr.kind {
-            if let Some(position) =
-                statement.accesses.iter().position(|access| access.handle == var)
-            {
-                let ready = loaded.iter().find(|(own, _)| *own == position);
-                return ready.map_or_else(
-                    || self.load(Site { position, ..site }),
-                    |(_, value)| Ok(value.clone()),
-                );
-            }
-            if let Some(dim) = statement.counters.iter().position(|counter| *counter == var) {
-                let value = site.strand.linear(&call.arguments[dim])?;
-                let varies = value.lane() != 0;
-                return Ok(if varies {
-                    ramp(value.to_ir(), value.lane(), site.lanes)
-                } else {
-                    value.to_ir()
-                });
-            }
+        if let Some(var) = expr.as_var()
+            && let Some(value) = self.varying(var, site, loaded)?
+        {
+            return Ok(value);
         }
-
         let mut result = expr.clone();
         let is_choice = matches!(expr.kind, ExprKind::Select(..));
         let (mut inner, mut varies) = (when, false);
@@ -210,6 +174,30 @@ impl Lowering<'_> {
             }
         }
         Ok(result)
+    }
+
+    /// The value of `var`, if it is the handle of an access or a counter.
+    fn varying(
+        &self,
+        var: VarId,
+        site: Site<'_>,
+        loaded: &[(usize, Expr)],
+    ) -> Lowered<Option<Expr>> {
+        let Instance { call, statement } = site.instance;
+        if let Some(position) = statement.accesses.iter().position(|it| it.handle == var) {
+            return match loaded.iter().find(|(own, _)| *own == position) {
+                Some((_, value)) => Ok(Some(value.clone())),
+                None => self.load(Site { position, ..site }).map(Some),
+            };
+        }
+        let Some(dim) = statement.counters.iter().position(|counter| *counter == var) else {
+            return Ok(None);
+        };
+        let value = site.strand.linear(&call.arguments[dim])?;
+        Ok(Some(match value.lane() {
+            0 => value.to_ir(),
+            step => ramp(value.to_ir(), step, site.lanes),
+        }))
     }
 
     fn load(&self, site: Site<'_>) -> Lowered<Expr> {
@@ -253,27 +241,16 @@ impl Lowering<'_> {
         stores: &mut Block,
     ) -> Lowered {
         let (mask, ty) = (&site.strand.mask, value.ty);
-        let also_active = |condition: Option<Expr>, mask: Option<&Lanes>| {
-            let active = mask.map(|mask| active_lanes(mask, site.lanes));
-            condition.map(|condition| active_and(active.as_ref(), condition)).or(active)
-        };
         let (base, strides) = match site.home(self)? {
             Home::Register(var) if self.variables[var].ty == ty => {
-                let private = site.strand.privates.iter().rfind(|private| private.var == var);
-                let idle_lanes_live = private.is_none_or(|private| private.mask != *mask);
-                let value = match also_active(condition, mask.as_ref().filter(|_| idle_lanes_live))
-                {
-                    Some(chosen) => chosen.select(value, Expr::var(var, ty)),
-                    None => value,
-                };
-                out.push(Stmt::set(var, value));
+                out.push(set_register(site, var, condition, value));
                 return Ok(());
             }
             Home::Register(_) => return Err(Failure::Irregular),
             Home::Memory { base, strides } => (base, strides),
         };
         let at = |lane: u32| site.address(&base, &strides, &i64::from(lane).into());
-        let chosen = condition.and_then(|condition| also_active(Some(condition), mask.as_ref()));
+        let chosen = condition.map(|condition| active_and(site.active_lanes().as_ref(), condition));
         let spread = site.spread(&strides, ty.scalar);
         let (start, in_memory_order, lanes): (u32, fn(Expr) -> Expr, _) = match spread {
             Spread::Reversed => {
@@ -299,13 +276,10 @@ impl Lowering<'_> {
             return Ok(());
         }
         for lane in 0..site.lanes {
-            let part = |vector: &Expr| {
-                Expr::new(ExprKind::Extract(Box::new(vector.clone()), lane), vector.ty.scalar)
-            };
-            let store = StmtKind::Assign(Place::Memory(at(lane)?), part(&value)).into();
+            let store = StmtKind::Assign(Place::Memory(at(lane)?), extract(&value, lane)).into();
             let distance = site.strand.nearest_active(lane).offset(-i64::from(lane));
             let active = match (&chosen, distance.as_constant()) {
-                (Some(chosen), _) => part(chosen),
+                (Some(chosen), _) => extract(chosen, lane),
                 (None, Some(distance)) => Expr::truth(distance == 0),
                 (None, None) => distance.to_ir().compare(Compare::Eq, Expr::int(0)),
             };
@@ -315,29 +289,16 @@ impl Lowering<'_> {
     }
 }
 
-/// One vector's worth of the lanes of `a` and then `b`, from lane `start`.
-pub(super) fn window(a: Expr, b: Expr, start: i64) -> Expr {
-    let ty = a.ty;
-    let picks = (0..ty.lanes).map(|lane| lane + start as u32).collect();
-    Expr::new(ExprKind::Shuffle(Box::new(a), Box::new(b), picks), ty)
-}
-
-fn reversed(vector: Expr) -> Expr {
-    let ty = vector.ty;
-    let unused = Box::new(zero(ty));
-    Expr::new(ExprKind::Shuffle(Box::new(vector), unused, (0..ty.lanes).rev().collect()), ty)
-}
-
-/// The same lanes, counted from the other end.
-fn mirrored(Lanes { first, end }: &Lanes, lanes: u32) -> Lanes {
-    let from_end =
-        |lane: &Expr| Linear::from(i64::from(lanes)).minus(&Linear::atom(lane.clone())).to_ir();
-    Lanes { first: from_end(end), end: from_end(first) }
-}
-
-pub(super) fn zero(ty: Type) -> Expr {
-    let kind = if ty.scalar.is_float() { ExprKind::Float(0) } else { ExprKind::Int(0) };
-    splat(Expr::new(kind, ty.scalar), ty.lanes)
+/// Sets a vector register where `condition` holds, and spares the idle lanes that may still be read.
+fn set_register(site: Site<'_>, var: VarId, condition: Option<Expr>, value: Expr) -> Stmt {
+    let private = site.strand.privates.iter().rfind(|private| private.var == var);
+    let idle_lanes_live = private.is_none_or(|private| private.mask != site.strand.mask);
+    let active = site.active_lanes().filter(|_| idle_lanes_live);
+    let old = Expr::var(var, value.ty);
+    match condition.map(|condition| active_and(active.as_ref(), condition)).or(active) {
+        Some(chosen) => Stmt::set(var, chosen.select(value, old)),
+        None => Stmt::set(var, value),
+    }
 }
 
 /// Whether the source evaluates an expression whenever the vector code does.
