@@ -2,13 +2,13 @@
 
 use alloc::{vec, vec::Vec};
 
-use motzkin_presburger::Set;
+use motzkin_presburger::{Result, Set};
 
 use super::{
     Planned,
     carried::is_skewed,
     group::Group,
-    plan::{Level, Order, Piece, Plan},
+    plan::{Level, Order, Piece, Plan, Region},
     search::{Search, Stage},
     view::View,
 };
@@ -79,7 +79,7 @@ impl Search<'_> {
         for other in levels.iter().filter(|level| level.row != member.row) {
             let thirds = |_, piece: &Piece| {
                 if piece.rows[other.row].is_constant() {
-                    return Ok(vec![(Set::universe(piece.domain.space().clone()), None)]);
+                    return Ok(piece.unsplit());
                 }
                 let (value, start) = (other.function(piece), tile.function(piece).scale(size));
                 let end = start.add_constant(size);
@@ -102,13 +102,7 @@ impl Search<'_> {
         group: &Group,
         steps: Level,
     ) -> Planned<Option<Plan>> {
-        let writes = |array| {
-            group
-                .pieces
-                .iter()
-                .flat_map(|it| &it.statement.accesses)
-                .any(|it| it.is_write() && it.array == array)
-        };
+        let writes = |array| group.accesses().any(|(_, it)| it.is_write() && it.array == array);
         let is_pivot_copy = |piece: &&Piece| {
             piece.statement.origin.is_none()
                 && !piece.profile.touches[0].placeable
@@ -159,32 +153,12 @@ impl Search<'_> {
             inner.enter(level, self.budget)?;
         }
         let cycles = inner.components();
-        let is_together =
-            |a: usize, b: usize| cycles.iter().any(|it| it.contains(&a) && it.contains(&b));
         let by_readiness = |own: usize, piece: &Piece| {
-            let space = piece.domain.space();
-            let mut late = Set::empty(space.clone());
-            for edge in
-                inner.edges.iter().filter(|it| it.sink == own && it.source != own && !it.is_tie)
-            {
-                if is_together(edge.source, own) {
-                    late = late.union(&edge.relation.range())?;
-                }
-            }
-            let whole = vec![(Set::universe(space.clone()), None)];
+            let late = fed_within_cycle(&inner, &cycles, own)?;
             if View::free_rank(piece, &inner.path) < 2 {
-                return Ok(whole);
+                return Ok(piece.unsplit());
             }
-            let terms = Row::along(space, space.n_out() - 1, 1);
-            let offset = terms.to_aff(space).sub(&levels[0].function(piece).scale(width))?;
-            let (least, most) =
-                (late.min_val(&offset, self.budget)?, late.max_val(&offset, self.budget)?);
-            let Some((least, _)) = least.bounded().zip(most.bounded()) else { return Ok(whole) };
-            let side = offset.add_constant(-least);
-            Ok(vec![
-                (side.neg().pos_set(), None),
-                (side.add_constant(1).pos_set(), Some((terms, width))),
-            ])
+            self.before_and_in_panel(piece, &late, levels[0])
         };
         let parts = inner.split(by_readiness, self.budget)?;
         if parts.pieces.len() == inner.pieces.len() {
@@ -192,4 +166,30 @@ impl Search<'_> {
         }
         Ok(Some(self.plan(&parts, Stage::Registers)?.under(&levels)))
     }
+
+    /// Cuts the piece's innermost loop where its `late` instances start, if they lie within a
+    /// constant distance of the panel.
+    fn before_and_in_panel(&self, piece: &Piece, late: &Set, panel: Level) -> Result<Vec<Region>> {
+        let space = piece.domain.space();
+        let terms = Row::along(space, space.n_out() - 1, 1);
+        let offset = terms.to_aff(space).sub(&panel.function(piece).scale(panel.tile))?;
+        let least = late.min_val(&offset, self.budget)?.bounded();
+        let most = late.max_val(&offset, self.budget)?.bounded();
+        let Some((least, _)) = least.zip(most) else { return Ok(piece.unsplit()) };
+        let side = offset.add_constant(-least);
+        let (before, within) = (side.neg().pos_set(), side.add_constant(1).pos_set());
+        Ok(vec![(before, None), (within, Some((terms, panel.tile)))])
+    }
+}
+
+/// The instances of the piece `own` that depend on another piece on one of its `cycles`.
+fn fed_within_cycle(group: &Group, cycles: &[Vec<usize>], own: usize) -> Result<Set> {
+    let is_together = |other| cycles.iter().any(|it| it.contains(&other) && it.contains(&own));
+    let mut fed = Set::empty(group.pieces[own].domain.space().clone());
+    for edge in &group.edges {
+        if edge.sink == own && edge.source != own && !edge.is_tie && is_together(edge.source) {
+            fed = fed.union(&edge.relation.range())?;
+        }
+    }
+    Ok(fed)
 }

@@ -2,7 +2,7 @@
 
 use alloc::{vec, vec::Vec};
 
-use motzkin_presburger::{Aff, Set};
+use motzkin_presburger::Set;
 use motzkin_scop::tree::Annotation;
 
 use super::{
@@ -147,7 +147,7 @@ impl Search<'_> {
         let thirds = |_, piece: &Piece| {
             let space = piece.domain.space();
             if piece.domain.n_dims() != pivot.dims.len() {
-                return Ok(vec![(Set::universe(space.clone()), None)]);
+                return Ok(piece.unsplit());
             }
             let side = pivot.to_aff(space);
             Ok(vec![
@@ -165,39 +165,33 @@ impl Search<'_> {
 
     /// A written subscript less a read one that the outer loops fix, if it changes its sign.
     fn pivot(&self, group: &Group) -> Planned<Option<Row>> {
-        let accesses = || {
-            group
-                .pieces
-                .iter()
-                .flat_map(|piece| piece.statement.accesses.iter().map(move |it| (piece, it)))
-        };
-        for (piece, write) in accesses().filter(|(_, access)| access.is_write()) {
+        for (piece, write) in group.accesses().filter(|(_, access)| access.is_write()) {
             let is_fixed = |row: &Row| {
-                group
-                    .path
-                    .iter()
-                    .any(|level| !level.is_tile() && piece.rows[level.row].dims == row.dims)
+                let mut points = group.path.iter().filter(|level| !level.is_tile());
+                points.any(|level| piece.rows[level.row].dims == row.dims)
             };
-            for position in 0..write.subscripts.len() {
-                for (_, read) in accesses().filter(|(_, read)| read.array == write.array) {
-                    let pair = Row::of_index(&write.subscripts[position])
-                        .zip(Row::of_index(&read.subscripts[position]));
-                    let Some((moving, fixed)) =
-                        pair.filter(|(moving, fixed)| is_fixed(fixed) && !is_fixed(moving))
-                    else {
-                        continue;
-                    };
+            for (position, written) in write.subscripts.iter().enumerate() {
+                let Some(moving) = Row::of_index(written).filter(|row| !is_fixed(row)) else {
+                    continue;
+                };
+                let others = group.accesses().filter(|(_, other)| other.array == write.array);
+                let rows =
+                    others.filter_map(|(_, other)| Row::of_index(&other.subscripts[position]));
+                for fixed in rows.filter(is_fixed) {
                     let pivot = moving.plus(&fixed, -1);
-                    let side: Aff = pivot.to_aff(piece.domain.space());
-                    if !piece.domain.is_disjoint(&side.pos_set(), self.budget)?
-                        && !piece.domain.is_disjoint(&side.neg().pos_set(), self.budget)?
-                    {
+                    if self.changes_sign(&pivot, &piece.domain)? {
                         return Ok(Some(pivot));
                     }
                 }
             }
         }
         Ok(None)
+    }
+
+    fn changes_sign(&self, row: &Row, domain: &Set) -> Planned<bool> {
+        let value = row.to_aff(domain.space());
+        Ok(!domain.is_disjoint(&value.pos_set(), self.budget)?
+            && !domain.is_disjoint(&value.neg().pos_set(), self.budget)?)
     }
 }
 
@@ -212,10 +206,10 @@ pub(super) fn with_sum(group: &Group, a: Level, b: Level) -> (Group, Level) {
 /// their last subscript but one, as grids have that are stored by antidiagonals.
 pub(super) fn is_stored_across(group: &Group, innermost: Level) -> bool {
     group.pieces.iter().all(|piece| {
-        let Some(dim) = piece.rows[innermost.row].dims.iter().rposition(|&c| c != 0) else {
+        let Some(dim) = piece.rows[innermost.row].last_dim() else {
             return true;
         };
-        let mut written = piece.profile.touches.iter().filter(|it| it.writes && !it.placeable);
+        let mut written = piece.profile.fixed_writes();
         written
             .all(|touch| matches!(&touch.slopes[..], [.., a, b] if a[dim] != 0.0 && b[dim] == 0.0))
     })
@@ -225,7 +219,7 @@ pub(super) fn is_stored_across(group: &Group, innermost: Level) -> bool {
 fn is_repeated(group: &Group, level: Level) -> bool {
     group.pieces.iter().all(|piece| {
         let dims = &piece.rows[level.row].dims;
-        let written = piece.profile.touches.iter().filter(|touch| touch.writes && !touch.placeable);
+        let written = piece.profile.fixed_writes();
         let mut slopes =
             written.flat_map(|touch| &touch.slopes).flat_map(|slopes| slopes.iter().zip(dims));
         slopes.all(|(&slope, &coefficient)| coefficient == 0 || slope == 0.0)

@@ -23,6 +23,13 @@ pub(super) enum Direction {
     OutIfChanged,
 }
 
+impl Direction {
+    /// The source and the target of a copy between an array and its buffer.
+    pub(super) fn ends(self, array: Access, buffer: Access) -> (Access, Access) {
+        if self == Self::In { (array, buffer) } else { (buffer, array) }
+    }
+}
+
 pub(super) struct Copier<'a> {
     /// A piece and access that use the array.
     pub model: &'a Piece,
@@ -70,7 +77,7 @@ impl Copier<'_> {
         let place = self.layout.place(&piece, &element)?;
         let far = Access { subscripts: element, ..self.access.clone() };
         let near = Access { array: self.buffer, subscripts: place, ..self.access.clone() };
-        let (from, to) = if direction == Direction::In { (far, near) } else { (near, far) };
+        let (from, to) = direction.ends(far, near);
         let mut statement = copy_statement(name, domain.clone(), from, to, scop);
         if direction == Direction::OutIfChanged {
             store_changes_only(&mut statement, scop);

@@ -3,32 +3,25 @@
 //! An instance costs the greatest of its arithmetic, its loads and stores, and the chain of
 //! latencies that its loops cannot hide, plus the cache lines that it brings in (`traffic`).
 
-use alloc::{vec, vec::Vec};
+mod block;
+
+use alloc::vec::Vec;
 use core::ops::Range;
 
 use motzkin_scop::{ArrayId, tree::Annotation};
 
+use self::block::Block;
+pub(super) use self::block::TRANSPOSED_LOAD;
 use super::{
     plan::{Level, Order, Piece, Plan},
-    profile::{Profile, Touch},
+    profile::Touch,
     traffic::traffic,
     view::{Axis, Motion, SHORT, View},
 };
 use crate::Machine;
 
-const LOAD: f64 = 0.5;
-const STORE: f64 = 1.0;
-/// Cycles for each vector of a block that is transposed in registers.
-pub(super) const TRANSPOSED_LOAD: f64 = 3.0;
-/// Cycles for each iteration of an innermost loop, and for starting one.
-const LOOP_STEP: f64 = 0.5;
-const LOOP_START: f64 = 8.0;
-/// Further latency where a value comes back through memory.
-const FORWARDING: f64 = 4.0;
 /// The share of the lesser costs that does not hide behind the greatest.
 const EXPOSED: f64 = 0.25;
-/// The most rows that the first-level cache and its prefetcher follow well at once.
-const MOST_ROWS: usize = 16;
 /// The gain expected of several threads.
 pub(super) const THREADED_GAIN: f64 = 1.8;
 
@@ -140,153 +133,10 @@ fn views<'a>(plan: &'a Plan, outer: &[Level]) -> Vec<View<'a>> {
 }
 
 fn of_view(view: &View<'_>, machine: &Machine) -> f64 {
-    let profile = &view.piece.profile;
-    let compiled =
-        |axis: &Axis| axis.level.annotation == Annotation::Independent && profile.straight;
-    let vector =
-        view.vector().or_else(|| view.axes.iter().position(compiled)).map(|i| &view.axes[i]);
-    let (lanes, copies) = match vector.map(|axis| axis.level.annotation) {
-        Some(Annotation::Vector { lanes, copies }) => (f64::from(lanes), f64::from(copies)),
-        Some(_) => (f64::from(machine.vector_bytes / profile.widest), 1.0),
-        None => (1.0, 1.0),
-    };
-    let useful_lanes =
-        vector.map_or(1.0, |axis| axis.trips / round_up(axis.trips / lanes).max(1.0));
-    let whole = |axis: &Axis| axis.trips >= f64::from(axis.level.block());
-    let copies = if vector.is_some_and(whole) { copies } else { 1.0 };
-    let is_jam = |axis: &&Axis| matches!(axis.level.annotation, Annotation::Jam(_)) && whole(axis);
-    let jams: Vec<&Axis> = view.axes.iter().filter(is_jam).collect();
-    let strands = |counts: fn(&&&Axis) -> bool| -> f64 {
-        copies
-            * jams.iter().filter(counts).map(|axis| f64::from(axis.level.block())).product::<f64>()
-    };
-
-    let block = Block { view, vector, lanes, copies, jams: &jams };
-    let innermost = view.axes.iter().rfind(|axis| axis.trips > SHORT || axis.level.is_vector());
-    let control = innermost
-        .map_or(0.0, |axis| LOOP_STEP + LOOP_START * f64::from(axis.level.block()) / axis.trips);
-    let transfers = (block.transfers() + control) / strands(|_| true);
-    let latency = match view.axes.last() {
-        Some(axis)
-            if axis.level.order != Order::Free
-                && profile.latency > 0.0
-                && feeds_itself(profile, axis) =>
-        {
-            let through_memory =
-                profile.touches.iter().any(|touch| touch.writes && !view.is_held(touch));
-            let chain = profile.latency + if through_memory { FORWARDING } else { 0.0 };
-            // The processor overlaps short chains by itself.
-            let sequential =
-                view.axes.iter().rev().take_while(|axis| axis.level.order != Order::Free);
-            let length: f64 = sequential.map(|axis| axis.trips).product();
-            chain * (length / (4.0 * SHORT)).min(1.0)
-                / strands(|axis| matches!(axis.level.order, Order::Free | Order::Staggered))
-        }
-        _ => 0.0,
-    };
-    let most = profile.throughput.max(transfers).max(latency);
-    let core = most + EXPOSED * (profile.throughput + transfers + latency - most);
-    view.instances() * (core / useful_lanes + traffic(view, machine))
-}
-
-/// Whether an iteration of the loop may read what an earlier one has written. It cannot if all such
-/// reads differ from the write in a subscript that the loop does not move.
-fn feeds_itself(profile: &Profile, axis: &Axis) -> bool {
-    let Some(write) = profile.touches.iter().find(|touch| touch.writes) else { return false };
-    let is_out_of_reach = |read: &Touch| {
-        let mut gaps = read.offsets.iter().zip(&write.offsets).zip(axis.steps(write));
-        read.slopes == write.slopes && gaps.any(|((a, b), step)| a != b && step == 0.0)
-    };
-    let mut reads =
-        profile.touches.iter().filter(|it| !it.writes && it.array == write.array).peekable();
-    reads.peek().is_none() || !reads.all(is_out_of_reach)
-}
-
-fn round_up(value: f64) -> f64 {
-    let whole = value as u64 as f64;
-    if whole < value { whole + 1.0 } else { whole }
-}
-
-/// All the strands of a piece that run in lockstep.
-struct Block<'a> {
-    view: &'a View<'a>,
-    vector: Option<&'a Axis>,
-    lanes: f64,
-    copies: f64,
-    jams: &'a [&'a Axis],
-}
-
-impl Block<'_> {
-    /// The cycles of the block's loads and stores. Strands share the elements they have in common.
-    fn transfers(&self) -> f64 {
-        let mut seen: Vec<(&Touch, Vec<f64>)> = Vec::new();
-        let mut cycles = 0.0;
-        for (i, touch) in self.view.piece.profile.touches.iter().enumerate() {
-            if self.view.is_scalar(i) {
-                continue;
-            }
-            // An element in a register moves once for the loops that it stays through.
-            let still =
-                self.view.axes.iter().rev().take_while(|it| it.motion(touch) == Motion::Still);
-            let stay: f64 = if self.view.is_held(touch) {
-                still.map(|axis| axis.trips / f64::from(axis.level.block())).product()
-            } else {
-                1.0
-            };
-            let mut elements = vec![touch.offsets.clone()];
-            for axis in self.jams {
-                let shifted = |start: &Vec<f64>, copy: u32| {
-                    start
-                        .iter()
-                        .zip(axis.steps(touch))
-                        .map(|(at, step)| at + step * f64::from(copy))
-                        .collect()
-                };
-                let copies = 0..axis.level.block();
-                elements = elements
-                    .iter()
-                    .flat_map(|start| copies.clone().map(|copy| shifted(start, copy)))
-                    .collect();
-            }
-            for element in elements {
-                let same = |(other, at): &(&Touch, Vec<f64>)| {
-                    other.writes == touch.writes && *at == element && other.moves_with(touch)
-                };
-                if !seen.iter().any(same) {
-                    cycles += self.transfer(touch) / stay.max(1.0);
-                    seen.push((touch, element));
-                }
-            }
-        }
-        let mut rows: Vec<_> =
-            seen.iter().map(|(touch, at)| (touch.array, at.split_last().map(|it| it.1))).collect();
-        rows.sort_by(|a, b| a.partial_cmp(b).unwrap_or(core::cmp::Ordering::Equal));
-        rows.dedup();
-        let streams = self
-            .view
-            .axes
-            .last()
-            .is_some_and(|axis| axis.level.is_vector() && axis.trips > 4.0 * SHORT);
-        if streams && rows.len() > MOST_ROWS { 2.0 * cycles } else { cycles }
-    }
-
-    fn transfer(&self, touch: &Touch) -> f64 {
-        let unit = if touch.writes { STORE } else { LOAD };
-        let transposable = |axis: &&Axis| {
-            f64::from(axis.level.block()) == self.lanes && axis.motion(touch) == Motion::Consecutive
-        };
-        match self.vector.map_or(Motion::Still, |axis| axis.motion(touch)) {
-            Motion::Still => unit,
-            _ if touch.placeable || self.view.is_packed(touch) => unit * self.copies,
-            // An unaligned vector lies in two cache lines.
-            Motion::Consecutive => 1.5 * unit * self.copies,
-            Motion::Strided if !touch.writes && self.jams.iter().any(transposable) => {
-                TRANSPOSED_LOAD * self.copies
-            }
-            Motion::Strided => {
-                let spacing = self.vector.and_then(|axis| axis.spacing(touch));
-                2.0 * unit * spacing.unwrap_or(self.lanes) * self.copies
-            }
-        }
-    }
+    let block = Block::of(view, machine);
+    let arithmetic = view.piece.profile.throughput;
+    let (transfers, latency) = (block.transfers_and_control(), block.latency());
+    let most = arithmetic.max(transfers).max(latency);
+    let core = most + EXPOSED * (arithmetic + transfers + latency - most);
+    view.instances() * (core / block.useful_lanes() + traffic(view, machine))
 }

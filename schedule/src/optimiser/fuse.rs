@@ -37,8 +37,12 @@ enum Demand {
 }
 
 impl Cluster {
+    fn parallel(&self) -> impl Iterator<Item = &BandMember> {
+        self.band.iter().filter(|member| member.coincident)
+    }
+
     fn n_parallel(&self) -> usize {
-        self.band.iter().filter(|member| member.coincident).count()
+        self.parallel().count()
     }
 }
 
@@ -171,18 +175,11 @@ fn owner(clusters: &[Cluster], piece: usize) -> usize {
 /// Whether each parallel loop of the fused cluster is, up to a shift, one that its parts have. A
 /// fusion that needs a skew or a reversal spoils the walk through memory.
 fn keeps_loops(fused: &Cluster, parts: [&Cluster; 2]) -> bool {
-    let parallel = |cluster: &'_ Cluster| {
-        cluster.band.iter().filter(|it| it.coincident).cloned().collect::<Vec<_>>()
-    };
-    parts.iter().all(|part| {
-        let own = parallel(part);
-        parallel(fused).iter().all(|member| {
-            part.members.iter().enumerate().all(|(i, piece)| {
-                let at = fused.members.iter().position(|other| other == piece);
-                at.is_some_and(|at| {
-                    own.iter().any(|before| before.rows[i].dims == member.rows[at].dims)
-                })
-            })
+    let has_loop = |part: &Cluster, member: &BandMember| {
+        part.members.iter().enumerate().all(|(position, piece)| {
+            let Ok(in_fused) = fused.members.binary_search(piece) else { return false };
+            part.parallel().any(|own| own.rows[position].dims == member.rows[in_fused].dims)
         })
-    })
+    };
+    fused.parallel().all(|member| parts.iter().all(|part| has_loop(part, member)))
 }

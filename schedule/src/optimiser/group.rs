@@ -4,15 +4,15 @@ use alloc::{rc::Rc, vec::Vec};
 
 use motzkin_deps::{Dependence, DependenceKind, Dependences};
 use motzkin_presburger::{Budget, Constraint, Dim, Map, Result, Set};
-use motzkin_scop::{ArrayId, Scop, Statement, Storage};
+use motzkin_scop::{Access, ArrayId, Scop, Statement, Storage};
 
 use super::{
     Options,
-    plan::{Level, Order, Piece},
+    plan::{Level, Order, Piece, Region},
     profile::{Profile, nominal_trips},
     regroup::is_between_updates,
     source::Source,
-    windows::{Window, windows},
+    windows::windows,
 };
 use crate::scheduler::{Row, components::strong_components};
 
@@ -119,6 +119,13 @@ impl Group {
             }
             None => self.edges.push(new),
         }
+    }
+
+    /// Each access, with its piece.
+    pub(super) fn accesses(&self) -> impl Iterator<Item = (&Piece, &Access)> {
+        self.pieces
+            .iter()
+            .flat_map(|piece| piece.statement.accesses.iter().map(move |it| (piece, it)))
     }
 
     /// The given pieces and the edges between them.
@@ -229,10 +236,10 @@ impl Group {
     }
 
     /// Replaces each piece by its parts within the disjoint regions that `regions` lists for it,
-    /// given its position. A region may come with a window that holds in it.
+    /// given its position.
     pub(super) fn split(
         &self,
-        regions: impl Fn(usize, &Piece) -> Result<Vec<(Set, Option<Window>)>>,
+        regions: impl Fn(usize, &Piece) -> Result<Vec<Region>>,
         budget: &Budget,
     ) -> Result<Self> {
         let mut pieces = Vec::new();

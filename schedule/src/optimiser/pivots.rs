@@ -93,7 +93,7 @@ impl Pivot {
         let reuse = (0..piece.domain.n_dims()).rfind(|&dim| !moves(dim));
         let step = |position: usize| {
             let row = Row::of_index(&read.subscripts[position]).filter(|row| !row.is_skewed())?;
-            Some((row.dims.iter().position(|&c| c != 0)?, position))
+            Some((row.first_dim()?, position))
         };
         let first = (0..read.subscripts.len()).filter_map(step).min();
         let Some((depth, position)) =

@@ -34,6 +34,9 @@ pub(super) struct Piece {
     pub fleeting: Vec<ArrayId>,
 }
 
+/// Part of a piece's space, and perhaps a window that holds in it.
+pub(super) type Region = (Set, Option<Window>);
+
 #[derive(Clone)]
 pub(super) enum Plan {
     Leaf(Box<Piece>),
@@ -74,6 +77,11 @@ impl Piece {
     pub(super) fn set_statement(&mut self, statement: Statement, scop: &Scop) {
         self.profile = Rc::new(Profile::of(&statement, scop, nominal_trips(scop)));
         self.statement = Rc::new(statement);
+    }
+
+    /// The regions for [`Group::split`](super::group::Group::split) that leave the piece whole.
+    pub(super) fn unsplit(&self) -> Vec<Region> {
+        alloc::vec![(Set::universe(self.domain.space().clone()), None)]
     }
 
     /// The elements that an access of the piece touches, on a tuple without a name.

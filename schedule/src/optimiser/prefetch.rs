@@ -36,34 +36,37 @@ pub(super) fn of(plan: &Plan, scop: &Scop, machine: &Machine) -> Vec<Prefetch> {
     prefetches
 }
 
+/// For each subscript, how far ahead to fetch.
 fn lead(view: &View<'_>, touch: &Touch, machine: &Machine) -> Option<Vec<i64>> {
     let lanes = &view.axes[view.vector()?];
-    let moves = |axis: &Axis| axis.motion(touch) != Motion::Still;
     let is_transposed = |touch: &Touch| !touch.placeable && lanes.motion(touch) == Motion::Strided;
     if is_transposed(touch) {
-        let along = view
-            .axes
-            .last()
-            .filter(|it| it.level.block() > 1 && it.motion(touch) == Motion::Consecutive)?;
-        return Some(
-            along
-                .steps(touch)
-                .map(|step| (step * ROW_LEAD_BYTES) as i64 / i64::from(touch.bytes))
-                .collect(),
-        );
+        return lead_along_rows(view, touch);
     }
+    let is_plain = lanes.motion(touch) == Motion::Consecutive && !touch.uneven.contains(&true);
     // Blocks that are transposed keep as many lines on their way as the cache can take.
-    if view.piece.profile.touches.iter().any(is_transposed) {
+    if !is_plain || view.piece.profile.touches.iter().any(is_transposed) {
         return None;
     }
+    lead_across_rows(view, touch, machine)
+}
+
+/// The lead of a transposed block, further along each of its rows.
+fn lead_along_rows(view: &View<'_>, touch: &Touch) -> Option<Vec<i64>> {
+    let walks_row =
+        |axis: &&Axis| axis.level.block() > 1 && axis.motion(touch) == Motion::Consecutive;
+    let steps = view.axes.last().filter(walks_row)?.steps(touch);
+    Some(steps.map(|step| (step * ROW_LEAD_BYTES) as i64 / i64::from(touch.bytes)).collect())
+}
+
+/// The lead of a vector, some rows further on, unless those are in the cache.
+fn lead_across_rows(view: &View<'_>, touch: &Touch, machine: &Machine) -> Option<Vec<i64>> {
+    let moves = |axis: &Axis| axis.motion(touch) != Motion::Still;
     let jumps = |axis: &Axis| !axis.level.is_tile() && axis.motion(touch) == Motion::Strided;
     let position = view.axes.iter().rposition(|axis| jumps(axis) && axis.trips > SHORT)?;
     let rows = &view.axes[position];
     let revisits = |axis: &Axis| !moves(axis) && axis.trips > SHORT && axis.level.block() == 1;
     if view.axes[position + 1..].iter().any(revisits) {
-        return None;
-    }
-    if lanes.motion(touch) != Motion::Consecutive || touch.uneven.contains(&true) {
         return None;
     }
     // What one iteration of `rows` takes: the loops inside whole, and a block of those outside.

@@ -80,6 +80,11 @@ impl Profile {
             touches,
         }
     }
+
+    /// The writes to arrays whose layout is not ours to choose.
+    pub(super) fn fixed_writes(&self) -> impl Iterator<Item = &Touch> {
+        self.touches.iter().filter(|touch| touch.writes && !touch.placeable)
+    }
 }
 
 /// The handles of the statement's accesses to arrays that it writes, and to memory that a statement
@@ -110,7 +115,6 @@ impl Touch {
     fn of(access: &Access, statement: &Statement, scop: &Scop) -> Self {
         let array = &scop.arrays[access.array];
         let bytes = array.element.bytes();
-        let n_dims = statement.domain.n_dims();
         let pitch = match &array.storage {
             Storage::Memory { strides, .. } => {
                 strides.last().and_then(Expr::as_int).map(|it| it as f64 / f64::from(bytes))
@@ -127,53 +131,51 @@ impl Touch {
         let uses = |id: &StatementId| {
             scop.statements[*id].accesses.iter().any(|it| it.array == access.array)
         };
+        let users = scop.statements.indices().filter(|id| placeable && uses(id)).collect();
+        // Whether an integer has changed tells whether it was stored to, so its copy can wait.
+        let may_keep_value = |(position, other): (usize, &Access)| {
+            other.is_same_element(access)
+                && statement.may_skip_store(position)
+                && !(array.element.is_integer() && other.is_certain())
+        };
         let mut touch = Self {
-            users: if placeable {
-                scop.statements.indices().filter(uses).collect()
-            } else {
-                Vec::new()
-            },
             array: access.array,
             writes: access.is_write(),
             bytes,
             placeable,
-            is_pinned: !placeable
-                && statement.accesses.iter().enumerate().any(|(i, it)| {
-                    it.is_same_element(access)
-                        && statement.may_skip_store(i)
-                        && !(array.element.is_integer() && it.is_certain())
-                }),
+            users,
+            is_pinned: !placeable && statement.accesses.iter().enumerate().any(may_keep_value),
             pitch,
             slopes: Vec::new(),
             offsets: Vec::new(),
-            uneven: vec![false; n_dims],
+            uneven: vec![false; statement.domain.n_dims()],
         };
-        for index in &access.subscripts {
-            let function = match index {
-                Index::Affine(function) => Some(function),
-                Index::Piecewise(function) => usual_piece(function).map(|(_, value)| value),
-                Index::Dynamic(_) => None,
-            };
-            let row = Row::of_index(index);
-            for (dim, uneven) in touch.uneven.iter_mut().enumerate() {
-                let involves = |it: &Aff| it.involves_dims(Dim::Out(dim), 1);
-                *uneven |= match index {
-                    Index::Affine(function) if row.is_none() && function.n_divs() > 0 => {
-                        function.divs().iter().any(involves)
-                    }
-                    _ => row.is_none() && function.is_none_or(involves),
-                };
-            }
-            touch.offsets.push(row.as_ref().map_or(0.0, |row| row.constant as f64));
-            touch.slopes.push(match (row, function) {
-                (Some(row), _) => row.dims.iter().map(|&slope| slope as f64).collect(),
-                (None, Some(function)) => {
-                    (0..n_dims).map(|dim| mean_slope(function, dim)).collect()
-                }
-                (None, None) => vec![ERRATIC; n_dims],
-            });
-        }
+        access.subscripts.iter().for_each(|index| touch.add_subscript(index));
         touch
+    }
+
+    fn add_subscript(&mut self, index: &Index) {
+        if let Some(row) = Row::of_index(index) {
+            self.offsets.push(row.constant as f64);
+            self.slopes.push(row.dims.iter().map(|&slope| slope as f64).collect());
+            return;
+        }
+        let function = match index {
+            Index::Affine(function) => Some(function),
+            Index::Piecewise(function) => usual_piece(function).map(|(_, value)| value),
+            Index::Dynamic(_) => None,
+        };
+        let mut slopes = Vec::new();
+        for (dim, uneven) in self.uneven.iter_mut().enumerate() {
+            let involves = |it: &Aff| it.involves_dims(Dim::Out(dim), 1);
+            *uneven |= match index {
+                Index::Affine(own) if own.n_divs() > 0 => own.divs().iter().any(involves),
+                _ => function.is_none_or(involves),
+            };
+            slopes.push(function.map_or(ERRATIC, |function| mean_slope(function, dim)));
+        }
+        self.offsets.push(0.0);
+        self.slopes.push(slopes);
     }
 }
 

@@ -78,6 +78,16 @@ impl Row {
         self.dims.iter().zip(direction).map(|(a, b)| a * b).sum()
     }
 
+    /// The outermost dimension that it depends on.
+    pub(super) fn first_dim(&self) -> Option<usize> {
+        self.dims.iter().position(|&coefficient| coefficient != 0)
+    }
+
+    /// The innermost dimension that it depends on.
+    pub(super) fn last_dim(&self) -> Option<usize> {
+        self.dims.iter().rposition(|&coefficient| coefficient != 0)
+    }
+
     /// Whether it combines several dimensions.
     pub(super) fn is_skewed(&self) -> bool {
         self.dims.iter().filter(|&&coefficient| coefficient != 0).count() > 1

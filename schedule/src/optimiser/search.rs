@@ -20,6 +20,11 @@ const MOST_COEFFICIENT: i64 = 8;
 /// In cycles for each instance of the nest. It keeps the minor parts of a plan small.
 const PRICE_OF_CODE: f64 = 1e-5;
 
+/// A later candidate is more elaborate, and may cost only this share of an earlier one.
+const CLEARLY_BETTER: f64 = 0.97;
+
+const STEPS_TO_COST_A_PIECE: u64 = 100;
+
 pub(super) struct Search<'a> {
     pub scop: &'a Scop,
     pub source: &'a Source,
@@ -200,11 +205,10 @@ impl<'a> Search<'a> {
         };
         let mut best: Option<(f64, Plan)> = None;
         for plan in candidates {
-            self.budget.charge(100 * group.pieces.len() as u64)?;
+            self.budget.charge(STEPS_TO_COST_A_PIECE * group.pieces.len() as u64)?;
             let cost = cost::of(&plan, &group.path, &self.options.machine)
                 + self.price_of_code * cost::size(&plan);
-            // A later candidate is more elaborate, and has to be clearly better.
-            if best.as_ref().is_none_or(|(least, _)| cost < 0.97 * least) {
+            if best.as_ref().is_none_or(|(least, _)| cost < CLEARLY_BETTER * least) {
                 best = Some((cost, plan));
             }
         }
@@ -244,12 +248,12 @@ fn orient(group: &mut Group, levels: &[Level]) {
         return;
     };
     let view = View::of(piece, &path);
+    let walks_back = |axis: &Axis, touch| {
+        axis.motion(touch) == Motion::Consecutive && axis.steps(touch).last() == Some(-1.0)
+    };
     let descends = |axis: &&Axis| {
-        let mut written = piece.profile.touches.iter().filter(|it| it.writes && !it.placeable);
         axis.depth >= group.path.len()
-            && written.any(|it| {
-                axis.motion(it) == Motion::Consecutive && axis.steps(it).last() == Some(-1.0)
-            })
+            && piece.profile.fixed_writes().any(|it| walks_back(axis, it))
     };
     let rows: Vec<usize> = view.axes.iter().filter(descends).map(|axis| axis.level.row).collect();
     for piece in &mut group.pieces {

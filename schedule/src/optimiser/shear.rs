@@ -11,7 +11,7 @@ use motzkin_scop::{Access, Array, ArrayId, Index, Scop, Storage, Threshold};
 
 use super::{
     Planned, Stop,
-    copies::{copy_statement, counters},
+    copies::{Direction, copy_statement, counters},
     emit::emit,
     group::Group,
     plan::{Level, Order, Piece, Plan},
@@ -148,13 +148,13 @@ impl Grid<'_> {
         let storage = Storage::Temporary { extents, private_to: None };
         scop.arrays.push(Array { name: scop.unused_name(&old.name), storage, ..old });
 
-        let mut copies = |elements: Option<Set>, inwards: bool| -> Planned<Vec<Plan>> {
+        let mut copies = |elements: Option<Set>, direction| -> Planned<Vec<Plan>> {
             let Some(elements) = elements else { return Ok(Vec::new()) };
             let parts = elements.make_disjoint(self.budget)?;
-            let copy_of = |part| self.copy(&piece, &access, copy, Set::from(part), inwards, scop);
+            let copy_of = |part| self.copy(&piece, &access, copy, Set::from(part), direction, scop);
             parts.basic_sets().map(copy_of).collect()
         };
-        Ok(Some((copies(touched, true)?, copies(written, false)?)))
+        Ok(Some((copies(touched, Direction::In)?, copies(written, Direction::Out)?)))
     }
 
     fn union(&self, parts: Vec<Set>) -> Planned<Option<Set>> {
@@ -180,16 +180,17 @@ impl Grid<'_> {
         access: &Access,
         copy: ArrayId,
         elements: Set,
-        inwards: bool,
+        direction: Direction,
         scop: &mut Scop,
     ) -> Planned<Plan> {
-        let (name, n_dims) = (if inwards { "shear" } else { "unshear" }, elements.n_dims());
+        let name = if direction == Direction::In { "shear" } else { "unshear" };
+        let n_dims = elements.n_dims();
         let domain = elements.with_tuple(Tuple::named(name, n_dims))?;
         let space = domain.space();
         let near = Access { array: copy, subscripts: counters(space, 0..n_dims), ..access.clone() };
         let subscripts = self.shear(&near.subscripts, -1).ok_or(Stop::Unsupported)?;
         let far = Access { subscripts, ..access.clone() };
-        let (from, to) = if inwards { (far, near) } else { (near, far) };
+        let (from, to) = direction.ends(far, near);
         let statement = copy_statement(name, domain.clone(), from, to, scop).into();
         let rows = (0..n_dims).map(|dim| Row::along(space, dim, 1)).collect();
         let levels: Vec<Level> = (0..n_dims).map(|row| Level::new(row, Order::Free)).collect();

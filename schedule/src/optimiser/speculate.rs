@@ -6,7 +6,7 @@
 use alloc::rc::Rc;
 
 use motzkin_presburger::{Budget, Set};
-use motzkin_scop::{AccessKind, Scop, Statement, StatementId};
+use motzkin_scop::{Access, AccessKind, Scop, Statement, StatementId};
 
 use super::{Planned, emit::emit, expand::is_affine, group::Group, source::Source};
 
@@ -23,20 +23,11 @@ pub(super) fn speculated(scop: &Scop, source: &Source, budget: &Budget) -> Plann
 
     let space = scop.statements[first].domain.space();
     let mut safe = scop.statements[first].domain.clone();
-    for statement in
-        blocked().filter(|&id| source.is_same_body(id, first)).map(|id| &scop.statements[id])
-    {
+    for id in blocked().filter(|&id| source.is_same_body(id, first)) {
+        let statement = &scop.statements[id];
         for read in statement.accesses.iter().filter(|it| it.kind == AccessKind::MayRead) {
-            let mut unknown = scop.relation(statement, read)?;
-            for other in &scop.statements {
-                for access in
-                    other.accesses.iter().filter(|it| it.array == read.array && it.is_certain())
-                {
-                    unknown =
-                        unknown.subtract_range(&scop.relation(other, access)?.range(), budget)?;
-                }
-            }
-            safe = safe.subtract(&unknown.domain().with_space(space.clone())?, budget)?;
+            let at_risk = instances_at_risk(scop, statement, read, budget)?;
+            safe = safe.subtract(&at_risk.with_space(space.clone())?, budget)?;
         }
     }
     let safe: Set = safe.coalesce(budget)?;
@@ -55,6 +46,22 @@ pub(super) fn speculated(scop: &Scop, source: &Source, budget: &Budget) -> Plann
         }
     }
     Ok(Some(emit(&plan, scop)?))
+}
+
+/// The instances whose `read` goes to an element that the nest is not sure to touch.
+fn instances_at_risk(
+    scop: &Scop,
+    statement: &Statement,
+    read: &Access,
+    budget: &Budget,
+) -> Planned<Set> {
+    let mut unknown = scop.relation(statement, read)?;
+    for other in &scop.statements {
+        for access in other.accesses.iter().filter(|it| it.array == read.array && it.is_certain()) {
+            unknown = unknown.subtract_range(&scop.relation(other, access)?.range(), budget)?;
+        }
+    }
+    Ok(unknown.domain())
 }
 
 fn unconditional(statement: &Statement) -> Statement {

@@ -8,7 +8,7 @@ use motzkin_scop::ArrayId;
 use super::{
     Planned,
     group::{Edge, Group, agreeing},
-    plan::{Level, Order, Plan},
+    plan::{Level, Order, Piece, Plan},
     profile::Touch,
     search::{Search, Stage},
     windows::{long_rank, short_windows},
@@ -63,18 +63,7 @@ impl Search<'_> {
         group.untie_initial_values();
         // Strips have to run down the rows of each shared array, in every statement.
         let runs_down = |member: &&BandMember| {
-            group.pieces.iter().zip(&member.rows).all(|(piece, row)| {
-                let mut touches =
-                    piece.profile.touches.iter().filter(|it| shared.contains(&it.array));
-                let drags = |dim: usize| {
-                    short_windows(piece).any(|it| it.dims[dim] != 0 && row.slope(&it.dims) != 0)
-                };
-                let along = |slopes: &Vec<f64>| {
-                    (0..slopes.len())
-                        .any(|dim| slopes[dim] != 0.0 && (row.dims[dim] > 0 || drags(dim)))
-                };
-                touches.all(|touch| touch.slopes.first().is_some_and(along))
-            })
+            group.pieces.iter().zip(&member.rows).all(|(piece, row)| runs_down(piece, row, shared))
         };
         let Some(member) =
             band.iter().find(runs_down).filter(|it| it.coincident || !self.options.parallel)
@@ -89,6 +78,19 @@ impl Search<'_> {
         let strips = self.plan(&inner, Stage::Registers)?.under(&[strip]);
         self.cheapest(&group, vec![apart, strips])
     }
+}
+
+/// Whether the loop over `row` moves the first subscript of each access to the `shared` arrays, by
+/// itself or by dragging a short window along.
+fn runs_down(piece: &Piece, row: &Row, shared: &[ArrayId]) -> bool {
+    let drags = |dim: usize| {
+        short_windows(piece).any(|window| window.dims[dim] != 0 && row.slope(&window.dims) != 0)
+    };
+    let follows = |slopes: &Vec<f64>| {
+        (0..slopes.len()).any(|dim| slopes[dim] != 0.0 && (row.dims[dim] > 0 || drags(dim)))
+    };
+    let mut touches = piece.profile.touches.iter().filter(|it| shared.contains(&it.array));
+    touches.all(|touch| touch.slopes.first().is_some_and(follows))
 }
 
 /// The arrays that both lists of pieces stream through: temporaries, which strips shrink, and those
@@ -108,12 +110,11 @@ fn streamed_by_both(group: &Group, first: &[usize], second: &[usize]) -> Vec<Arr
 /// The group with ties between the iterations of each short loop, so that no row cuts through one.
 fn with_short_loops_whole(group: &Group) -> Group {
     let mut tied = group.clone();
-    for (i, piece) in
-        group.pieces.iter().enumerate().filter(|(_, piece)| short_windows(piece).count() > 0)
-    {
-        let is_short = |dim| {
-            short_windows(piece).any(|row| row.dims.iter().rposition(|&c| c != 0) == Some(dim))
-        };
+    for (i, piece) in group.pieces.iter().enumerate() {
+        if short_windows(piece).next().is_none() {
+            continue;
+        }
+        let is_short = |dim| short_windows(piece).any(|row| row.last_dim() == Some(dim));
         let pairs = Map::from_domain_and_range(&piece.domain, &piece.domain);
         let long = (0..piece.domain.n_dims()).filter(|&dim| !is_short(dim));
         tied.edges.push(Edge::tie(i, i, agreeing(pairs, long)));

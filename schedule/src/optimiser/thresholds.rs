@@ -10,7 +10,6 @@ use super::{
     view::{Axis, Motion, SHORT, View},
     windows::windows,
 };
-use crate::scheduler::Row;
 
 /// The instances that outweigh the run-time check and the set-up of buffers.
 const LEAST_WORK: i64 = 1 << 13;
@@ -96,9 +95,7 @@ fn spans(view: &View<'_>, budget: &Budget) -> Result<Vec<PwAff>> {
     let domain = &view.piece.statement.domain;
     let windows = windows(domain);
     let span = |dim: usize| {
-        let confines =
-            |row: &Row| row.dims.iter().rposition(|&coefficient| coefficient != 0) == Some(dim);
-        Ok(match windows.iter().find(|(row, _)| confines(row)) {
+        Ok(match windows.iter().find(|(row, _)| row.last_dim() == Some(dim)) {
             Some((_, width)) => PwAff::constant(domain.space().params_space(), *width),
             None => {
                 domain.dim_max(dim, budget)?.sub(&domain.dim_min(dim, budget)?)?.add_constant(1)

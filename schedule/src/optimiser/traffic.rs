@@ -19,7 +19,7 @@ const FAR_LINE: f64 = 5.0;
 /// Further cycles for each run of lines from far away, which prefetchers cannot foresee.
 const FAR_RUN: f64 = 30.0;
 /// Cycles for each line of a large temporary, which the system has to map and clear.
-pub(super) const FRESH_LINE: f64 = 40.0;
+const FRESH_LINE: f64 = 40.0;
 /// Cycles to move a line into or out of a sheared panel, with its ragged edges.
 const SHEARED_LINE: f64 = 16.0;
 /// The share of a cache that a footprint can count on.
@@ -50,81 +50,127 @@ impl core::ops::Add for Footprint {
     }
 }
 
+/// Accesses that move alike, and so share their lines, by the first of them.
+struct Stream<'a> {
+    position: usize,
+    touch: &'a Touch,
+    is_packed: bool,
+}
+
+/// A piece's way through memory.
+struct Walk<'a> {
+    view: &'a View<'a>,
+    streams: Vec<Stream<'a>>,
+    /// Outermost first.
+    sweeps: Vec<Sweep<'a>>,
+    /// The position of the loop over panels.
+    panel: Option<usize>,
+}
+
 /// The cycles for each instance.
 pub(super) fn traffic(view: &View<'_>, machine: &Machine) -> f64 {
-    let touches = &view.piece.profile.touches;
-    let is_first_of_its_kind = |&i: &usize| {
-        !view.is_scalar(i) && !touches[..i].iter().any(|other| other.moves_with(&touches[i]))
-    };
-    let streams: Vec<(usize, bool)> = (0..touches.len())
-        .filter(is_first_of_its_kind)
-        .map(|i| (i, view.is_packed(&touches[i])))
-        .collect();
+    let walk = Walk::of(view);
+    let footprints = Vec::from_iter((0..=walk.sweeps.len()).map(|first| walk.of_all(first)));
+    let near = walk.misses(&footprints, machine.l1_bytes);
+    let far = walk.misses(&footprints, machine.l2_bytes);
+    let cycles = NEAR_LINE * near.lines + FAR_LINE * far.lines + FAR_RUN * far.runs;
+    walk.streams.iter().fold(cycles, |cycles, stream| cycles + walk.buffering(stream))
+}
 
-    // Lockstep loops in effect run innermost, a block at a time.
-    let (mut sweeps, mut blocks) = (Vec::new(), Vec::new());
-    for (position, axis) in view.axes.iter().enumerate() {
-        let block = f64::from(axis.level.block()).min(axis.trips);
-        sweeps.push(Sweep { position, axis, trips: axis.trips / block, stride: block });
-        blocks.extend((block > 1.0).then_some(Sweep { position, axis, trips: block, stride: 1.0 }));
+impl<'a> Walk<'a> {
+    fn of(view: &'a View<'a>) -> Self {
+        let touches = &view.piece.profile.touches;
+        let mut streams = Vec::new();
+        for (position, touch) in touches.iter().enumerate() {
+            let is_first = !touches[..position].iter().any(|other| other.moves_with(touch));
+            if is_first && !view.is_scalar(position) {
+                streams.push(Stream { position, touch, is_packed: view.is_packed(touch) });
+            }
+        }
+        // Lockstep loops in effect run innermost, a block at a time.
+        let (mut sweeps, mut blocks) = (Vec::new(), Vec::new());
+        for (position, axis) in view.axes.iter().enumerate() {
+            let block = f64::from(axis.level.block()).min(axis.trips);
+            sweeps.push(Sweep { position, axis, trips: axis.trips / block, stride: block });
+            if block > 1.0 {
+                blocks.push(Sweep { position, axis, trips: block, stride: 1.0 });
+            }
+        }
+        sweeps.append(&mut blocks);
+        Self { view, streams, sweeps, panel: view.panel() }
     }
-    sweeps.append(&mut blocks);
-    let instances = |first: usize| sweeps[first..].iter().map(|sweep| sweep.trips).product::<f64>();
-    let panel = view.panel();
-    let of_stream = |&(i, packed): &(usize, bool), first: usize| {
-        let compact = touches[i].placeable || (packed && panel.is_some_and(|panel| first > panel));
-        let kept = sweeps[first..].iter().filter(|it| {
-            it.position >= view.contracted[i] || it.stride == 1.0 && it.axis.level.block() > 1
-        });
-        footprint(&touches[i], kept, compact)
-    };
-    let of_all =
-        |first| streams.iter().fold(Footprint::default(), |sum, it| sum + of_stream(it, first));
-    let footprints: Vec<Footprint> = (0..=sweeps.len()).map(of_all).collect();
-    let misses = |cache_bytes: u32| {
+
+    /// The instances in the sweeps from `first` inward.
+    fn instances(&self, first: usize) -> f64 {
+        self.sweeps[first..].iter().map(|sweep| sweep.trips).product()
+    }
+
+    /// What one stream touches in the sweeps from `first` inward.
+    fn of_stream(&self, stream: &Stream<'_>, first: usize) -> Footprint {
+        let is_in_panel = stream.is_packed && self.panel.is_some_and(|panel| first > panel);
+        // The iterations of a block run together, and so cannot share a contracted buffer.
+        let moves_on = |sweep: &&Sweep<'_>| {
+            let is_within_block = sweep.stride == 1.0 && sweep.axis.level.block() > 1;
+            is_within_block || sweep.position >= self.view.contracted[stream.position]
+        };
+        let sweeps = self.sweeps[first..].iter().filter(moves_on);
+        footprint(stream.touch, sweeps, stream.touch.placeable || is_in_panel)
+    }
+
+    fn of_all(&self, first: usize) -> Footprint {
+        self.streams.iter().fold(Footprint::default(), |sum, it| sum + self.of_stream(it, first))
+    }
+
+    /// What each instance misses in a cache, given the `footprints` from each sweep inward.
+    fn misses(&self, footprints: &[Footprint], cache_bytes: u32) -> Footprint {
+        let axes = &self.view.axes;
         let fits = |it: &Footprint| it.lines * LINE_BYTES <= USABLE * f64::from(cache_bytes);
-        let fitting = footprints.iter().position(fits).unwrap_or(sweeps.len());
-        let (first, innermost) = (fitting.saturating_sub(1), view.axes.len().saturating_sub(1));
+        let fitting = footprints.iter().position(fits).unwrap_or(self.sweeps.len());
+        let (first, innermost) = (fitting.saturating_sub(1), axes.len().saturating_sub(1));
         let mut missed = Footprint::default();
-        for stream in &streams {
+        for stream in &self.streams {
             // An earlier statement has just been there, if what lies between them fits.
-            let shared =
-                view.axes.iter().take_while(|axis| axis.depth < view.shared[stream.0]).count();
-            if shared == 0 || shared < fitting.min(view.axes.len()) {
+            let depth = self.view.shared[stream.position];
+            let n_shared = axes.iter().take_while(|axis| axis.depth < depth).count();
+            if n_shared == 0 || n_shared < fitting.min(axes.len()) {
                 // Runs that only the outer loop joins are fetched at different times.
-                let (Footprint { lines, .. }, inner) =
-                    (of_stream(stream, first), of_stream(stream, fitting.min(innermost)));
+                let lines = self.of_stream(stream, first).lines;
+                let inner = self.of_stream(stream, fitting.min(innermost));
                 missed = missed + Footprint { lines, runs: lines * inner.runs / inner.lines };
             }
         }
-        (missed.lines / instances(first), missed.runs / instances(first))
-    };
+        let instances = self.instances(first);
+        Footprint { lines: missed.lines / instances, runs: missed.runs / instances }
+    }
 
-    let (far_lines, far_runs) = misses(machine.l2_bytes);
-    let mut cycles =
-        NEAR_LINE * misses(machine.l1_bytes).0 + FAR_LINE * far_lines + FAR_RUN * far_runs;
-    for stream in &streams {
-        if let Some(panel) = panel.filter(|_| stream.1) {
-            let reads = |write: &Touch| {
-                touches.iter().any(|it| {
-                    !it.writes && (it.array, &it.offsets) == (write.array, &write.offsets)
-                })
-            };
-            let per_line = match view.wavefront() {
-                Some(_) if touches.iter().any(|touch| touch.writes && reads(touch)) => {
-                    2.0 * SHEARED_LINE
-                }
-                Some(_) => SHEARED_LINE,
-                None => 2.0 * TRANSPOSED_LOAD,
-            };
-            cycles += of_stream(stream, panel + 1).lines * per_line / instances(panel + 1);
-        } else if touches[stream.0].placeable {
-            cycles += of_stream(stream, 0).lines * FRESH_LINE
-                / instances(0)
-                / touches[stream.0].users.len() as f64;
+    /// The cycles for each instance that it takes to pack the stream, or to get fresh memory for it.
+    fn buffering(&self, stream: &Stream<'_>) -> f64 {
+        match self.panel {
+            Some(panel) if stream.is_packed => {
+                let lines = self.of_stream(stream, panel + 1).lines;
+                lines * self.packed_line() / self.instances(panel + 1)
+            }
+            _ if stream.touch.placeable => {
+                let (lines, n_users) = (self.of_stream(stream, 0).lines, stream.touch.users.len());
+                lines * FRESH_LINE / self.instances(0) / n_users as f64
+            }
+            _ => 0.0,
         }
     }
-    cycles
+
+    /// The cycles to pack one line. A sheared panel that is updated moves both in and out.
+    fn packed_line(&self) -> f64 {
+        let touches = &self.view.piece.profile.touches;
+        let is_updated = |write: &Touch| {
+            let mut reads = touches.iter().filter(|it| !it.writes);
+            reads.any(|read| (read.array, &read.offsets) == (write.array, &write.offsets))
+        };
+        match self.view.wavefront() {
+            Some(_) if touches.iter().any(|it| it.writes && is_updated(it)) => 2.0 * SHEARED_LINE,
+            Some(_) => SHEARED_LINE,
+            None => 2.0 * TRANSPOSED_LOAD,
+        }
+    }
 }
 
 /// What an access touches in some loops. A `compact` one lies in a buffer that is laid out for it.

@@ -28,7 +28,7 @@ fn convex_windows(part: &BasicSet) -> Vec<Window> {
     let mut lower: Vec<Row> = Vec::new();
     for constraint in part.constraints() {
         let Some(row) = Row::of_constraint(&constraint) else { continue };
-        if row.dims.iter().all(|&coefficient| coefficient == 0) {
+        if row.first_dim().is_none() {
             continue;
         }
         let opposite = lower.iter().map(|other| other.plus(&row, 1)).find(Row::is_constant);

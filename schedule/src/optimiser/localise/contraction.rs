@@ -67,40 +67,43 @@ impl Localiser<'_> {
         array: ArrayId,
     ) -> Planned<Option<ArrayId>> {
         let Plan::Sequence(parts) = plan else { return Ok(None) };
-        let mut footprints = Vec::new();
-        for (i, part) in parts.iter().enumerate() {
+        // For each part that uses the array: its position, its accesses and their elements.
+        let mut users = Vec::new();
+        for (position, part) in parts.iter().enumerate() {
             let sites = sites_of(part, array);
-            let reads_and_writes = [true, false].iter().all(|&writes| {
-                sites
-                    .iter()
-                    .any(|&(i, j)| part.pieces()[i].statement.accesses[j].is_write() == writes)
-            });
             if !sites.is_empty() {
-                footprints.push((
-                    i,
-                    reads_and_writes,
-                    self.footprint(part, &Prefix::of(path), &sites)?,
-                ));
+                let footprint = self.footprint(part, &Prefix::of(path), &sites)?;
+                users.push((position, sites, footprint));
             }
         }
-        for (i, _, own) in footprints.iter().filter(|it| it.1 && footprints.len() > 1) {
-            let mut is_alone = true;
-            for (_, _, other) in footprints.iter().filter(|other| other.0 != *i) {
+        for (position, sites, own) in &users {
+            let mut is_alone = users.len() > 1 && reads_and_writes(&parts[*position], sites);
+            for (.., other) in users.iter().filter(|(other, ..)| other != position) {
                 is_alone = is_alone && own.is_disjoint(other, self.budget)?;
             }
             if is_alone {
-                let old = self.scop.arrays[array].clone();
-                let twin =
-                    self.scop.arrays.push(Array { name: self.scop.unused_name(&old.name), ..old });
-                for piece in parts[*i].pieces_mut() {
-                    let accesses = Rc::make_mut(&mut piece.statement).accesses.iter_mut();
-                    accesses.filter(|it| it.array == array).for_each(|access| access.array = twin);
-                }
-                return Ok(Some(twin));
+                return Ok(Some(self.move_to_twin(&mut parts[*position], array)));
             }
         }
         Ok(None)
     }
+
+    /// Makes `plan` use a new array like `array` in its place.
+    fn move_to_twin(&mut self, plan: &mut Plan, array: ArrayId) -> ArrayId {
+        let old = self.scop.arrays[array].clone();
+        let twin = self.scop.arrays.push(Array { name: self.scop.unused_name(&old.name), ..old });
+        for piece in plan.pieces_mut() {
+            let accesses = Rc::make_mut(&mut piece.statement).accesses.iter_mut();
+            accesses.filter(|it| it.array == array).for_each(|access| access.array = twin);
+        }
+        twin
+    }
+}
+
+fn reads_and_writes(plan: &Plan, sites: &[Site]) -> bool {
+    let pieces = plan.pieces();
+    let writes = |&(piece, access): &Site| pieces[piece].statement.accesses[access].is_write();
+    sites.iter().any(writes) && !sites.iter().all(writes)
 }
 
 fn in_lockstep(path: &[Level]) -> bool {
