@@ -331,6 +331,19 @@ fn an_update_that_looks_up_its_term_by_its_own_value_is_no_reduction() {
 }
 
 #[test]
+fn a_load_stays_before_a_store_through_a_pointer_into_its_array() {
+    let source = "void f(int n, int *restrict a, int *restrict b, const int *restrict bins) {
+        for (int i = 0; i < n; i++) {
+          int before = a[0];
+          int *p = a + (bins[i] & 1);
+          *p = i;
+          b[i] = before;
+        }
+      }";
+    verified(source, &Options { always: true, ..tuned() });
+}
+
+#[test]
 fn iterations_that_share_the_buffer_of_a_local_array_are_not_called_independent() {
     let steps = steps(
         "void f(int n, int m, unsigned *a, unsigned *b) {

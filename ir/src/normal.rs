@@ -58,6 +58,8 @@ pub struct Normal {
     pub cold_paths: Vec<ColdPath>,
     origin: Option<Origin>,
     changes: Changes,
+    /// What it was made from.
+    flat: inline::Flat,
 }
 
 /// The place of a run in a compiler's output.
@@ -183,11 +185,31 @@ impl Normal {
 
     /// The run without the registers that it can spare, given those that are live after it.
     pub fn swept(mut self, live_out: &Live) -> Self {
-        match self.origin.as_ref().map(|origin| origin.lowered.raise) {
-            Some(raise) => raise(&mut self, live_out),
-            None => sweep::sweep(&mut self, live_out),
+        // Each further turn knows of one more invariant root that is stored to.
+        loop {
+            match self.origin.as_ref().map(|origin| origin.lowered.raise) {
+                Some(raise) => raise(&mut self, live_out),
+                None => sweep::sweep(&mut self, live_out),
+            }
+            if !self.note_revealed_stores() {
+                return self;
+            }
+            self = propagate::anew(self);
         }
-        self
+    }
+
+    /// Notes the roots that stores have got from the registers that went: in `p = a + b[i]; *p = 0`
+    /// the root `p` becomes `a`. Returns whether an element there has been taken not to change.
+    fn note_revealed_stores(&mut self) -> bool {
+        let mut revealed = Changes::default();
+        self.body.iter().for_each(|node| node.visit_stmts(&mut |stmt| revealed.note_store(stmt)));
+        revealed.stored.retain(|root| !self.changes.stored.contains(root));
+        let seemed_fixed = |address: &Expr, ty: Scalar| {
+            revealed.is_stored(address) && self.changes.is_known(&address.clone().load(ty))
+        };
+        let is_mistaken = !revealed.stored.is_empty() && !self.accesses(&seemed_fixed).is_empty();
+        self.changes.stored.extend(revealed.stored);
+        is_mistaken
     }
 
     /// Whether `expr` has one value throughout the run, and can be evaluated before it.

@@ -22,6 +22,7 @@ pub(super) const MAX_DEPTH: usize = 48;
 type Result<T> = core::result::Result<T, (Obstacle, Span)>;
 
 /// A flattened run.
+#[derive(Clone, Debug)]
 pub(super) struct Flat {
     pub variables: Variables,
     pub inlined: Vec<FunctionId>,

@@ -27,14 +27,25 @@ const MAX_SIZE: usize = 320;
 /// The registers whose values are known.
 type Values = BTreeMap<VarId, Rc<Expr>>;
 
-/// Which loads are invariant depends on the stores' roots, which are known only after
-/// substitution. So the first attempt supposes that all are, and learns the roots for the next.
 pub(super) fn propagate(flat: Flat, is_lowered: bool) -> Normal {
-    let Flat { mut variables, inlined, body, cold_paths, has_fill } = flat;
-    let mut changes = Changes::default();
+    given_stores(flat, is_lowered, Vec::new())
+}
+
+/// The normal form made again, with all that is now known of its stores.
+pub(super) fn anew(normal: Normal) -> Normal {
+    let Normal { variables, copies, body, changes, flat, .. } =
+        given_stores(normal.flat, normal.is_lowered, normal.changes.stored);
+    Normal { variables, copies, body, changes, flat, ..normal }
+}
+
+/// Which loads are invariant depends on the stores' roots, which are known only after
+/// substitution. So the first attempt knows only `stored`, and learns the roots for the next.
+fn given_stores(flat: Flat, is_lowered: bool, stored: Vec<(Expr, i64)>) -> Normal {
+    let mut variables = flat.variables.clone();
+    let mut changes = Changes { stored, ..Changes::default() };
     changes.roles.resize(variables.len(), Role::Fixed);
     let mut assigned = BTreeSet::new();
-    for stmt in &body {
+    for stmt in &flat.body {
         assigned.extend(targets(stmt));
         stmt.visit(&mut |stmt| {
             if let StmtKind::Declare(var) = stmt.kind {
@@ -66,20 +77,21 @@ pub(super) fn propagate(flat: Flat, is_lowered: bool) -> Normal {
         is_unrolling: false,
     };
     loop {
-        let body = pass.block(&body, &mut pass.entry.clone(), Run::Rewrite);
+        let body = pass.block(&flat.body, &mut pass.entry.clone(), Run::Rewrite);
         body.iter().for_each(|node| node.visit_stmts(&mut |stmt| pass.changes.note_store(stmt)));
         // Each further attempt has more roots that are stored to, and there are finitely many.
         if !core::mem::take(&mut pass.loads).iter().any(|load| pass.changes.is_stored(load)) {
             return Normal {
                 variables: pass.variables,
-                inlined,
+                inlined: flat.inlined.clone(),
                 copies,
                 body,
                 is_lowered,
-                is_untyped: is_lowered || has_fill,
-                cold_paths,
+                is_untyped: is_lowered || flat.has_fill,
+                cold_paths: flat.cold_paths.clone(),
                 origin: None,
                 changes: pass.changes,
+                flat,
             };
         }
         pass.variables.truncate(n_variables);
