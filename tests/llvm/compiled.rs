@@ -48,6 +48,11 @@ fn moves_and_pure_calls_do_not_end_a_region() {
 }
 
 #[test]
+fn a_register_stands_for_an_element_only_while_no_store_changes_that() {
+    compare("scalars.c", &tiny_tiles(), 3, |text| text);
+}
+
+#[test]
 fn a_register_comes_back_from_a_parallel_loop() {
     compare("threads.c", &Options { parallel: true, ..tiny_tiles() }, 1, |text| {
         assert!(text.contains("call void @GOMP_parallel("));

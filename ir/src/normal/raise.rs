@@ -3,11 +3,13 @@
 //!
 //! `forward` rebuilds expressions from temporaries, and sinks what was hoisted. `coalesce` gives the
 //! copies that stand for phis one register. `mirror` reads from memory what a register only repeats,
-//! such as a promoted accumulator or a forwarded store. They ask `distance` which accesses meet,
-//! and `tidy` clears up after each.
+//! such as a forwarded store, or a promoted accumulator that `accumulate` has stored in its loop.
+//! They ask `distance` which accesses meet, and `tidy` clears up after each.
 //!
-//! All rely on the third condition of the normal form, that different roots do not overlap.
+//! All rely on the third condition of the normal form, that different roots do not overlap. That is
+//! tested only for the accesses that remain, so each element on which a pass relies must keep one.
 
+mod accumulate;
 mod coalesce;
 mod distance;
 mod forward;
@@ -17,7 +19,7 @@ mod tidy;
 use alloc::{vec, vec::Vec};
 
 use super::{Changes, Node, Normal, sweep};
-use crate::{Expr, ExprKind, Live, Place, Stmt, StmtKind, VarId};
+use crate::{Expr, ExprKind, Live, Place, Stmt, StmtKind, Type, VarId};
 
 /// Leaves the run swept.
 pub(crate) fn raise(normal: &mut Normal, live_out: &Live) {
@@ -81,6 +83,13 @@ impl Node {
         found
     }
 
+    /// The reads of a register, but for those that control counted loops.
+    fn n_reads(&self, var: VarId) -> usize {
+        let mut n_reads = 0;
+        self.visit_exprs(&mut |part| n_reads += usize::from(part.as_var() == Some(var)));
+        n_reads
+    }
+
     /// The place and the value, if the node is an assignment.
     fn assignment(&self) -> Option<(&Place, &Expr)> {
         let Self::Simple(Stmt { kind: StmtKind::Assign(place, value), .. }) = self else {
@@ -95,10 +104,15 @@ impl Changes {
     fn disturbs(&self, node: &Node, expr: &Expr) -> bool {
         node.any_stmt(|stmt| match &stmt.kind {
             StmtKind::Declare(var) | StmtKind::Assign(Place::Var(var), _) => expr.mentions(*var),
-            StmtKind::Assign(Place::Memory(stored), value) => expr.any(&mut |part| {
-                matches!(&part.kind, ExprKind::Load(loaded) if self.may_overlap((stored, value.ty), (loaded, part.ty)))
-            }),
+            StmtKind::Assign(Place::Memory(stored), value) => {
+                expr.any(&mut |part| self.may_load((stored, value.ty), part))
+            }
             _ => false,
         })
+    }
+
+    /// Whether the outermost operation of `expr` is a load that may share a byte with an access.
+    fn may_load(&self, access: (&Expr, Type), expr: &Expr) -> bool {
+        matches!(&expr.kind, ExprKind::Load(loaded) if self.may_overlap(access, (loaded, expr.ty)))
     }
 }

@@ -2,10 +2,7 @@
 //! live (Chaitin, 1982). The guard of a rotated loop then starts an accumulator alike in both arms,
 //! and that moves out in front of it.
 
-use alloc::{
-    collections::{BTreeMap, BTreeSet},
-    vec::Vec,
-};
+use alloc::{collections::BTreeMap, vec::Vec};
 
 use crate::{
     Expr, Live, Place, Stmt, StmtKind, VarId,
@@ -14,6 +11,7 @@ use crate::{
 
 pub(super) fn coalesce(normal: &mut Normal, live_out: &Live) {
     let mut graph = Graph::default();
+    // The registers that are live before or after the run keep their names.
     let mut pinned = live_out.clone();
     graph.block(&normal.body, &mut pinned);
     pinned.extend(live_out);
@@ -33,20 +31,22 @@ pub(super) fn coalesce(normal: &mut Normal, live_out: &Live) {
     }
     let mut declared = Live::new();
     rename(&mut normal.body, &names, &mut declared, &normal.changes);
-    normal
-        .body
-        .splice(..0, declared.into_iter().map(|var| Node::Simple(StmtKind::Declare(var).into())));
+    let declare = |var| Node::Simple(StmtKind::Declare(var).into());
+    normal.body.splice(..0, declared.into_iter().map(declare));
 }
 
 #[derive(Default)]
 struct Graph {
     /// For each register, those that it cannot share a name with.
     neighbours: BTreeMap<VarId, Live>,
+    /// The target and the source of each.
     copies: Vec<(VarId, VarId)>,
-    in_irregular_loops: BTreeSet<VarId>,
+    /// The registers that occur where nothing is renamed.
+    in_irregular_loops: Live,
 }
 
 impl Graph {
+    /// Adds what `nodes` do, and turns the registers that are `live` after them into those before.
     fn block(&mut self, nodes: &[Node], live: &mut Live) {
         for node in nodes.iter().rev() {
             match node {
@@ -75,9 +75,8 @@ impl Graph {
     }
 
     fn interfere(&self, a: VarId, b: VarId) -> bool {
-        [(a, b), (b, a)]
-            .iter()
-            .any(|(a, b)| self.neighbours.get(a).is_some_and(|it| it.contains(b)))
+        let lists = |a, b| self.neighbours.get(&a).is_some_and(|it| it.contains(&b));
+        lists(a, b) || lists(b, a)
     }
 
     fn merge(&mut self, kept: VarId, lost: VarId) {
@@ -135,16 +134,14 @@ fn take_common(
     otherwise: &mut Vec<Node>,
     changes: &Changes,
 ) -> Option<Node> {
-    let (at, common) = otherwise
-        .iter()
-        .enumerate()
-        .find(|(_, it)| !matches!(it, Node::Simple(Stmt { kind: StmtKind::Declare(_), .. })))?;
+    let is_declaration =
+        |node: &Node| matches!(node, Node::Simple(Stmt { kind: StmtKind::Declare(_), .. }));
+    let at = otherwise.iter().position(|node| !is_declaration(node))?;
+    let common = &otherwise[at];
     let (&Place::Var(var), value) = common.assignment()? else { return None };
     let position = then.iter().position(|it| it.assignment() == common.assignment())?;
     let stands_between = |node: &Node| {
-        let mut is_read = false;
-        node.visit_exprs(&mut |part| is_read |= part.as_var() == Some(var));
-        is_read
+        node.n_reads(var) > 0
             || changes.disturbs(node, value)
             || changes.disturbs(node, &Expr::var(var, value.ty))
     };

@@ -41,17 +41,17 @@ impl Changes {
     /// different places in it.
     pub(super) fn may_overlap(&self, a: (&Expr, Type), b: (&Expr, Type)) -> bool {
         let roots = [a.0.root().0, b.0.root().0];
-        let is_fixed = |root: &&Expr| {
-            root.as_var()
-                .map_or_else(|| self.is_invariant(root), |var| self.role(var) != Role::Assigned)
+        let is_fixed = |root: &&Expr| match root.as_var() {
+            Some(var) => self.role(var) != Role::Assigned,
+            None => self.is_invariant(root),
         };
         if roots[0] != roots[1] {
             return !roots.iter().all(is_fixed);
+        } else if !self.is_known(a.0) || !self.is_known(b.0) {
+            return true;
         }
         let bytes = |ty: Type| i64::from(ty.scalar.bytes());
-        let distance =
-            (self.is_known(a.0) && self.is_known(b.0)).then(|| distance(a.0, b.0, Casts::Opaque));
-        distance.flatten().is_none_or(|distance| -bytes(a.1) < distance && distance < bytes(b.1))
+        distance(a.0, b.0, Casts::Opaque).is_none_or(|it| -bytes(a.1) < it && it < bytes(b.1))
     }
 }
 
@@ -64,6 +64,7 @@ struct Atoms<'a> {
 impl<'a> Atoms<'a> {
     fn polynomial(&mut self, expr: &'a Expr) -> Option<Polynomial> {
         let (ty, mut sum) = (expr.ty.scalar, Polynomial::new());
+        // Whether its arithmetic counts as that modulo 2⁶⁴.
         let is_open = ty.bytes() == 8 || self.casts == Casts::Ignored;
         match (&expr.kind, expr.fold()) {
             (_, Some(value)) => {
@@ -85,19 +86,24 @@ impl<'a> Atoms<'a> {
                     add(&mut sum, self.product(&subscript.index, &subscript.stride)?, 1);
                 }
             }
-            _ => {
-                let number =
-                    self.known.iter().position(|known| *known == expr).unwrap_or(self.known.len());
-                self.known.extend((number == self.known.len()).then_some(expr));
-                sum.insert(vec![number], 1);
-            }
+            _ => _ = sum.insert(vec![self.number(expr)], 1),
         }
         Some(sum)
     }
 
+    fn number(&mut self, atom: &'a Expr) -> usize {
+        self.known.iter().position(|known| *known == atom).unwrap_or_else(|| {
+            self.known.push(atom);
+            self.known.len() - 1
+        })
+    }
+
     fn product(&mut self, a: &'a Expr, b: &'a Expr) -> Option<Polynomial> {
         let (a, b, mut product) = (self.polynomial(a)?, self.polynomial(b)?, Polynomial::new());
-        for (left, factor) in (a.len() * b.len() <= MAX_TERMS).then_some(a)? {
+        if a.len() * b.len() > MAX_TERMS {
+            return None;
+        }
+        for (left, factor) in a {
             let times = |(right, coefficient): (&Vec<usize>, &u64)| {
                 let mut atoms = [&left[..], right].concat();
                 atoms.sort_unstable();
@@ -112,6 +118,8 @@ impl<'a> Atoms<'a> {
 fn add(sum: &mut Polynomial, other: Polynomial, factor: u64) {
     for (atoms, coefficient) in other {
         let total = sum.remove(&atoms).unwrap_or(0).wrapping_add(coefficient.wrapping_mul(factor));
-        sum.extend((total != 0).then_some((atoms, total)));
+        if total != 0 {
+            sum.insert(atoms, total);
+        }
     }
 }

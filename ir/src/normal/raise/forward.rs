@@ -21,28 +21,24 @@ const MAX_REPEATED: usize = 2;
 const MAX_DISTANCE: usize = 400;
 
 pub(super) fn forward(normal: &mut Normal, live_out: &Live) {
-    let mut pass = Pass {
-        changes: &normal.changes,
-        live_out,
-        n_sets: BTreeMap::new(),
-        n_reads: BTreeMap::new(),
+    let (mut n_sets, mut n_reads) = (Counts::new(), Counts::new());
+    let count = |counts: &mut Counts, var: Option<VarId>| {
+        var.into_iter().for_each(|var| *counts.entry(var).or_default() += 1);
     };
     for node in &normal.body {
-        node.visit_stmts(&mut |stmt| {
-            stmt.target().into_iter().for_each(|var| *pass.n_sets.entry(var).or_default() += 1)
-        });
-        node.visit_exprs(&mut |part| {
-            part.as_var().into_iter().for_each(|var| *pass.n_reads.entry(var).or_default() += 1)
-        });
+        node.visit_stmts(&mut |stmt| count(&mut n_sets, stmt.target()));
+        node.visit_exprs(&mut |part| count(&mut n_reads, part.as_var()));
     }
-    pass.block(&mut normal.body);
+    Pass { changes: &normal.changes, live_out, n_sets, n_reads }.block(&mut normal.body);
 }
+
+type Counts = BTreeMap<VarId, usize>;
 
 struct Pass<'a> {
     changes: &'a Changes,
     live_out: &'a Live,
-    n_sets: BTreeMap<VarId, usize>,
-    n_reads: BTreeMap<VarId, usize>,
+    n_sets: Counts,
+    n_reads: Counts,
 }
 
 /// A walk from the assignment of a register to its last read.
@@ -50,11 +46,14 @@ struct Search<'a> {
     changes: &'a Changes,
     var: VarId,
     value: &'a Expr,
+    /// The reads that are still to come.
     n_unseen: usize,
     n_passed: usize,
     /// The statements that read it, expectations aside.
     n_readers: usize,
+    /// Whether a read is in a loop that the assignment is not in.
     is_in_loop: bool,
+    /// Whether something on the way to here may have changed the value.
     is_stale: bool,
 }
 
@@ -62,32 +61,26 @@ impl Pass<'_> {
     fn block(&mut self, nodes: &mut Vec<Node>) {
         let mut position = 0;
         while let Some((node, rest)) = nodes[position..].split_first_mut() {
-            match node
-                .assignment()
-                .and_then(|(place, value)| Some((self.movable(place, value, rest)?, value)))
+            if let Some((&Place::Var(var), value)) = node.assignment()
+                && let Some(n_nodes) = self.movable(var, value, rest)
             {
-                Some(((var, n_nodes), value)) => {
-                    let n_copies = self.n_reads[&var] - 1;
-                    value
-                        .visit_vars(&mut |read| *self.n_reads.entry(read).or_default() += n_copies);
-                    for user in &mut rest[..n_nodes] {
-                        user.rewrite(&mut |part| {
-                            (part.as_var() == Some(var)).then(|| value.clone().in_place_of(part))
-                        });
-                    }
-                    nodes.remove(position);
-                }
-                None => {
-                    node.blocks_mut().into_iter().for_each(|inner| self.block(inner));
-                    position += 1;
-                }
+                let n_copies = self.n_reads[&var] - 1;
+                value.visit_vars(&mut |read| *self.n_reads.entry(read).or_default() += n_copies);
+                let mut substitute = |part: &Expr| {
+                    (part.as_var() == Some(var)).then(|| value.clone().in_place_of(part))
+                };
+                rest[..n_nodes].iter_mut().for_each(|user| user.rewrite(&mut substitute));
+                nodes.remove(position);
+            } else {
+                node.blocks_mut().into_iter().for_each(|inner| self.block(inner));
+                position += 1;
             }
         }
     }
 
-    /// The register, and how many of the nodes that follow hold its reads, if it should go.
-    fn movable(&self, place: &Place, value: &Expr, rest: &[Node]) -> Option<(VarId, usize)> {
-        let (&Place::Var(var), changes) = (place, self.changes) else { return None };
+    /// How many of the nodes that follow `var = value` hold its reads, if it should go.
+    fn movable(&self, var: VarId, value: &Expr, rest: &[Node]) -> Option<usize> {
+        let changes = self.changes;
         let n_reads = *self.n_reads.get(&var)?;
         if self.n_sets[&var] > 1
             || self.live_out.contains(&var)
@@ -117,12 +110,13 @@ impl Pass<'_> {
                     && (changes.is_invariant(value) || (search.n_readers == 1 && !reads_scalar))
             }
         };
-        pays.then_some((var, n_nodes))
+        pays.then_some(n_nodes)
     }
 }
 
 impl Search<'_> {
-    /// How many nodes it takes to see all reads; `None` if one of them must stay.
+    /// How many nodes it takes to see all reads; `None` if one of them must stay. `is_inner` if they
+    /// are under a condition on data that has read the register.
     fn block(&mut self, nodes: &[Node], is_inner: bool) -> Option<usize> {
         for (position, node) in nodes.iter().enumerate() {
             self.n_passed += 1;
@@ -131,9 +125,7 @@ impl Search<'_> {
             } else if self.n_passed > MAX_DISTANCE {
                 return None;
             }
-            let mut n_reads = 0;
-            node.visit_exprs(&mut |part| n_reads += usize::from(part.as_var() == Some(self.var)));
-            if n_reads > 0 {
+            if node.n_reads(self.var) > 0 {
                 self.reader(node, is_inner)?;
             }
             self.is_stale =
@@ -170,15 +162,18 @@ impl Search<'_> {
     /// Passes a statement, or with `is_inner` a part of one whose condition has read the register.
     fn statement(&mut self, exprs: &[&Expr], is_inner: bool) -> Option<()> {
         let has_load = self.value.any(&mut |part| matches!(part.kind, ExprKind::Load(_)));
+        if has_load && !is_inner && !exprs.iter().any(|it| surely_reads(it, self.var)) {
+            return None;
+        }
         self.n_readers += 1;
-        (!has_load || is_inner || exprs.iter().any(|it| surely_reads(it, self.var)))
-            .then(|| self.see(exprs))?
+        self.see(exprs)
     }
 
+    /// Counts the reads in some expressions; `None` if the value may have changed by then.
     fn see(&mut self, exprs: &[&Expr]) -> Option<()> {
-        exprs
-            .iter()
-            .for_each(|it| it.visit_vars(&mut |var| self.n_unseen -= usize::from(var == self.var)));
+        for expr in exprs {
+            expr.visit_vars(&mut |var| self.n_unseen -= usize::from(var == self.var));
+        }
         (!self.is_stale).then_some(())
     }
 }

@@ -2,14 +2,18 @@
 //!
 //! What is known at the head of a loop is found by induction. It holds on entry and at the end of
 //! each iteration, with the same address, as for an accumulator, or with that of the iteration
-//! before, as for `a[j - 1]`. An accumulator that is stored only after its loop is first stored in it.
+//! before, as for `a[j - 1]`. An accumulator that is stored only after its loop is first
+//! [stored in it](super::accumulate).
 
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 
-use super::distance::{Casts, distance};
+use super::{
+    accumulate::store_early,
+    distance::{Casts, distance},
+};
 use crate::{
     Binary, Compare, Expr, ExprKind, Live, Place, Scalar, Stmt, StmtKind, Type, VarId,
-    normal::{Changes, Counted, Node, Normal, Role, sweep::surely_reads},
+    normal::{Changes, Counted, Counter, Node, Normal, Role, sweep::surely_reads},
 };
 
 /// The most equalities that are kept at once.
@@ -36,12 +40,13 @@ pub(super) fn mirror(normal: &mut Normal, live_out: &Live) {
 
 /// A register or constant that equals what is at an address.
 #[derive(Clone)]
-struct Copy {
+struct Equality {
     value: Expr,
     address: Expr,
 }
 
-type Known = Vec<Copy>;
+/// From the oldest to the newest.
+type Known = Vec<Equality>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Walk {
@@ -65,24 +70,30 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     fn block(&mut self, nodes: &mut Vec<Node>, known: &mut Known, walk: Walk) {
+        // `just_set` is the target of the last assignment, unless a branch or loop has followed it.
         let (mut position, mut just_set) = (0, None);
         while let Some(node) = nodes.get_mut(position) {
             self.n_steps += 1;
+            position += 1;
             match node {
                 Node::Simple(stmt) => {
                     let before = known.clone();
                     self.learn(stmt, known);
-                    // Such a store will take in the assignment before it.
-                    let is_handover = matches!(&stmt.kind, StmtKind::Assign(Place::Memory(_), value) if value.as_var().is_some_and(|it| Some(it) == just_set));
-                    if !is_handover {
+                    // A store of what has just been set will take in that assignment.
+                    if just_set.is_none() || stored_register(stmt) != just_set {
                         self.read(stmt.exprs_mut(), &before, walk);
                     }
-                    just_set = stmt
-                        .target()
-                        .or(just_set.filter(|_| !matches!(stmt.kind, StmtKind::Assign(..))));
-                    if let Some(var) = stmt.target().filter(|_| walk == Walk::Store) {
-                        self.store_early(var, nodes, position, known);
+                    if let StmtKind::Assign(..) = stmt.kind {
+                        just_set = stmt.target();
                     }
+                    if let (Some(var), Walk::Store) = (stmt.target(), walk)
+                        && let Some(Equality { value, address }) =
+                            known.iter().rfind(|it| it.value.as_var() == Some(var))
+                    {
+                        let is_same = |other: &Expr| self.are_equal(address, other, Casts::Opaque);
+                        store_early(nodes, position, (value, address), &is_same, self.changes);
+                    }
+                    continue;
                 }
                 Node::If(condition, then, otherwise, _) if self.changes.is_known(condition) => {
                     let mut other = known.clone();
@@ -91,21 +102,20 @@ impl Pass<'_> {
                     self.join(condition, known, other);
                 }
                 Node::Counted(counted) => {
-                    let guesses = self.repeat(counted, known, walk);
-                    let n_guesses = guesses.len();
-                    nodes.splice(position..position, guesses);
-                    position += n_guesses;
+                    for guess in self.repeat(counted, known, walk) {
+                        nodes.insert(position - 1, guess);
+                        position += 1;
+                    }
                 }
                 Node::If(..) | Node::Irregular(..) => {
                     node.visit_exprs(&mut |part| self.needed.extend(part.as_var()));
-                    known.retain(|Copy { value, address }| {
+                    known.retain(|Equality { value, address }| {
                         !self.changes.disturbs(node, value)
                             && !self.changes.disturbs(node, &address.clone().load(value.ty))
                     });
                 }
             }
-            just_set = just_set.filter(|_| matches!(nodes[position], Node::Simple(_)));
-            position += 1;
+            just_set = None;
         }
     }
 
@@ -116,47 +126,38 @@ impl Pass<'_> {
         if let Some((.., true)) = test {
             core::mem::swap(known, &mut other);
         }
-        let at_zero = |copy: &Copy| {
+        let at_zero = |Equality { value, address }: &Equality| {
             let (var, ty, _) = test?;
-            let address = substituted(copy.address.clone(), var, &Expr::new(ExprKind::Int(0), ty));
-            Some(Copy { address, value: copy.value.clone() })
+            let address = substituted(address.clone(), var, &Expr::new(ExprKind::Int(0), ty));
+            Some(Equality { address, value: value.clone() })
         };
-        let is_in_other = |copy: &Copy| self.has(&other, copy, Casts::Opaque).is_some();
-        known.retain(|copy| is_in_other(copy) || at_zero(copy).is_some_and(|it| is_in_other(&it)));
+        let is_in_other = |it: &Equality| self.find(&other, it, Casts::Opaque).is_some();
+        known.retain(|it| is_in_other(it) || at_zero(it).is_some_and(|it| is_in_other(&it)));
     }
 
     fn learn(&self, stmt: &Stmt, known: &mut Known) {
-        let is_plain = |value: &Expr| {
-            matches!(value.kind, ExprKind::Var(_) | ExprKind::Int(_) | ExprKind::Float(_))
-        };
         match &stmt.kind {
             StmtKind::Declare(var) => {
-                known.retain(|copy| !copy.value.mentions(*var) && !copy.address.mentions(*var))
+                known.retain(|it| !it.value.mentions(*var) && !it.address.mentions(*var));
             }
             StmtKind::Assign(Place::Var(var), value) => {
-                let same =
-                    known.iter().filter(|copy| copy.value == *value).map(|copy| &copy.address);
-                let addresses: Vec<Expr> = match &value.kind {
-                    ExprKind::Load(address) => [&**address]
-                        .into_iter()
-                        .filter(|it| self.changes.is_known(it))
-                        .cloned()
-                        .collect(),
-                    _ => same.cloned().collect(),
+                let addresses = match &value.kind {
+                    ExprKind::Load(address) if self.changes.is_known(address) => {
+                        vec![Expr::clone(address)]
+                    }
+                    _ => homes(known, value).cloned().collect(),
                 };
-                known.retain(|copy| !copy.value.mentions(*var));
-                known.extend(
-                    addresses
-                        .into_iter()
-                        .map(|address| Copy { value: Expr::var(*var, value.ty), address }),
-                );
+                known.retain(|it| !it.value.mentions(*var));
+                let equality = |address| Equality { value: Expr::var(*var, value.ty), address };
+                known.extend(addresses.into_iter().map(equality));
             }
             StmtKind::Assign(Place::Memory(address), value) => {
-                known.retain(|copy| {
-                    !self.changes.may_overlap((&copy.address, copy.value.ty), (address, value.ty))
-                });
-                if is_plain(value) && self.changes.is_known(address) {
-                    known.push(Copy { value: value.clone(), address: address.clone() });
+                let stored = (address, value.ty);
+                known.retain(|it| !self.changes.may_overlap((&it.address, it.value.ty), stored));
+                if matches!(value.kind, ExprKind::Var(_) | ExprKind::Int(_) | ExprKind::Float(_))
+                    && self.changes.is_known(address)
+                {
+                    known.push(Equality { value: value.clone(), address: address.clone() });
                 }
             }
             _ => {}
@@ -164,62 +165,45 @@ impl Pass<'_> {
         known.drain(..known.len().saturating_sub(MAX_KNOWN));
     }
 
-    fn read(&mut self, mut exprs: Vec<&mut Expr>, known: &Known, walk: Walk) {
-        let home =
-            |part: &Expr| known.iter().rfind(|copy| copy.value == *part).map(|copy| &copy.address);
-        if walk == Walk::Survey {
-            for expr in &exprs {
-                expr.visit(&mut |part| {
-                    let is_replaceable =
-                        |var| home(part).is_some() && exprs.iter().any(|it| surely_reads(it, var));
+    /// Passes the expressions of a statement. A load is not put where it would be conditional.
+    fn read(&mut self, exprs: Vec<&mut Expr>, known: &Known, walk: Walk) {
+        match walk {
+            Walk::Dry | Walk::Store => {}
+            Walk::Survey => {
+                let is_sure = |var| exprs.iter().any(|expr| surely_reads(expr, var));
+                let mut note = |part: &Expr| {
+                    let is_replaceable = |var| homes(known, part).next().is_some() && is_sure(var);
                     self.needed.extend(part.as_var().filter(|var| !is_replaceable(*var)));
-                });
+                };
+                exprs.iter().for_each(|expr| expr.visit(&mut note));
             }
-        }
-        for expr in exprs.iter_mut().filter(|_| walk == Walk::Replace) {
-            expr.rewrite(&mut |part| {
-                part.as_var().filter(|var| {
+            Walk::Replace => {
+                let goes = |var: &VarId| {
                     !self.needed.contains(var) && self.changes.role(*var) == Role::Assigned
-                })?;
-                Some(Expr { span: part.span, ..home(part)?.clone().load(part.ty) })
-            });
+                };
+                let mut load = |part: &Expr| {
+                    part.as_var().filter(goes)?;
+                    let newest = homes(known, part).next_back()?;
+                    Some(Expr { span: part.span, ..newest.clone().load(part.ty) })
+                };
+                exprs.into_iter().for_each(|expr| expr.rewrite(&mut load));
+            }
         }
     }
 
     /// Walks a loop, and returns what must be expected before it for the replacements to be right.
     fn repeat(&mut self, counted: &mut Counted, known: &mut Known, walk: Walk) -> Vec<Node> {
         let (entry, n_outer) = (known.clone(), self.counters.len());
-        let count = Expr::var(counted.count, Scalar::I64);
-        self.counters.extend(
-            counted.counter.iter().map(|it| (it.var, stepped(&it.first, count.clone(), it.step))),
-        );
-        let mut end = loop {
-            let end = self.after_iteration(counted, known);
-            let n_known = known.len();
-            known.retain(|copy| self.has(&end, copy, Casts::Opaque).is_some());
-            if known.len() == n_known {
-                break end;
-            }
-        };
+        if let Some(Counter { var, first, step, .. }) = &counted.counter {
+            let count = Expr::var(counted.count, Scalar::I64);
+            self.counters.push((*var, stepped(first, count, *step)));
+        }
+        let mut end = self.keep_invariants(counted, known);
         let (mut head, mut guesses) = (known.clone(), Vec::new());
-        for _ in (0..MAX_LAG).filter(|_| matches!(walk, Walk::Survey | Walk::Replace)) {
+        let n_rounds = if matches!(walk, Walk::Survey | Walk::Replace) { MAX_LAG } else { 0 };
+        for _ in 0..n_rounds {
             let n_known = head.len();
-            for Copy { value, address } in
-                end.into_iter().filter(|copy| copy.value.as_var().is_some())
-            {
-                let lagging = Copy { value, address: one_earlier(counted, address) };
-                let first =
-                    Copy { address: at_start(counted, lagging.address.clone()), ..lagging.clone() };
-                let Some(witness) = self.has(&entry, &first, Casts::Ignored) else { continue };
-                if self.has(&head, &lagging, Casts::Ignored).is_none() {
-                    if walk == Walk::Replace && self.has(&entry, &first, Casts::Opaque).is_none() {
-                        let same =
-                            StmtKind::Expect(first.address.compare(Compare::Eq, witness.clone()));
-                        guesses.push(Node::Simple(Stmt { kind: same, span: counted.span }));
-                    }
-                    head.push(lagging);
-                }
-            }
+            guesses.extend(self.add_lagging(counted, &entry, end, &mut head));
             if head.len() == n_known {
                 break;
             }
@@ -229,6 +213,47 @@ impl Pass<'_> {
             self.block(&mut counted.body, &mut head, walk);
         }
         self.counters.truncate(n_outer);
+        let expect =
+            |guess| Node::Simple(Stmt { kind: StmtKind::Expect(guess), span: counted.span });
+        if walk == Walk::Replace { guesses.into_iter().map(expect).collect() } else { Vec::new() }
+    }
+
+    /// Keeps of `known` what each iteration restores, and returns what is known at the end of one.
+    fn keep_invariants(&mut self, counted: &mut Counted, known: &mut Known) -> Known {
+        loop {
+            let (end, n_known) = (self.after_iteration(counted, known), known.len());
+            known.retain(|it| self.find(&end, it, Casts::Opaque).is_some());
+            if known.len() == n_known {
+                return end;
+            }
+        }
+    }
+
+    /// Adds to `head` what the `end` of the iteration before leaves in registers, if the `entry`
+    /// leaves the like for the first. Returns the equations between addresses that this supposes.
+    fn add_lagging(
+        &self,
+        counted: &Counted,
+        entry: &Known,
+        end: Known,
+        head: &mut Known,
+    ) -> Vec<Expr> {
+        let mut guesses = Vec::new();
+        for Equality { value, address } in end.into_iter().filter(|it| it.value.as_var().is_some())
+        {
+            let address = one_earlier(counted, address);
+            let first =
+                Equality { value: value.clone(), address: at_start(counted, address.clone()) };
+            let lagging = Equality { value, address };
+            if let Some(witness) = self.find(entry, &first, Casts::Ignored)
+                && self.find(head, &lagging, Casts::Ignored).is_none()
+            {
+                if self.find(entry, &first, Casts::Opaque).is_none() {
+                    guesses.push(first.address.compare(Compare::Eq, witness.clone()));
+                }
+                head.push(lagging);
+            }
+        }
         guesses
     }
 
@@ -241,62 +266,30 @@ impl Pass<'_> {
         end
     }
 
-    /// The address in the equality that says what `copy` says, if that is known.
-    fn has<'k>(&self, known: &'k Known, copy: &Copy, casts: Casts) -> Option<&'k Expr> {
-        let same = known
-            .iter()
-            .find(|it| it.value == copy.value && self.are_equal(&it.address, &copy.address, casts));
-        same.map(|it| &it.address)
+    /// The address in the known equality that says what `wanted` says.
+    fn find<'k>(&self, known: &'k Known, wanted: &Equality, casts: Casts) -> Option<&'k Expr> {
+        homes(known, &wanted.value).find(|address| self.are_equal(address, &wanted.address, casts))
     }
 
     fn are_equal(&self, a: &Expr, b: &Expr, casts: Casts) -> bool {
         let in_counts = |address: &Expr| {
-            self.counters
-                .iter()
-                .rev()
+            let counters = self.counters.iter().rev();
+            counters
                 .fold(address.clone(), |address, (var, value)| substituted(address, *var, value))
         };
         a == b || distance(&in_counts(a), &in_counts(b), casts) == Some(0)
     }
+}
 
-    /// Given `var = *p` at `position`, then loops that set `var` and keep clear of `p`, and then
-    /// `*p = var`: stores after each assignment instead.
-    fn store_early(&self, var: VarId, nodes: &mut Vec<Node>, position: usize, known: &Known) {
-        let Some(Copy { value, address }) =
-            known.iter().rfind(|copy| copy.value.as_var() == Some(var))
-        else {
-            return;
-        };
-        let meets = |other: &Expr, ty| self.changes.may_overlap((address, value.ty), (other, ty));
-        let touches = |node: &Node| {
-            let mut is_loaded = false;
-            node.visit_exprs(&mut |part| {
-                is_loaded |= matches!(&part.kind, ExprKind::Load(other) if meets(other, part.ty))
-            });
-            is_loaded
-                || node.any_stmt(|stmt| match &stmt.kind {
-                    StmtKind::Assign(Place::Memory(other), stored) => meets(other, stored.ty),
-                    kind => matches!(kind, StmtKind::Loop(_)),
-                })
-        };
-        let Some(end) = nodes[position + 1..].iter().position(touches).map(|it| position + 1 + it)
-        else {
-            return;
-        };
-        let accumulates = |node: &Node| {
-            node.to_stmt().is_err() && node.any_stmt(|stmt| stmt.target() == Some(var))
-        };
-        if let Some((Place::Memory(other), stored)) = nodes[end].assignment()
-            && stored == value
-            && self.are_equal(address, other, Casts::Opaque)
-            && nodes[position + 1..end].iter().any(accumulates)
-        {
-            let store = nodes.remove(end);
-            let mut between: Vec<Node> = nodes.drain(position + 1..end).collect();
-            follow_assignments(&mut between, var, &store);
-            nodes.splice(position + 1..position + 1, between);
-        }
-    }
+/// The addresses that are known to hold a value.
+fn homes<'k>(known: &'k Known, value: &Expr) -> impl DoubleEndedIterator<Item = &'k Expr> {
+    known.iter().filter(move |it| it.value == *value).map(|it| &it.address)
+}
+
+/// The register, if the statement only stores that.
+fn stored_register(stmt: &Stmt) -> Option<VarId> {
+    let StmtKind::Assign(Place::Memory(_), value) = &stmt.kind else { return None };
+    value.as_var()
 }
 
 /// The register, and the value of the condition with which it is zero, if that is all that is tested.
@@ -315,15 +308,6 @@ fn zero_test(condition: &Expr) -> Option<(VarId, Type, bool)> {
     tested.ty.scalar.is_integer().then_some((tested.as_var()?, tested.ty, holds))
 }
 
-fn follow_assignments(nodes: &mut Vec<Node>, var: VarId, store: &Node) {
-    for mut node in core::mem::take(nodes) {
-        node.blocks_mut().into_iter().for_each(|inner| follow_assignments(inner, var, store));
-        let sets = matches!(&node, Node::Simple(stmt) if stmt.target() == Some(var));
-        nodes.push(node);
-        nodes.extend(sets.then(|| store.clone()));
-    }
-}
-
 /// `from + count · step`, wrapped round to the type of `from`.
 fn stepped(from: &Expr, count: Expr, step: i64) -> Expr {
     let distance = count.folded(Binary::Mul, Expr::int(step)).cast(Scalar::U64);
@@ -335,16 +319,19 @@ fn substituted(mut expr: Expr, var: VarId, value: &Expr) -> Expr {
     expr
 }
 
+/// An address in the iteration before.
 fn one_earlier(counted: &Counted, address: Expr) -> Expr {
-    let steps = counted.counter.iter().map(|it| (it.var, it.first.ty, it.step));
-    steps.chain([(counted.count, Scalar::I64.into(), 1)]).fold(
-        address,
-        |address, (var, ty, step)| {
-            substituted(address, var, &stepped(&Expr::var(var, ty), Expr::int(-1), step))
-        },
-    )
+    let step_back = |address, var, ty: Type, step| {
+        substituted(address, var, &stepped(&Expr::var(var, ty), Expr::int(-1), step))
+    };
+    let address = step_back(address, counted.count, Scalar::I64.into(), 1);
+    counted
+        .counter
+        .iter()
+        .fold(address, |address, it| step_back(address, it.var, it.first.ty, it.step))
 }
 
+/// An address in the first iteration.
 fn at_start(counted: &Counted, address: Expr) -> Expr {
     let address = substituted(address, counted.count, &Expr::int(0));
     counted.counter.iter().fold(address, |address, it| substituted(address, it.var, &it.first))
