@@ -301,10 +301,13 @@ impl Expr {
         }
     }
 
-    /// The expression as a substitute for `other`, whose span it takes if that has one. The span of
-    /// an address names its access.
+    /// The expression as a substitute for `other`, whose span it takes if that has one: the span of
+    /// an address names its access. A floating-point operation keeps its own, which names its flags.
     pub fn in_place_of(self, other: &Expr) -> Self {
-        if other.span == Span::default() { self } else { Self { span: other.span, ..self } }
+        if other.span == Span::default() || self.ty.scalar.is_float() {
+            return self;
+        }
+        Self { span: other.span, ..self }
     }
 
     pub(crate) fn each_operand<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {

@@ -106,6 +106,26 @@ fn a_promoted_accumulator_is_an_element_again_and_keeps_its_flags() {
     llvm::read(&path, text.as_bytes()).unwrap();
 }
 
+/// The new functions for a module.
+fn new_code(text: &str) -> String {
+    let unit = llvm::read("test.ll".as_ref(), text.as_bytes()).unwrap();
+    let output = String::from_utf8(motzkin::optimise(&unit, &tiny_tiles()).text).unwrap();
+    output.split_once("define internal").unwrap().1.into()
+}
+
+#[test]
+fn a_value_that_passes_through_a_slot_keeps_its_flags() {
+    let new = new_code(include_str!("slot.ll"));
+    assert!(new.contains("call nsz <") && new.contains("@llvm.fmuladd.v"), "{new}");
+}
+
+#[test]
+fn new_code_may_call_only_what_its_caller_may() {
+    let attributes = r#"noimplicitfloat "no-builtins" "no-builtin-memset" "target-cpu"="x86-64""#;
+    let text = include_str!("slot.ll").replace("i64 %n) {", &format!("i64 %n) {attributes} {{"));
+    assert!(new_code(&text).contains(attributes));
+}
+
 #[test]
 #[cfg(target_os = "linux")]
 fn the_cargo_recipe_rewrites_a_function_and_keeps_its_bits() {

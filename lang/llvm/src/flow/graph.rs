@@ -1,14 +1,14 @@
 //! Dominators and natural loops.
 //!
-//! A block is *cold* if control can get from it neither to a return nor to a loop, cleanup after an
-//! exception aside. Such blocks are left out, so an edge into one is a side exit. Dominators are
-//! found as by Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm" (2001).
+//! Cold blocks are left out, so an edge into one is a side exit. Dominators are found as by Cooper,
+//! Harvey and Kennedy, "A Simple, Fast Dominance Algorithm" (2001).
 
 use index_vec::{IndexVec, define_index_type, index_vec};
 
+use super::warmth::warm_blocks;
 use crate::{
     Unread,
-    text::{BlockId, Body, Class},
+    text::{BlockId, Body},
 };
 
 define_index_type! {
@@ -48,8 +48,25 @@ pub(crate) struct Loop {
 pub(crate) struct Edge {
     /// How many loops it leaves.
     pub n_left: usize,
-    /// Whether it then goes back to the header of the loop that it is in.
-    pub is_back: bool,
+    pub direction: Direction,
+}
+
+/// Where an edge goes once it has left its loops.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Direction {
+    Forward,
+    /// To the header of the loop that it is in.
+    Back,
+}
+
+impl Vertex {
+    /// The sources of the edges that come in one direction.
+    pub fn sources(&self, direction: Direction) -> &[BlockId] {
+        match direction {
+            Direction::Forward => &self.entries,
+            Direction::Back => &self.latches,
+        }
+    }
 }
 
 impl Graph {
@@ -101,18 +118,18 @@ impl Graph {
 
     /// What kind of edge joins a warm block to a successor; `None` for a side exit.
     pub fn edge(&self, from: BlockId, to: BlockId) -> Option<Edge> {
-        let is_back = self.blocks[to].rank? <= self.blocks[from].rank?;
-        let level = if is_back { self.blocks[to].inside } else { self.level(to) };
-        Some(Edge {
-            n_left: self.loops_around(from).take_while(|it| Some(*it) != level).count(),
-            is_back,
-        })
+        let (direction, level) = if self.blocks[to].rank? <= self.blocks[from].rank? {
+            (Direction::Back, self.blocks[to].inside)
+        } else {
+            (Direction::Forward, self.level(to))
+        };
+        let n_left = self.loops_around(from).take_while(|it| Some(*it) != level).count();
+        Some(Edge { n_left, direction })
     }
 
     /// Whether no other edge of the same direction goes where this one does.
     pub fn is_sole(&self, to: BlockId, edge: Edge) -> bool {
-        let Vertex { entries, latches, .. } = &self.blocks[to];
-        (if edge.is_back { latches } else { entries }).len() == 1
+        self.blocks[to].sources(edge.direction).len() == 1
     }
 
     /// Back edges change nothing if the graph is reducible, so one pass will do.
@@ -186,50 +203,4 @@ pub(super) fn reverse_postorder(
     }
     order.reverse();
     order
-}
-
-fn warm_blocks(text: &[u8], body: &Body) -> IndexVec<BlockId, bool> {
-    let class = |block: BlockId| body.instructions[body.blocks[block].terminator].class;
-    let mut predecessors: IndexVec<BlockId, Vec<BlockId>> =
-        index_vec![Vec::new(); body.blocks.len()];
-    for (from, block) in body.blocks.iter_enumerated() {
-        block.successors.iter().for_each(|to| predecessors[*to].push(from));
-    }
-    let mut is_warm: IndexVec<BlockId, bool> = index_vec![false; body.blocks.len()];
-    let warm = |mut pending: Vec<BlockId>, is_warm: &mut IndexVec<BlockId, bool>| {
-        while let Some(block) = pending.pop() {
-            if !std::mem::replace(&mut is_warm[block], true) {
-                pending.extend(&predecessors[block]);
-            }
-        }
-    };
-    warm(body.blocks.indices().filter(|it| class(*it) == Class::Return).collect(), &mut is_warm);
-
-    // A loop that leads to no return keeps the exit of its latch, or else those of its header. But
-    // one that ends in a panic is a copy that was made for a check that fails.
-    let panics = |block: &BlockId| {
-        let mut callees =
-            body.instructions_of(*block).map(|id| body.instructions[id].callee.of(text));
-        callees.any(|callee| memchr::memmem::find(callee, b"panicking").is_some())
-    };
-    let normal =
-        reverse_postorder(body, |from, position, _| class(from) != Class::Invoke || position == 0);
-    let mut is_passed: IndexVec<BlockId, bool> = index_vec![false; body.blocks.len()];
-    let mut seeds = vec![BlockId::new(0)];
-    for &latch in &normal {
-        is_passed[latch] = true;
-        let successors = &body.blocks[latch].successors;
-        for &header in successors
-            .iter()
-            .filter(|it| is_passed[**it] && !is_warm[latch] && !successors.iter().any(panics))
-        {
-            let test = if successors.len() > 1 { latch } else { header };
-            seeds.push(latch);
-            seeds.extend(
-                body.blocks[test].successors.iter().filter(|_| class(test) == Class::Branch),
-            );
-        }
-    }
-    warm(seeds, &mut is_warm);
-    is_warm
 }

@@ -1,16 +1,17 @@
 //! The structure of a control-flow graph.
 //!
-//! `graph` sets aside the blocks that only panic or abort, and finds dominators and natural loops
-//! among the rest. `tree` nests the blocks as loops and branches, and `positions` numbers the
+//! `warmth` sets aside the blocks that only panic or abort, and `graph` finds dominators and natural
+//! loops among the rest. `tree` nests the blocks as loops and branches, and `positions` numbers the
 //! instructions in that order, so that each region of the tree is an interval.
 
 mod definitions;
 mod graph;
 mod positions;
 mod tree;
+mod warmth;
 
 pub(crate) use self::{
-    graph::{Edge, Graph, LoopId},
+    graph::{Direction, Edge, Graph, LoopId},
     positions::{Position, Positions},
     tree::{NodeId, Tree},
 };

@@ -7,7 +7,7 @@
 
 use index_vec::{IndexVec, index_vec};
 
-use super::{Graph, LoopId, MAX_DEPTH, NodeId, Tree};
+use super::{Direction, Graph, LoopId, MAX_DEPTH, NodeId, Tree};
 use crate::{
     Unread,
     text::{BlockId, Body, Definition, InstructionId, LocalId},
@@ -74,12 +74,9 @@ impl Positions {
         let Some(from) = from else { return self.of_instruction(body, graph, id) };
         let to = body.instructions[id].block;
         let tested = graph.blocks[from].inside.filter(|it| tree.tests[*it] == Some((from, to)));
-        match (
-            graph.edge(from, to).filter(|edge| graph.is_sole(to, *edge)),
-            graph.headed_by(to),
-            tested,
-        ) {
-            (Some(edge), Some(repeated), _) if edge.is_back => self.back_edges[repeated],
+        let sole = graph.edge(from, to).filter(|edge| graph.is_sole(to, *edge));
+        match (sole.map(|edge| edge.direction), graph.headed_by(to), tested) {
+            (Some(Direction::Back), Some(repeated), _) => self.back_edges[repeated],
             (Some(_), ..) => self.starts[to],
             (None, _, Some(left)) => self.back_edges[left] + 1,
             (None, _, None) => self.of_instruction(body, graph, body.blocks[from].terminator),

@@ -118,9 +118,9 @@ impl Tree {
         let is_arm =
             |child: &NodeId| has_arms && graph.blocks[self.nodes[*child].block].entries.len() == 1;
         let (mut arms, mut merges): (Vec<_>, Vec<_>) = children.into_iter().partition(is_arm);
+        // Only the last merge, or an arm that is alone, can be one that every path gets to.
         let is_lone_arm = merges.is_empty() && arms.len() == 1;
-        let list = if is_lone_arm { &mut arms } else { &mut merges };
-        let last = list.pop();
+        let last = if is_lone_arm { arms.pop() } else { merges.pop() };
         let mut pass = |child: NodeId, reached: &mut BTreeSet<BlockId>| {
             reached.remove(&self.nodes[child].block);
             reached.extend(std::mem::take(&mut targets[child]));
@@ -131,7 +131,11 @@ impl Tree {
         let next = last.filter(|last| only(&reached) == Some(self.nodes[*last].block));
         last.into_iter().for_each(|last| pass(last, &mut reached));
         let exit = next.map_or(only(&reached), |next| Some(self.nodes[next].block));
-        (if is_lone_arm { &mut arms } else { &mut merges }).extend(last.filter(|_| next.is_none()));
+        match next {
+            Some(_) => {}
+            None if is_lone_arm => arms.extend(last),
+            None => merges.extend(last),
+        }
         targets[id] = reached;
         self.nodes[id] = Node { arms, merges, next, exit, ..self.nodes[id] };
     }

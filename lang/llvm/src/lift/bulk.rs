@@ -2,14 +2,19 @@
 //! the memory with.
 
 use hashbrown::HashMap;
-use motzkin_ir::{Binary, Block, Compare, Expr, ExprKind, Loop, Place, Scalar, StmtKind};
+use motzkin_ir::{
+    Binary, Block, Compare, Expr, ExprKind, Loop, LoopOrigin, Place, Scalar, StmtKind,
+};
 
 use super::{
     control::Piece,
-    function::Lifter,
-    term::{Sign, Term},
+    lifter::Lifter,
+    term::{Content, Sign, Term},
 };
-use crate::text::{BlockId, Definition, GlobalId, LocalId, Operand, Operation, Typed};
+use crate::{
+    flow::Direction,
+    text::{BlockId, Definition, GlobalId, LocalId, Operand, Operation, Typed},
+};
 
 /// The most steps from an address back to the pointer that it is computed from.
 const MAX_STEPS: usize = 32;
@@ -65,13 +70,13 @@ impl Lifter<'_> {
         if let Some(goes_down) = self.terms.as_constant(goes_down) {
             out.extend(pass(self, goes_down == 1));
         } else {
-            let (down, up) = (pass(self, true), pass(self, false));
-            let blocks = [down, up].map(|it| it.into_iter().filter_map(Piece::into_stmt).collect());
-            let [down, up] = blocks;
+            let [down, up] = [pass(self, true), pass(self, false)]
+                .map(|pieces| pieces.into_iter().filter_map(Piece::into_stmt).collect());
             out.push(Piece::Barrier(self.stmt(StmtKind::If(self.plain(goes_down), down, up))));
         }
     }
 
+    /// A loop over `count` elements, from the last if `is_down`.
     fn pass_over(
         &mut self,
         Transfer { target, source, .. }: Transfer,
@@ -79,10 +84,10 @@ impl Lifter<'_> {
         count: &Expr,
         is_down: bool,
     ) -> Vec<Piece> {
-        let (counter, position) = self.register("element", Scalar::I64, false);
+        let (counter, position) = self.register("element", Scalar::I64, Content::Index);
         let (mut pieces, mut index) = (Vec::new(), position);
         if is_down {
-            let (var, length) = self.register("length", Scalar::U64, false);
+            let (var, length) = self.register("length", Scalar::U64, Content::Index);
             pieces.push(Piece::Plain(self.set(var, count.clone())));
             index = self.terms.sum(Scalar::U64, &[(length, 1), (position, u64::MAX)], u64::MAX);
         }
@@ -100,7 +105,7 @@ impl Lifter<'_> {
         };
         let store = StmtKind::Assign(Place::Memory(at(self, target)), value);
         let repeat = Loop {
-            origin: motzkin_ir::LoopOrigin::Source,
+            origin: LoopOrigin::Source,
             head: Block::new(),
             condition: self.express(position, Scalar::U64).compare(Compare::Lt, count.clone()),
             body: vec![self.stmt(store)],
@@ -153,10 +158,8 @@ impl Lifter<'_> {
                 return Some(Root::Value(local));
             };
             let is_earlier = |from: BlockId| {
-                self.flow
-                    .graph
-                    .edge(from, self.body.instructions[id].block)
-                    .is_some_and(|it| !it.is_back)
+                let edge = self.flow.graph.edge(from, self.body.instructions[id].block);
+                edge.is_some_and(|edge| edge.direction == Direction::Forward)
             };
             operand = match &self.operations[id] {
                 Some(Operation::Address { base, .. }) => base.operand,

@@ -5,8 +5,8 @@ use motzkin_ir::{Binary, Compare, Expr, ExprKind, FunctionId, MathCall, Scalar, 
 use super::{
     bulk::Transfer,
     control::Piece,
-    function::Lifter,
-    term::{Sign, Term},
+    lifter::Lifter,
+    term::{Content, Sign, Term},
 };
 use crate::text::{Call, InstructionId, LocalId, Operation, Range, Role, Typed};
 
@@ -100,16 +100,23 @@ impl Lifter<'_> {
     fn foreign(&mut self, call: &Call, result: LocalId, out: &mut Vec<Piece>) -> Option<()> {
         // One with no arguments or an address for a result may tell which thread runs it.
         let ty = call.result.filter(|ty| *ty != Scalar::Pointer && !call.arguments.is_empty())?;
-        let terms: Vec<Term> = call.arguments.iter().map(|it| self.value(it.0)).collect();
         let name = self.decoder.module.globals[call.callee].name.shown(self.decoder.text);
-        let arguments = terms.into_iter().map(|it| self.plain(it)).collect();
-        self.note_manner(&call.flags, false);
-        self.hold(
-            result,
-            Expr::new(ExprKind::Math(Box::new(MathCall { name, arguments })), ty),
-            out,
-        );
+        self.pure_call(name, ty, call, result, out);
         Some(())
+    }
+
+    fn pure_call(
+        &mut self,
+        name: String,
+        ty: Scalar,
+        call: &Call,
+        result: LocalId,
+        out: &mut Vec<Piece>,
+    ) {
+        let arguments = self.arguments(call).into_iter().map(|it| self.plain(it)).collect();
+        let value = Expr::new(ExprKind::Math(Box::new(MathCall { name, arguments })), ty);
+        self.note_manner(&call.flags, false);
+        self.hold(result, value, out);
     }
 
     fn inlined(
@@ -124,17 +131,15 @@ impl Lifter<'_> {
             .iter()
             .map(|ty| Sign::Unsigned.of(*ty))
             .eq(call.arguments.iter().map(|it| it.0.ty));
-        if !is_match
-            || (result.is_some()
-                && (call.result.is_none() || call.result != self.decoder.result(call.callee)))
-        {
+        let has_result = call.result.is_some() && call.result == self.decoder.result(call.callee);
+        if !is_match || (result.is_some() && !has_result) {
             return None;
         }
-        let terms: Vec<Term> = call.arguments.iter().map(|it| self.value(it.0)).collect();
+        let terms = self.arguments(call);
         let arguments =
             terms.into_iter().zip(types).map(|(term, ty)| self.express(term, *ty)).collect();
         let result = result.zip(call.result).map(|(local, ty)| {
-            let (var, term) = self.register_for(local, ty, true);
+            let (var, term) = self.register_for(local, ty, Content::Data);
             self.values[local] = Some(term);
             var
         });
@@ -150,24 +155,35 @@ impl Lifter<'_> {
         out: &mut Vec<Piece>,
     ) -> Option<()> {
         let ty = call.result.filter(|ty| ty.is_float())?;
-        let arguments =
-            self.arguments(call, ty).filter(|it| arity(stem.as_bytes()) == Some(it.len()))?;
-        let arguments = arguments.into_iter().map(|it| self.plain(it)).collect();
+        if !takes_only(call, ty) || arity(stem.as_bytes()) != Some(call.arguments.len()) {
+            return None;
+        }
         let name = format!("{stem}{}", if ty == Scalar::F32 { "f" } else { "" });
-        self.note_manner(&call.flags, false);
-        self.hold(
-            result?,
-            Expr::new(ExprKind::Math(Box::new(MathCall { name, arguments })), ty),
-            out,
-        );
+        self.pure_call(name, ty, call, result?, out);
         Some(())
     }
 
-    /// The arguments, if all have the given type.
-    fn arguments(&mut self, call: &Call, ty: Scalar) -> Option<Vec<Term>> {
-        call.arguments.iter().map(|it| (it.0.ty == ty).then(|| self.value(it.0))).collect()
+    fn arguments(&mut self, call: &Call) -> Vec<Term> {
+        call.arguments.iter().map(|it| self.value(it.0)).collect()
     }
 
+    /// `memset`, `memcpy` or `memmove`.
+    fn bulk(&mut self, name: &str, call: &Call, out: &mut Vec<Piece>) -> Option<()> {
+        let [target, source, (length, _), (is_volatile, _)] = call.arguments[..] else {
+            return None;
+        };
+        let [bytes, is_volatile] = [length, is_volatile].map(|it| self.value(it));
+        let is_small = self.loops.is_empty()
+            && self.terms.as_constant(bytes).is_some_and(|it| it < MIN_FILLED);
+        let from = if name == "memset" { Scalar::U8 } else { Scalar::Pointer };
+        let is_usual =
+            target.0.ty == Scalar::Pointer && source.0.ty == from && length.ty.is_integer();
+        let transfer = Transfer { target, source, bytes, may_overlap: name == "memmove" };
+        (is_usual && !is_small && self.terms.as_constant(is_volatile) == Some(0))
+            .then(|| self.transfer(transfer, out))
+    }
+
+    /// The intrinsic whose name has these parts.
     fn intrinsic(
         &mut self,
         name: &[&str],
@@ -176,36 +192,16 @@ impl Lifter<'_> {
         out: &mut Vec<Piece>,
     ) -> Option<()> {
         let first = call.arguments.first()?.0;
-        let sign = if name.first()?.starts_with('s') || name[0] == "fptosi" {
-            Sign::Signed
-        } else {
-            Sign::Unsigned
-        };
+        let is_signed = name.first()?.starts_with('s') || name[0] == "fptosi";
+        let sign = if is_signed { Sign::Signed } else { Sign::Unsigned };
         match (name, &call.arguments[..]) {
-            (
-                [kind @ ("memset" | "memcpy" | "memmove")],
-                &[target, source, (length, _), (is_volatile, _)],
-            ) => {
-                let [bytes, is_volatile] = [length, is_volatile].map(|it| self.value(it));
-                let is_small = self.loops.is_empty()
-                    && self.terms.as_constant(bytes).is_some_and(|it| it < MIN_FILLED);
-                let from = if *kind == "memset" { Scalar::U8 } else { Scalar::Pointer };
-                let is_usual =
-                    first.ty == Scalar::Pointer && source.0.ty == from && length.ty.is_integer();
-                let transfer = Transfer { target, source, bytes, may_overlap: *kind == "memmove" };
-                (is_usual && !is_small && self.terms.as_constant(is_volatile) == Some(0))
-                    .then(|| self.transfer(transfer, out))
-            }
-            (["fmuladd"], _) if first.ty.is_float() => {
-                let [a, b, c] = <[Term; 3]>::try_from(self.arguments(call, first.ty)?)
-                    .ok()?
-                    .map(|it| self.plain(it));
+            ([name @ ("memset" | "memcpy" | "memmove")], _) => self.bulk(name, call, out),
+            (["fmuladd"], _) if first.ty.is_float() && takes_only(call, first.ty) => {
+                let terms: [Term; 3] = self.arguments(call).try_into().ok()?;
+                let [a, b, c] = terms.map(|it| self.plain(it));
+                let product = Expr { span: self.span, ..a.binary(Binary::Mul, b) };
                 self.note_manner(&call.flags, true);
-                self.hold(
-                    result?,
-                    c.binary(Binary::Add, Expr { span: self.span, ..a.binary(Binary::Mul, b) }),
-                    out,
-                );
+                self.hold(result?, c.binary(Binary::Add, product), out);
                 Some(())
             }
             (["fptosi" | "fptoui", "sat"], [_]) if first.ty.is_float() => {
@@ -216,20 +212,26 @@ impl Lifter<'_> {
             (["minnum"], _) => self.math("fmin", call, result, out),
             (["maxnum"], _) => self.math("fmax", call, result, out),
             ([stem], _) if first.ty.is_float() => self.math(stem, call, result, out),
-            ([operation, "with", "overflow"], _) if first.ty.is_integer() => {
-                let [a, b] = self.arguments(call, first.ty)?.try_into().ok()?;
+            ([operation, "with", "overflow"], _)
+                if first.ty.is_integer() && takes_only(call, first.ty) =>
+            {
+                let [a, b] = self.arguments(call).try_into().ok()?;
                 let pair = self.terms.checked(operation.get(1..)?, sign, a, b)?;
                 self.pairs.insert(result?, pair);
                 Some(())
             }
             _ => {
-                let terms: Vec<Term> = call.arguments.iter().map(|it| self.value(it.0)).collect();
+                let terms = self.arguments(call);
                 let term = self.terms.intrinsic(name, sign, &terms)?;
                 self.define(result?, term, out);
                 Some(())
             }
         }
     }
+}
+
+fn takes_only(call: &Call, ty: Scalar) -> bool {
+    call.arguments.iter().all(|it| it.0.ty == ty)
 }
 
 /// The integer of type `ty` that is nearest to `value` rounded toward zero; zero for a NaN.

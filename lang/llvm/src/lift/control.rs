@@ -1,20 +1,17 @@
-//! Chains of nodes as statements: branches, side exits and the exits of loops.
+//! Chains of nodes as statements, with a fragment for each node that holds a loop or call.
 
 use motzkin_ir::{Expr, Scalar, Stmt, StmtKind};
 
 use super::{
-    function::Lifter,
+    lifter::Lifter,
     merge::is_idle,
     site::Point,
-    term::{Node, Sign, Term},
+    term::{Content, Node, Sign, Term},
 };
 use crate::{
-    flow::{Edge, NodeId, Position},
-    text::{BlockId, Class, Instruction, InstructionId, Operation, Range},
+    flow::{Direction, NodeId, Position},
+    text::{Class, InstructionId},
 };
-
-/// A `switch` with more cases than this is opaque.
-const MAX_CASES: usize = 16;
 
 /// A part of a chain.
 pub(super) enum Piece {
@@ -88,7 +85,7 @@ impl Lifter<'_> {
             return None;
         }
         if flow.graph.headed_by(node.block).is_none() {
-            let values = self.arrivals.remove(&(node.block, false)).unwrap_or_default().values();
+            let values = self.take_arrivals(node.block, Direction::Forward);
             for ((local, _), value) in self.phis(node.block).into_iter().zip(values) {
                 self.values[local] = Some(value);
             }
@@ -142,7 +139,7 @@ impl Lifter<'_> {
         let (flow, Prelude { entry, start, pieces: mut own }) = (self.flow, prelude);
         let node = &flow.tree.nodes[id];
         for merge in &node.merges {
-            let flag = self.register("reached", Scalar::Bool, true).0;
+            let flag = self.register("reached", Scalar::Bool, Content::Data).0;
             self.flags.insert(flow.tree.nodes[*merge].block, flag);
             own.push(Piece::Plain(self.set(flag, Expr::truth(false))));
         }
@@ -153,14 +150,15 @@ impl Lifter<'_> {
         for &merge in &node.merges {
             let flag = self.flags[&flow.tree.nodes[merge].block];
             self.position = flow.positions.starts[flow.tree.nodes[merge].block];
-            let reached = self.terms.register(flag, Scalar::Bool, self.position, true);
+            let reached = self.terms.register(flag, Scalar::Bool, self.position, Content::Data);
             let then = self.arm(reached, |this, out| out.extend(this.chain(merge)));
             own.extend(self.branch(reached, then, Vec::new()));
         }
         let is_plain = own.iter().all(Piece::is_plain);
         let site = entry.filter(|_| !is_plain).map(|entry| self.site(id, entry, start, n_defined));
         if let Some(next) = node.next {
-            self.gate(flow.tree.nodes[next].block, start, own.iter_mut().filter(|_| is_plain));
+            let with_copies = if is_plain { &mut own[..] } else { &mut [] };
+            self.gate(flow.tree.nodes[next].block, start, with_copies);
         }
         match site {
             _ if is_plain => out.extend(
@@ -173,152 +171,8 @@ impl Lifter<'_> {
         }
     }
 
-    fn terminator(&mut self, id: NodeId, out: &mut Vec<Piece>) {
-        let (flow, block) = (self.flow, self.flow.tree.nodes[id].block);
-        let test = flow.graph.blocks[block].inside.and_then(|it| flow.tree.tests[it]);
-        let (mut staying, mut has_break) = (Vec::new(), false);
-        for (condition, to) in self.ways(block, out) {
-            let stays = self.terms.not(condition);
-            match flow.graph.edge(block, to) {
-                Some(Edge { n_left: 0, .. }) => {
-                    staying.push((condition, to));
-                    continue;
-                }
-                Some(_) if test == Some((block, to)) => out.push(Piece::Test(stays)),
-                Some(edge) => {
-                    let then = self.arm(condition, |this, out| this.leave(block, to, edge, out));
-                    out.extend(self.branch(condition, then, Vec::new()));
-                    has_break = true;
-                }
-                // A jump straight to `unreachable` has no meaning, so it needs no check.
-                None if self.body.instructions[self.body.blocks[to].first]
-                    .opcode
-                    .of(self.decoder.text)
-                    == b"unreachable" => {}
-                None if self.terms.as_constant(stays) == Some(1) => {}
-                None => {
-                    out.push(Piece::Plain(self.stmt(StmtKind::Expect(self.expectation(stays)))))
-                }
-            }
-            self.learn(stays);
-        }
-        let (span, node) = (self.span, &flow.tree.nodes[id]);
-        let take = |this: &mut Self, to: BlockId, out: &mut Vec<Piece>| {
-            this.span = span;
-            this.pass(block, to, false, out);
-            let arm = node.arms.iter().find(|arm| flow.tree.nodes[**arm].block == to);
-            out.extend(arm.into_iter().flat_map(|arm| this.chain(*arm)));
-            this.span = span;
-        };
-        match staying[..] {
-            [] if has_break => {}
-            [] => self.finish(block, out),
-            [(_, to)] => take(self, to, out),
-            [(condition, first), (_, second)] => {
-                let then = self.arm(condition, |this, out| take(this, first, out));
-                let opposite = self.terms.not(condition);
-                let otherwise = self.arm(opposite, |this, out| take(this, second, out));
-                out.extend(self.branch(condition, then, otherwise));
-            }
-            _ => {
-                for (condition, to) in staying {
-                    let then = self.arm(condition, |this, out| take(this, to, out));
-                    out.extend(self.branch(condition, then, Vec::new()));
-                }
-            }
-        }
-    }
-
-    /// The successors of a block, each once, with the condition under which control goes there.
-    fn ways(&mut self, block: BlockId, out: &mut Vec<Piece>) -> Vec<(Term, BlockId)> {
-        let (body, operations) = (self.body, self.operations);
-        let (id, successors) = (body.blocks[block].terminator, &body.blocks[block].successors);
-        let (selector, cases) = match (&operations[id], &successors[..]) {
-            (_, []) => return Vec::new(),
-            (_, &[only]) => return vec![(self.terms.truth(true), only)],
-            // If the call is understood, it unwinds only where it is expected not to.
-            (_, &[normal, unwind])
-                if body.instructions[id].class == Class::Invoke
-                    && !self.flow.graph.is_warm(unwind) =>
-            {
-                self.defined.extend(body.instructions[id].result);
-                self.instruction(id, out);
-                return vec![(self.terms.truth(true), normal)];
-            }
-            (Some(Operation::Branch(condition, None)), [_, _]) if condition.ty == Scalar::Bool => {
-                (self.value(*condition), vec![0])
-            }
-            (Some(Operation::Branch(value, Some(cases))), _)
-                if cases.len() <= MAX_CASES
-                    && cases.len() + 1 == successors.len()
-                    && !value.ty.is_float() =>
-            {
-                (self.value(*value), cases.clone())
-            }
-            _ => {
-                out.push(Piece::Plain(self.not_understood(id)));
-                let mut targets = successors.clone();
-                targets.sort();
-                targets.dedup();
-                let selector = self.register("way", Scalar::U32, true).1;
-                let way = |(number, to)| {
-                    let number = self.terms.constant(number, Scalar::U32);
-                    (self.terms.equal(selector, number), to)
-                };
-                return (0..).zip(targets).map(way).collect();
-            }
-        };
-        let (mut ways, mut is_default) = (Vec::<(Term, BlockId)>::new(), self.terms.truth(true));
-        for (case, &to) in
-            cases.into_iter().zip(&successors[1..]).filter(|it| *it.1 != successors[0])
-        {
-            let case = self.terms.constant(case, self.terms[selector].ty);
-            let matches = self.terms.equal(selector, case);
-            let differs = self.terms.not(matches);
-            is_default = self.terms.and(is_default, differs);
-            match ways.iter_mut().find(|way| way.1 == to) {
-                Some(way) => way.0 = self.terms.or(way.0, matches),
-                None => ways.push((matches, to)),
-            }
-        }
-        ways.insert(0, (is_default, successors[0]));
-        ways
-    }
-
-    /// The end of a block from which control goes to no warm one.
-    fn finish(&mut self, block: BlockId, out: &mut Vec<Piece>) {
-        let id = self.body.blocks[block].terminator;
-        let Instruction { class, opcode, text, .. } = self.body.instructions[id];
-        let operand = Range { start: opcode.end, ..text }.of(self.decoder.text).trim_ascii_start();
-        let value = match self.operations[id] {
-            Some(Operation::Return(value)) => {
-                value.map(|it| self.value(it)).map(|it| self.plain(it))
-            }
-            // No call that uses such a result is inlined.
-            _ if class == Class::Return && operand.starts_with(b"{") => None,
-            _ => {
-                out.push(Piece::Plain(self.not_understood(id)));
-                None
-            }
-        };
-        out.push(Piece::Plain(self.stmt(StmtKind::Return(value))));
-    }
-
-    /// Passes one of several exits of the innermost loop.
-    fn leave(&mut self, from: BlockId, to: BlockId, edge: Edge, out: &mut Vec<Piece>) {
-        self.pass(from, to, true, out);
-        for depth in self.loops.len() + 1 - edge.n_left..self.loops.len() {
-            let flag = self.loops[depth]
-                .leaves_outer
-                .unwrap_or_else(|| self.register("leaves", Scalar::Bool, true).0);
-            self.loops[depth].leaves_outer = Some(flag);
-            out.push(Piece::Plain(self.set(flag, Expr::truth(true))));
-        }
-        out.push(Piece::Plain(self.stmt(StmtKind::Break)));
-    }
-
     /// The pieces that `fill` makes where a condition holds.
-    fn arm(
+    pub(super) fn arm(
         &mut self,
         condition: Term,
         fill: impl FnOnce(&mut Self, &mut Vec<Piece>),
@@ -355,6 +209,7 @@ impl Lifter<'_> {
         }
         let kind =
             StmtKind::If(self.plain(condition), self.assemble(then), self.assemble(otherwise));
-        has_any.then(|| (if has_nest { Piece::Barrier } else { Piece::Plain })(self.stmt(kind)))
+        let piece = if has_nest { Piece::Barrier } else { Piece::Plain };
+        has_any.then(|| piece(self.stmt(kind)))
     }
 }

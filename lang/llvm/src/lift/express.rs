@@ -3,7 +3,7 @@
 use motzkin_ir::{Address, Binary, Compare, Expr, ExprKind, Scalar, Subscript, VarId};
 
 use super::{
-    function::Lifter,
+    lifter::Lifter,
     term::{Node, Sign, Term},
 };
 
@@ -34,11 +34,8 @@ impl Lifter<'_> {
             }
             // Either sign will do. Long counters may well be negative, and bytes above 127.
             Node::Equal(a, b) => {
-                let [a, b] = both(
-                    if self.terms[a].ty.bytes() < 4 { Sign::Unsigned } else { Sign::Signed },
-                    a,
-                    b,
-                );
+                let is_narrow = self.terms[a].ty.bytes() < 4;
+                let [a, b] = both(if is_narrow { Sign::Unsigned } else { Sign::Signed }, a, b);
                 a.compare(Compare::Eq, b)
             }
             Node::Overflows(op, sign, a, b) => {
@@ -108,14 +105,7 @@ impl Lifter<'_> {
         let (mut parts, mut constant) = self.terms.parts(bytes);
         let unit = strides[strides.len() - 1];
         let subscripts = strides.iter().filter_map(|&stride| {
-            let take = |rest: &mut u64| {
-                let (bytes, slack) =
-                    (i128::from(*rest as i64), (stride / 4).min(MAX_OVERHANG * unit));
-                let rows =
-                    ((bytes + bytes.signum() * i128::from(slack)) / i128::from(stride)) as u64;
-                *rest = rest.wrapping_sub(rows.wrapping_mul(stride as u64));
-                rows
-            };
+            let take = |rest: &mut u64| take_rows(rest, stride, unit);
             let own: Vec<_> = parts
                 .iter_mut()
                 .map(|part| (part.0, take(&mut part.1)))
@@ -147,6 +137,14 @@ impl Lifter<'_> {
             sum.folded(op, expr.folded(Binary::Mul, number(factor.abs())))
         })
     }
+}
+
+/// Takes from `bytes` the rows of `stride` bytes that it holds or all but holds, and counts them.
+fn take_rows(bytes: &mut u64, stride: i64, unit: i64) -> u64 {
+    let (signed, slack) = (i128::from(*bytes as i64), (stride / 4).min(MAX_OVERHANG * unit));
+    let n_rows = ((signed + signed.signum() * i128::from(slack)) / i128::from(stride)) as u64;
+    *bytes = bytes.wrapping_sub(n_rows.wrapping_mul(stride as u64));
+    n_rows
 }
 
 /// Whether an operation on two `I64`s, or a product of two `U64`s, does not fit their type.

@@ -9,23 +9,15 @@ const LOW_HALF: u64 = u32::MAX as u64;
 impl Terms {
     /// `a op constant`, if it is an idiom.
     pub(super) fn idiom(&mut self, op: Binary, sign: Sign, a: Term, constant: u64) -> Option<Term> {
-        let ty = self[a].ty;
+        let (ty, k) = (self[a].ty, constant.trailing_zeros());
         match op {
             // Flipping all bits that can be set subtracts from them.
             Binary::BitXor if constant == self.possible_bits(a) => {
                 Some(self.sum(ty, &[(a, u64::MAX)], constant))
             }
             // `(x << k) & (LOW_HALF << k)` and `(x << 32) >> (32 - k)` extend the low half of `x`.
-            Binary::BitAnd
-                if ty == Scalar::U64
-                    && constant.checked_shr(constant.trailing_zeros()) == Some(LOW_HALF) =>
-            {
-                self.low_half(
-                    a,
-                    constant.trailing_zeros(),
-                    Sign::Unsigned,
-                    constant.trailing_zeros(),
-                )
+            Binary::BitAnd if ty == Scalar::U64 && constant.checked_shr(k) == Some(LOW_HALF) => {
+                self.low_half(a, k, Sign::Unsigned, k)
             }
             Binary::Shr if ty == Scalar::U64 && constant <= 32 => {
                 self.low_half(a, 32, sign, 32 - constant as u32)

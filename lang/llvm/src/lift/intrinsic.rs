@@ -67,10 +67,12 @@ impl Terms {
         a: Term,
         b: Term,
     ) -> Option<[Term; 2]> {
-        let op = [("add", Binary::Add), ("sub", Binary::Sub), ("mul", Binary::Mul)]
-            .iter()
-            .find(|it| it.0 == operation)?
-            .1;
+        let op = match operation {
+            "add" => Binary::Add,
+            "sub" => Binary::Sub,
+            "mul" => Binary::Mul,
+            _ => return None,
+        };
         let wrapped = self.apply(op, sign, a, b);
         let overflows = match (op, sign) {
             (Binary::Add, Sign::Unsigned) => self.less(sign, wrapped, a),

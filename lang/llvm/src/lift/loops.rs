@@ -4,17 +4,18 @@
 //! test, and else a `while` loop with all that comes before the test as its head. In a `do` loop
 //! the phis move on before the test, so each value that is used later is saved first.
 
-use motzkin_ir::{Block, Expr, Loop, Scalar, Stmt, StmtKind, VarId};
+use motzkin_ir::{Block, Expr, Loop, LoopOrigin, Scalar, Stmt, StmtKind, VarId};
 
 use super::{
     control::Piece,
-    function::{Lifter, OpenLoop, counter_type},
+    lifter::{Lifter, OpenLoop, counter_type},
+    merge::Passage,
     recurrence::{Phi, Recurrence},
     skip::Skip,
-    term::Term,
+    term::{Content, Term},
 };
 use crate::{
-    flow::{LoopId, Tree},
+    flow::{Direction, LoopId, Tree},
     text::{Class, Definition, LocalId},
 };
 
@@ -29,25 +30,13 @@ impl Lifter<'_> {
     pub(super) fn repeat(&mut self, id: LoopId, out: &mut Vec<Piece>) {
         let flow = self.flow;
         let (header, start, span) = (flow.graph.loops[id].header, self.position, self.span);
-        let firsts = self.arrivals.remove(&(header, false)).unwrap_or_default().values();
-        let mut phis = Vec::new();
-        for ((local, ty), first) in self.phis(header).into_iter().zip(firsts) {
-            let own = if self.depends_on_load(local, id) { ty } else { counter_type(ty) };
-            let (var, term) = self.register_for(local, own, false);
-            self.values[local] = Some(term);
-            if ty == Scalar::Pointer
-                && let Some(test) = self.null_test_of_walk(local)
-            {
-                self.null_tests.insert(term, test);
-            }
-            phis.push(Phi { var, term, first, next: term });
-        }
+        let mut phis = self.header_phis(id);
         let skip = self.fold_skip(header, &mut phis);
         self.loops.push(OpenLoop { start, leaves_outer: None });
         let n_defined = self.defined.len();
-        let mut pieces = self.chain(Tree::plain(header));
+        let pieces = self.chain(Tree::plain(header));
         (self.position, self.span) = (flow.positions.back_edges[id], span);
-        let nexts = self.arrivals.remove(&(header, true)).unwrap_or_default().values();
+        let nexts = self.take_arrivals(header, Direction::Back);
         phis.iter_mut().zip(nexts).for_each(|(phi, next)| phi.next = next);
         if let Some(Skip { pointer, count, bytes }) = skip {
             phis[pointer].next = self.terms.advance(phis[pointer].next, phis[count].next, bytes);
@@ -62,43 +51,68 @@ impl Lifter<'_> {
         let (at, stays) = test.unwrap_or((0, self.terms.truth(true)));
         let mut recurrence = Recurrence { start, phis, stays, derived: Vec::new() };
         self.reduce(&mut recurrence);
-        out.extend(
-            self.count_chunks(&mut recurrence)
-                .map(|it| Piece::Plain(self.stmt(StmtKind::Expect(self.plain(it))))),
-        );
-        let is_speculable = recurrence.phis.iter().all(|phi| !self.terms[phi.next].divides);
-        if test.is_some() && at + 1 == pieces.len() && is_speculable {
+        if let Some(required) = self.count_chunks(&mut recurrence) {
+            out.push(Piece::Plain(self.stmt(StmtKind::Expect(self.plain(required)))));
+        }
+        // A `do` loop moves its phis on even in its last iteration.
+        let can_test_last =
+            test.is_some() && recurrence.phis.iter().all(|phi| !self.terms[phi.next].divides);
+        if can_test_last && at + 1 == pieces.len() {
             let escapes = self.escapes(id, n_defined);
             self.do_loop(&recurrence, pieces, escapes, out);
-        } else if let Some(rotated) =
-            (test.is_some() && at == 0 && is_speculable).then(|| self.rotate(&recurrence)).flatten()
+        } else if can_test_last
+            && at == 0
+            && let Some(rotated) = self.rotate(&recurrence)
         {
             let escapes = self.escapes(id, n_defined);
             self.rotated_loop(&recurrence, &rotated, pieces, escapes, out);
         } else {
-            let after = pieces.split_off(at);
-            let head = [self.derivations(&recurrence), self.assemble(pieces)].concat();
-            let body = [self.assemble(after), self.moves(&recurrence)].concat();
-            let condition = self.plain(recurrence.stays);
-            self.enter(
-                &recurrence,
-                Loop {
-                    head,
-                    condition,
-                    body,
-                    latch: Block::new(),
-                    origin: motzkin_ir::LoopOrigin::Source,
-                },
-                out,
-            );
+            self.while_loop(&recurrence, pieces, at, out);
         }
         if let Some(flag) = leaves_outer {
             let leave = vec![self.stmt(StmtKind::Break)];
             out.push(Piece::Plain(self.stmt(StmtKind::If(self.read(flag), leave, Block::new()))));
         }
         if let Some((from, to)) = flow.tree.tests[id] {
-            self.pass(from, to, false, out);
+            self.pass(from, to, Passage::Plain, out);
         }
+    }
+
+    /// Gives each phi of a loop's header a register. Their next values are not yet known.
+    fn header_phis(&mut self, id: LoopId) -> Vec<Phi> {
+        let (header, mut phis) = (self.flow.graph.loops[id].header, Vec::new());
+        let firsts = self.take_arrivals(header, Direction::Forward);
+        for ((local, ty), first) in self.phis(header).into_iter().zip(firsts) {
+            let own = if self.depends_on_load(local, id) { ty } else { counter_type(ty) };
+            let (var, term) = self.register_for(local, own, Content::Index);
+            self.values[local] = Some(term);
+            if ty == Scalar::Pointer
+                && let Some(test) = self.null_test_of_walk(local)
+            {
+                self.null_tests.insert(term, test);
+            }
+            phis.push(Phi { var, term, first, next: term });
+        }
+        phis
+    }
+
+    /// A loop whose test stands after the first `n_before` pieces.
+    fn while_loop(
+        &mut self,
+        recurrence: &Recurrence,
+        mut pieces: Vec<Piece>,
+        n_before: usize,
+        out: &mut Vec<Piece>,
+    ) {
+        let after = pieces.split_off(n_before);
+        let head = [self.derivations(recurrence), self.assemble(pieces)].concat();
+        let body = [self.assemble(after), self.moves(recurrence)].concat();
+        let (condition, latch) = (self.plain(recurrence.stays), Block::new());
+        self.enter(
+            recurrence,
+            Loop { head, condition, body, latch, origin: LoopOrigin::Source },
+            out,
+        );
     }
 
     fn do_loop(
@@ -117,20 +131,15 @@ impl Lifter<'_> {
                 None => body.push(self.assign(var, term)),
             }
         }
-        let again = self.register("again", Scalar::Bool, true).0;
+        let again = self.register("again", Scalar::Bool, Content::Data).0;
         body.push(self.assign(again, recurrence.stays));
         body.extend(self.moves(recurrence));
         let leave = StmtKind::If(self.read(again), Block::new(), vec![self.stmt(StmtKind::Break)]);
         let latch = vec![self.stmt(leave)];
+        let (head, condition) = (Block::new(), Expr::truth(true));
         self.enter(
             recurrence,
-            Loop {
-                head: Block::new(),
-                condition: Expr::truth(true),
-                body,
-                latch,
-                origin: motzkin_ir::LoopOrigin::Source,
-            },
+            Loop { head, condition, body, latch, origin: LoopOrigin::Source },
             out,
         );
         out.extend(after);
@@ -175,7 +184,7 @@ impl Lifter<'_> {
             let mut next = phi.next;
             let reads = self.terms.registers_since(next, *start);
             if phis[..position].iter().any(|earlier| reads.contains(&earlier.term)) {
-                let saved = self.register("next", self.variables[phi.var].ty.scalar, true);
+                let saved = self.register("next", self.variables[phi.var].ty.scalar, Content::Data);
                 saves.push(self.assign(saved.0, next));
                 next = saved.1;
             }
@@ -198,7 +207,7 @@ impl Lifter<'_> {
             .terms
             .as_register(term)
             .map_or(self.terms[term].ty, |var| self.variables[var].ty.scalar);
-        let (var, term) = self.register_for(local, ty, true);
+        let (var, term) = self.register_for(local, ty, Content::Data);
         self.values[local] = Some(term);
         var
     }

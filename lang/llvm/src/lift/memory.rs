@@ -5,7 +5,7 @@ use motzkin_ir::{Expr, Place, Scalar, StmtKind};
 
 use super::{
     control::Piece,
-    function::Lifter,
+    lifter::Lifter,
     stack::Object,
     term::{Node, Sign, Term},
 };
@@ -53,9 +53,9 @@ impl Lifter<'_> {
                     self.memory.astray.extend([address].into_iter().chain(self.values[result?]));
                 }
                 let rows = [self.rows(base), rows].concat();
-                self.memory.rows.extend(
-                    result.zip((!rows.is_empty() && rows.len() <= MAX_ROWS).then_some(rows)),
-                );
+                if (1..=MAX_ROWS).contains(&rows.len()) {
+                    self.memory.rows.insert(result?, rows);
+                }
             }
             Operation::Load { ty, address, is_aligned, is_never_null } => {
                 let value = match self.object(address) {

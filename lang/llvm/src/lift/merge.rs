@@ -5,16 +5,24 @@ use motzkin_ir::{Block, Expr, Place, Scalar, Stmt, StmtKind, VarId};
 
 use super::{
     control::Piece,
-    function::{Lifter, MAX_TERM},
-    term::Term,
+    lifter::{Lifter, MAX_TERM},
+    term::{Content, Entry, Term},
 };
 use crate::{
-    flow::Position,
+    flow::{Direction, Position},
     text::{BlockId, InstructionId, LocalId, Operation, Typed},
 };
 
 /// The most edges whose values a phi's term chooses among.
 const MAX_GATED: usize = 4;
+
+/// How the loop program takes an edge.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Passage {
+    Plain,
+    /// By a `Break`, since it leaves a loop that has other exits.
+    Break,
+}
 
 /// The edges into a block that have been passed.
 #[derive(Default)]
@@ -35,11 +43,14 @@ struct Arrival {
 
 impl Arrivals {
     /// The value of each phi.
-    pub fn values(mut self) -> Vec<Term> {
+    fn values(mut self) -> Vec<Term> {
         let Some(Arrival { values, .. }) = self.edges.pop() else { return Vec::new() };
         let Some(mut registers) = self.registers else { return values };
+        if self.is_from_loop {
+            return registers;
+        }
         // The registers of a term that all edges bring are set before any of them.
-        for (position, value) in values.into_iter().enumerate().filter(|_| !self.is_from_loop) {
+        for (position, value) in values.into_iter().enumerate() {
             if self.edges.iter().all(|edge| edge.values[position] == value) {
                 registers[position] = value;
             }
@@ -58,51 +69,56 @@ impl Lifter<'_> {
         self.body.phis(block).filter_map(typed).collect()
     }
 
-    /// Passes an edge into a warm block. `is_break` if it leaves a loop that has other exits.
+    /// The value of each phi of a block, once all edges in a direction have been passed.
+    pub(super) fn take_arrivals(&mut self, block: BlockId, direction: Direction) -> Vec<Term> {
+        self.arrivals.remove(&(block, direction)).unwrap_or_default().values()
+    }
+
+    /// Passes an edge into a warm block.
     pub(super) fn pass(
         &mut self,
         from: BlockId,
         to: BlockId,
-        is_break: bool,
+        passage: Passage,
         out: &mut Vec<Piece>,
     ) {
-        let (body, operations) = (self.body, self.operations);
         let edge = self.flow.graph.edge(from, to).expect("both blocks are warm");
-        let mut values = Vec::new();
-        for id in body.phis(to) {
-            let mut is_understood = false;
-            if let (Some(Operation::Phi(ty, incoming)), Some(_)) =
-                (&operations[id], body.instructions[id].result)
-            {
-                let operand = incoming.iter().find(|it| it.1 == from).map(|it| it.0);
-                is_understood = operand.is_some();
-                values.push(match operand {
-                    Some(operand) => self.value(Typed { ty: *ty, operand }),
-                    None => self.terms.constant(0, *ty),
-                });
-            }
-            if !is_understood {
-                out.push(Piece::Plain(self.not_understood(id)));
-            }
-        }
-        let mut arrivals = self.arrivals.remove(&(to, edge.is_back)).unwrap_or_default();
+        let (is_break, is_back) = (passage == Passage::Break, edge.direction == Direction::Back);
+        let values = self.operands(from, to, out);
+        let mut arrivals = self.arrivals.remove(&(to, edge.direction)).unwrap_or_default();
         if is_break || !self.flow.graph.is_sole(to, edge) {
             let registers = arrivals.registers.get_or_insert_with(|| self.merge_registers(to));
             for (register, value) in registers.iter().zip(&values) {
-                out.extend(
-                    self.terms
-                        .as_register(*register)
-                        .map(|var| Piece::Plain(self.assign(var, *value))),
-                );
+                if let Some(var) = self.terms.as_register(*register) {
+                    out.push(Piece::Plain(self.assign(var, *value)));
+                }
             }
         }
-        arrivals.is_from_loop |= is_break || edge.is_back;
+        arrivals.is_from_loop |= is_break || is_back;
         let is_gated = !is_break && !values.is_empty() && arrivals.edges.len() < MAX_GATED;
         arrivals.edges.push(Arrival { path: is_gated.then(|| self.path.clone()), values });
-        self.arrivals.insert((to, edge.is_back), arrivals);
-        if let Some(&flag) = self.flags.get(&to).filter(|_| !edge.is_back) {
+        self.arrivals.insert((to, edge.direction), arrivals);
+        if !is_back && let Some(&flag) = self.flags.get(&to) {
             out.push(Piece::Plain(self.set(flag, Expr::truth(true))));
         }
+    }
+
+    /// What an edge brings to each of the [`phis`](Self::phis). Any other phi makes it opaque.
+    fn operands(&mut self, from: BlockId, to: BlockId, out: &mut Vec<Piece>) -> Vec<Term> {
+        let (body, operations, mut values) = (self.body, self.operations, Vec::new());
+        for id in body.phis(to) {
+            if let (Some(Operation::Phi(ty, incoming)), Some(_)) =
+                (&operations[id], body.instructions[id].result)
+            {
+                if let Some(&(operand, _)) = incoming.iter().find(|it| it.1 == from) {
+                    values.push(self.value(Typed { ty: *ty, operand }));
+                    continue;
+                }
+                values.push(self.terms.constant(0, *ty));
+            }
+            out.push(Piece::Plain(self.not_understood(id)));
+        }
+        values
     }
 
     /// The registers that several edges set for the phis of a block.
@@ -111,9 +127,9 @@ impl Lifter<'_> {
         let phis = self.phis(block);
         let register = |(local, ty)| {
             if is_header {
-                self.register(&self.name(local), ty, true).1
+                self.register(&self.name(local), ty, Content::Data).1
             } else {
-                self.register_for(local, ty, true).1
+                self.register_for(local, ty, Content::Data).1
             }
         };
         phis.into_iter().map(register).collect()
@@ -121,46 +137,36 @@ impl Lifter<'_> {
 
     /// Gives each phi of a merge that all paths from `start` get to a term that chooses among its
     /// operands, if that needs no register from after `start`. Drops its copies from `pieces`.
-    pub(super) fn gate<'p>(
-        &mut self,
-        block: BlockId,
-        start: Position,
-        pieces: impl Iterator<Item = &'p mut Piece>,
-    ) {
+    pub(super) fn gate(&mut self, block: BlockId, start: Position, pieces: &mut [Piece]) {
         let Some(Arrivals { registers: Some(registers), edges, .. }) =
-            self.arrivals.get_mut(&(block, false))
+            self.arrivals.get_mut(&(block, Direction::Forward))
         else {
             return;
         };
         let (terms, n_outer) = (&mut self.terms, self.path.len());
         let taken = |edge: &Arrival| {
-            let always = terms.truth(true);
-            Some(
-                edge.path.as_ref()?[n_outer..]
-                    .iter()
-                    .fold(always, |all, part| terms.and(all, *part)),
-            )
+            let (always, path) = (terms.truth(true), &edge.path.as_ref()?[n_outer..]);
+            Some(path.iter().fold(always, |all, part| terms.and(all, *part)))
         };
         let Some(conditions) = edges.iter().map(taken).collect::<Option<Vec<_>>>() else { return };
-        let (loop_start, mut dropped) =
-            (self.loops.last().map_or(Position::MAX, |it| it.start), Vec::new());
+        let loop_start = self.loops.last().map_or(Position::MAX, |it| it.start);
+        let mut dropped = Vec::new();
         for (position, register) in registers.iter_mut().enumerate() {
             let mut choices =
                 conditions.iter().zip(edges.iter().map(|edge| edge.values[position])).rev();
             let Some((_, last)) = choices.next() else { continue };
             let term = choices
                 .fold(last, |rest, (condition, value)| terms.choice(*condition, value, rest));
-            let entry = &terms[term];
-            if entry.birth < start
-                && (entry.size == 1
-                    || entry.size <= MAX_TERM
-                        && entry.data_birth < loop_start
-                        && !entry.ty.is_float())
-            {
+            let Entry { ty, size, birth, data_birth, .. } = terms[term];
+            let is_index = size <= MAX_TERM && data_birth < loop_start && !ty.is_float();
+            if birth < start && (size == 1 || is_index) {
                 dropped.extend(terms.as_register(std::mem::replace(register, term)));
             }
         }
-        for piece in pieces.filter(|_| !dropped.is_empty()) {
+        if dropped.is_empty() {
+            return;
+        }
+        for piece in pieces {
             if let Piece::Plain(stmt) = piece {
                 drop_copies(stmt, &dropped);
             }

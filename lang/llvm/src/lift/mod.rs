@@ -1,11 +1,11 @@
 //! From SSA form to the loop program.
 //!
-//! `control` and `loops` walk the tree of a function's blocks. Each integer or pointer that
-//! `operation` meets becomes a `term`, which is simplified by the `facts` on the way and written
-//! out by `express` wherever it is used. Only loads, calls, floating-point values, what is computed
-//! from those, and phis have registers. `merge` passes phis their values, and `recurrence`
-//! finds those that merely trail a counter. `stack` turns slots into registers.
-//! `site` notes where each nest can be left and entered, for the writer.
+//! `function` starts a `lifter`, with which `control`, `terminator` and `loops` walk the tree of
+//! the blocks. Each integer or pointer that `operation` meets becomes a `term`, which is simplified
+//! by the `facts` on the way and written out by `express` wherever it is used. Only loads, calls,
+//! floating-point values, what is computed from those, and phis have registers. `merge` passes phis
+//! their values, and `recurrence` finds those that merely trail a counter. `stack` turns slots into
+//! registers. `site` notes where each nest can be left and entered, for the writer.
 
 mod bulk;
 mod call;
@@ -17,6 +17,7 @@ mod function;
 mod idiom;
 mod inlining;
 mod intrinsic;
+mod lifter;
 mod loops;
 mod memory;
 mod merge;
@@ -28,6 +29,7 @@ mod skip;
 mod stack;
 mod temporaries;
 mod term;
+mod terminator;
 mod wrap;
 
 use std::{cell::RefCell, collections::BTreeMap};
@@ -36,7 +38,7 @@ use hashbrown::HashMap;
 use index_vec::IndexVec;
 use motzkin_ir::{FragmentId, FunctionId, Program, Scalar, Span, VarId};
 
-use self::function::{Lifter, parameter_type};
+use self::function::parameter_type;
 pub(crate) use self::site::{Exit, Point, Site};
 use crate::{
     Unread,
@@ -118,6 +120,6 @@ pub(crate) fn lift(text: &[u8], module: &mut Module) -> Lifted {
     });
     let context = Context { callees: callees.collect(), decoder, purity: RefCell::default() };
     let mut lifted = Lifted::default();
-    bodies.into_iter().for_each(|(id, body)| Lifter::lift(&context, id, body, &mut lifted));
+    bodies.into_iter().for_each(|(id, body)| function::add(&context, id, body, &mut lifted));
     lifted
 }

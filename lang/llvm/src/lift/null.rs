@@ -3,7 +3,7 @@
 use motzkin_ir::Scalar;
 
 use super::{
-    function::Lifter,
+    lifter::Lifter,
     term::{Node, Term},
 };
 use crate::text::{Definition, LocalId, Operand, Operation, Typed};
@@ -61,8 +61,13 @@ impl Lifter<'_> {
                 }
                 _ => return None,
             };
-            for source in (sources.len() <= MAX_SEARCHED).then_some(sources)? {
-                seen.extend((!seen.contains(&source)).then_some(source));
+            if sources.len() > MAX_SEARCHED {
+                return None;
+            }
+            for source in sources {
+                if !seen.contains(&source) {
+                    seen.push(source);
+                }
             }
         }
         None

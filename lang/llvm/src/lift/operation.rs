@@ -5,7 +5,7 @@ use motzkin_ir::{Binary, Compare, Expr, ExprKind, Scalar, Stmt, Unary};
 use super::{
     Manner,
     control::Piece,
-    function::{Lifter, hint, opaque},
+    lifter::{Lifter, hint, opaque},
     term::{Sign, Term},
 };
 use crate::text::{Class, InstructionId, LocalId, Operation, Typed};
@@ -86,9 +86,13 @@ impl Lifter<'_> {
             ("select", &[condition, a, b])
                 if from == Scalar::Bool && operands[1].ty == operands[2].ty =>
             {
-                let product =
-                    (!self.is_data(condition)).then(|| self.terms.by_parity(condition, a, b));
-                product.flatten().unwrap_or_else(|| self.terms.choice(condition, a, b))
+                if !self.is_data(condition)
+                    && let Some(product) = self.terms.by_parity(condition, a, b)
+                {
+                    product
+                } else {
+                    self.terms.choice(condition, a, b)
+                }
             }
             _ if from.is_float() || to.is_float() => {
                 let terms: Vec<Term> = terms.into_iter().map(|it| self.simplify(it)).collect();
@@ -98,21 +102,21 @@ impl Lifter<'_> {
             }
             ("icmp", &[a, b]) => self.comparison(flags.last()?, a, b)?,
             (_, [_]) => self.conversion(name, flags, operands[0], to)?,
-            (_, &[a, b]) if from != Scalar::Pointer => {
+            ("and", &[a, b]) if from == Scalar::Bool => self.terms.and(a, b),
+            ("or", &[a, b]) if from == Scalar::Bool => self.terms.or(a, b),
+            ("xor", &[a, b]) if from == Scalar::Bool => {
+                self.terms.apply(Binary::BitXor, Sign::Unsigned, a, b)
+            }
+            (_, &[a, b]) if from.is_integer() => {
                 let (op, sign) = integer_operator(name, flags)?;
-                if from == Scalar::Bool {
-                    let op = if name == "or" { Binary::BitOr } else { op };
-                    matches!(name, "and" | "or" | "xor")
-                        .then(|| self.terms.apply(op, sign, a, b))?
-                } else if let Some(value) = self.as_in_c(op, flags, [a, b]) {
+                if let Some(value) = self.as_in_c(op, flags, [a, b]) {
                     self.hold(result, value, out);
-                    return Some(());
                 } else {
                     let term = self.terms.apply(op, sign, a, b);
                     self.define(result, term, out);
                     self.note_promises(result, op, flags, [operands[0], operands[1]]);
-                    return Some(());
                 }
+                return Some(());
             }
             _ => return None,
         };

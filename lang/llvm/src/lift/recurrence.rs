@@ -7,8 +7,8 @@
 use motzkin_ir::{Binary, Scalar, VarId};
 
 use super::{
-    function::{Lifter, MAX_TERM},
-    term::{Node, Sign, Term},
+    lifter::{Lifter, MAX_TERM},
+    term::{Content, Node, Sign, Term},
 };
 use crate::flow::Position;
 
@@ -46,10 +46,9 @@ impl Lifter<'_> {
             };
             let mut reduced = recurrence.clone();
             for (term, value) in &pairs {
-                let position = reduced.phis.iter().position(|phi| phi.term == *term);
-                reduced
-                    .derived
-                    .extend(position.map(|position| (reduced.phis.remove(position), *value)));
+                if let Some(position) = reduced.phis.iter().position(|phi| phi.term == *term) {
+                    reduced.derived.push((reduced.phis.remove(position), *value));
+                }
             }
             let stays = self.terms.substitute(reduced.stays, &pairs);
             reduced.stays = self.simplify(stays);
@@ -102,9 +101,11 @@ impl Lifter<'_> {
             .iter()
             .find(|it| self.terms.difference(it.next, it.term) == Some(taken))?;
         // The test is of what is left before this iteration's chunk, or after it.
-        let is_after =
-            (left == length.next || left == length.term).then_some(left == length.next)?;
-        let (var, term) = self.register("chunk", Scalar::I64, false);
+        let is_after = left == length.next;
+        if !is_after && left != length.term {
+            return None;
+        }
+        let (var, term) = self.register("chunk", Scalar::I64, Content::Index);
         let terms = &mut self.terms;
         let (zero, next) = (terms.constant(0, ty), terms.sum(ty, &[(term, 1)], 1));
         let n_chunks = terms.apply(Binary::Div, Sign::Unsigned, length.first, size);
@@ -163,12 +164,7 @@ impl Lifter<'_> {
     /// must be such a phi.
     fn leaders(&mut self, recurrence: &Recurrence) -> Vec<(Term, Term)> {
         for x in recurrence.phis.iter().filter(|x| x.next != x.term) {
-            let mut pairs = Vec::new();
-            for z in recurrence.phis.iter().filter(|z| z.term != x.term) {
-                pairs.extend(
-                    self.function_of(recurrence, z, x.next, x.term).map(|value| (z.term, value)),
-                );
-            }
+            let pairs = self.functions_of(recurrence, x, x.next, x.term);
             if pairs.iter().any(|pair| pair.0 == x.next) {
                 return pairs;
             }
@@ -182,13 +178,21 @@ impl Lifter<'_> {
         for y in &recurrence.phis {
             let Some(step) = self.step_of(y, recurrence.start) else { continue };
             let before = self.terms.advance(y.term, step, u64::MAX);
-            for z in recurrence.phis.iter().filter(|z| z.term != y.term) {
-                pairs.extend(
-                    self.function_of(recurrence, z, y.term, before).map(|value| (z.term, value)),
-                );
-            }
+            pairs.extend(self.functions_of(recurrence, y, y.term, before));
         }
         pairs
+    }
+
+    /// The phis but `own` that are a [function of](Self::function_of) `y`, each with that function.
+    fn functions_of(
+        &mut self,
+        recurrence: &Recurrence,
+        own: &Phi,
+        y: Term,
+        before: Term,
+    ) -> Vec<(Term, Term)> {
+        let others = recurrence.phis.iter().filter(|z| z.term != own.term);
+        others.filter_map(|z| Some((z.term, self.function_of(recurrence, z, y, before)?))).collect()
     }
 
     /// `f(before)`, if `z' = f(y)` and `z` starts as that. `before` is the last value of `y`.
@@ -199,8 +203,7 @@ impl Lifter<'_> {
         y: Term,
         before: Term,
     ) -> Option<Term> {
-        let is_float = matches!(self.terms[z.term].ty, Scalar::F32 | Scalar::F64);
-        if is_float
+        if self.terms[z.term].ty.is_float()
             || self.terms[z.next].divides
             || self.terms.registers_since(z.next, recurrence.start) != [y]
         {

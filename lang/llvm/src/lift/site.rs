@@ -2,9 +2,9 @@
 
 use motzkin_ir::{Block, Expr, Fragment, Span, Stmt, StmtKind, VarId};
 
-use super::{control::Piece, function::Lifter};
+use super::{control::Piece, lifter::Lifter};
 use crate::{
-    flow::{NodeId, Position},
+    flow::{Direction, NodeId, Position},
     text::{BlockId, InstructionId, LocalId},
 };
 
@@ -56,37 +56,31 @@ impl Lifter<'_> {
         start: Position,
         n_defined: usize,
     ) -> Site {
-        let (graph, end) = (&self.flow.graph, self.flow.positions.ends[id]);
-        let exit = self.flow.tree.nodes[id].exit.and_then(|to| {
-            let is_back = graph.headed_by(to).is_some() && self.flow.positions.starts[to] < end;
-            let vertex = &graph.blocks[to];
-            let registers = self.arrivals.get(&(to, is_back))?.registers.as_ref();
-            Some(
-                match (&(if is_back { &vertex.latches } else { &vertex.entries })[..], registers) {
-                    (&[from], _) => Exit::At(Point::Edge(from, to)),
-                    (_, registers) => {
-                        Exit::Join(to, registers?.iter().map(|it| self.plain(*it)).collect())
-                    }
-                },
-            )
-        });
         let (body, node) = (self.body, &self.flow.tree.nodes[id]);
-        let block = &body.blocks[node.block];
-        let first = body.instructions
-            [if node.repeats.is_some() { block.first } else { block.terminator }]
-        .text;
-        let span = Span { end: body.instructions[block.terminator].text.end, ..first.span() };
+        let (block, end) = (&body.blocks[node.block], self.flow.positions.ends[id]);
+        let exit = node.exit.and_then(|to| self.exit(to, end));
+        let first = if node.repeats.is_some() { block.first } else { block.terminator };
+        let [first, last] = [first, block.terminator].map(|id| body.instructions[id].text);
+        let span = Span { end: last.end, ..first.span() };
         Site { span, entry, exit, extent: start..end, live: self.live_at(end, n_defined) }
+    }
+
+    /// The way into a block from a node that ends at `end`.
+    fn exit(&self, to: BlockId, end: Position) -> Option<Exit> {
+        let graph = &self.flow.graph;
+        let is_back = graph.headed_by(to).is_some() && self.flow.positions.starts[to] < end;
+        let direction = if is_back { Direction::Back } else { Direction::Forward };
+        let registers = self.arrivals.get(&(to, direction))?.registers.as_ref();
+        Some(match *graph.blocks[to].sources(direction) {
+            [from] => Exit::At(Point::Edge(from, to)),
+            _ => Exit::Join(to, registers?.iter().map(|it| self.plain(*it)).collect()),
+        })
     }
 
     /// One fragment of the pieces of a node.
     pub(super) fn nest(&mut self, pieces: Vec<Piece>, site: Site) -> Piece {
-        let span = site.span;
-        Piece::Nest(self.fragment(
-            pieces.into_iter().filter_map(Piece::into_stmt).collect(),
-            Some(site),
-            span,
-        ))
+        let (body, span) = (pieces.into_iter().filter_map(Piece::into_stmt).collect(), site.span);
+        Piece::Nest(self.fragment(body, Some(site), span))
     }
 
     /// One fragment of the pieces of an instruction that is a loop or a call.
@@ -135,16 +129,8 @@ impl Lifter<'_> {
             exports.extend(&self.stack.read_when_cold);
         }
         let id = self.lifted.sites.push(site);
-        Stmt {
-            kind: StmtKind::Fragment(Fragment {
-                id,
-                joins_previous: true,
-                obstacle: None,
-                exports,
-                body,
-            }),
-            span,
-        }
+        let fragment = Fragment { id, joins_previous: true, obstacle: None, exports, body };
+        Stmt { kind: StmtKind::Fragment(fragment), span }
     }
 
     /// Forgets the values from `n_defined` on that are not used at `position` or later, and returns

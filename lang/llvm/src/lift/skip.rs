@@ -7,7 +7,7 @@
 
 use motzkin_ir::Scalar;
 
-use super::{function::Lifter, recurrence::Phi};
+use super::{lifter::Lifter, recurrence::Phi, term::Content};
 use crate::{
     flow::Tree,
     text::{BlockId, Definition, LocalId, Operand, Operation},
@@ -27,7 +27,7 @@ impl Lifter<'_> {
         let locals: Vec<LocalId> = self.phis(header).into_iter().map(|it| it.0).collect();
         let skip = self.find_skip(header, &locals)?;
         let (p, s) = (phis[skip.pointer], phis[skip.count]);
-        let (var, term) = self.register("element", Scalar::Pointer, false);
+        let (var, term) = self.register("element", Scalar::Pointer, Content::Index);
         self.null_tests.extend(self.null_tests.get(&p.term).copied().map(|test| (term, test)));
         let before_skip = self.terms.advance(term, s.term, skip.bytes.wrapping_neg());
         self.values[locals[skip.pointer]] = Some(before_skip);

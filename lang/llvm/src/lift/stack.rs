@@ -7,7 +7,8 @@ use motzkin_ir::{Block, Expr, Scalar, StmtKind, VarId, VarKind};
 use super::{
     Origin,
     control::Piece,
-    function::{Lifter, counter_type},
+    lifter::{Lifter, counter_type},
+    term::Content,
 };
 use crate::{
     flow::Tree,
@@ -46,8 +47,10 @@ struct Uses {
     n_stores: usize,
     /// An argument that the first block stores in it.
     argument: Option<Typed>,
-    /// The warm instructions that mark the start of its life, and those that mark its end.
-    marks: [Vec<InstructionId>; 2],
+    /// The warm instructions that mark the start of its life.
+    starts: Vec<InstructionId>,
+    /// Those that mark its end.
+    ends: Vec<InstructionId>,
 }
 
 impl Lifter<'_> {
@@ -69,18 +72,18 @@ impl Lifter<'_> {
             let object = match (uses.ty.filter(|_| !uses.escapes), uses.argument) {
                 (Some(_), Some(argument)) if uses.n_stores == 1 => Object::Spill(argument),
                 (Some(ty), _) => {
-                    let var = self.register(&self.name(local), counter_type(ty), true).0;
+                    let var = self.register(&self.name(local), counter_type(ty), Content::Data).0;
                     self.origins.insert(var, Origin::Slot(local));
                     self.stack.read_when_cold.extend(uses.is_read_when_cold.then_some(var));
                     declarations.push(StmtKind::Declare(var).into());
                     Object::Slot(var)
                 }
                 (None, _) => {
-                    let (var, term) = self.register_for(local, Scalar::Pointer, false);
+                    let (var, term) = self.register_for(local, Scalar::Pointer, Content::Index);
                     self.variables[var].kind = VarKind::Local { bytes: Some(bytes.unsigned_abs()) };
                     self.never_null(term);
                     self.values[local] = Some(term);
-                    if self.is_one_stretch(&uses.marks) {
+                    if self.is_one_stretch(uses) {
                         Object::Scoped(var)
                     } else {
                         declarations.push(StmtKind::Declare(var).into());
@@ -145,8 +148,15 @@ impl Lifter<'_> {
     }
 
     fn find_uses(&self, all: &mut HashMap<LocalId, Uses>) {
-        let (body, has_objects) = (self.body, !all.is_empty());
-        for (id, instruction) in body.instructions.iter_enumerated().filter(|_| has_objects) {
+        if all.is_empty() {
+            return;
+        }
+        let body = self.body;
+        let is_argument = |operand| match operand {
+            Operand::Local(local) => body.locals[local].definition == Definition::Argument,
+            _ => false,
+        };
+        for (id, instruction) in body.instructions.iter_enumerated() {
             let is_warm = self.flow.graph.is_warm(instruction.block);
             let mark = instruction.callee.of(self.decoder.text).strip_prefix(b"@llvm.lifetime.");
             for local in body.mentions(id).iter().map(|mention| mention.local) {
@@ -154,19 +164,18 @@ impl Lifter<'_> {
                 let is_access = !is_warm && matches!(instruction.class, Class::Load | Class::Store);
                 let cold = is_access.then(|| self.decoder.operation(body, id)).flatten();
                 match cold.as_ref().or(self.operations[id].as_ref()) {
-                    _ if let Some(mark) = mark => {
-                        uses.marks[usize::from(mark.starts_with(b"end"))]
-                            .extend(is_warm.then_some(id));
-                    }
+                    _ if mark.is_some() && !is_warm => {}
+                    _ if mark.is_some_and(|it| it.starts_with(b"end")) => uses.ends.push(id),
+                    _ if mark.is_some() => uses.starts.push(id),
                     Some(&Operation::Load { ty, .. }) if Some(ty) == uses.ty => {
                         uses.is_read_when_cold |= !is_warm
                     }
                     Some(&Operation::Store { value, .. })
                         if Some(value.ty) == uses.ty && value.operand != Operand::Local(local) =>
                     {
-                        let is_argument = matches!(value.operand, Operand::Local(it) if body.locals[it].definition == Definition::Argument);
                         uses.n_stores += 1;
-                        uses.argument = (is_argument && instruction.block == 0).then_some(value);
+                        uses.argument =
+                            (instruction.block == 0 && is_argument(value.operand)).then_some(value);
                     }
                     _ => uses.escapes = true,
                 }
@@ -175,7 +184,7 @@ impl Lifter<'_> {
     }
 
     /// Whether one start and then one end stand in one chain inside a loop.
-    fn is_one_stretch(&self, [starts, ends]: &[Vec<InstructionId>; 2]) -> bool {
+    fn is_one_stretch(&self, Uses { starts, ends, .. }: &Uses) -> bool {
         let (&[start], &[end]) = (&starts[..], &ends[..]) else { return false };
         let [first, last] = [start, end].map(|id| self.body.instructions[id].block);
         self.flow.graph.blocks[first].inside.is_some()

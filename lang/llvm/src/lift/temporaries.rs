@@ -45,7 +45,10 @@ fn block(stmts: &mut Block, counts: &Counts) {
 fn absorb(mut exprs: Vec<&mut Expr>, before: &mut Block, counts: &Counts) {
     for _ in 0..MAX_FOLDED {
         let is_read = |var: VarId| counts[var] == 2 && exprs.iter().any(|it| it.mentions(var));
-        let is_temporary = |stmt: &mut Stmt| matches!(stmt.kind, StmtKind::Assign(Place::Var(var), _) if is_read(var));
+        let is_temporary = |stmt: &mut Stmt| match stmt.kind {
+            StmtKind::Assign(Place::Var(var), _) => is_read(var),
+            _ => false,
+        };
         let Some(StmtKind::Assign(Place::Var(var), value)) =
             before.pop_if(is_temporary).map(|it| it.kind)
         else {

@@ -22,6 +22,16 @@ pub(super) enum Sign {
     Unsigned,
 }
 
+/// What a register may hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Content {
+    /// Something loaded, or computed from that.
+    Data,
+    /// A counter, a size or the base of an array. What is computed from these is written out at
+    /// each use, where the model can see it.
+    Index,
+}
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Node {
     /// An integer's bits, or those of an `f64`.
@@ -50,8 +60,9 @@ pub(super) struct Entry {
     pub size: u32,
     /// Where the last of its registers is defined.
     pub birth: Position,
-    /// Where the last of those that hold data is: something loaded, or computed from that.
+    /// Where the last of those that hold [data](Content::Data) is.
     pub data_birth: Position,
+    /// Whether it has a division, and so may have no value.
     pub divides: bool,
 }
 
@@ -103,16 +114,10 @@ impl Node {
 }
 
 impl Terms {
-    pub fn register(&mut self, var: VarId, ty: Scalar, birth: Position, is_data: bool) -> Term {
-        let (ty, data_birth) = (Sign::Unsigned.of(ty), if is_data { birth } else { 0 });
-        self.entries.push(Entry {
-            node: Node::Register(var),
-            ty,
-            size: 1,
-            birth,
-            data_birth,
-            divides: false,
-        })
+    pub fn register(&mut self, var: VarId, ty: Scalar, birth: Position, content: Content) -> Term {
+        let (node, ty) = (Node::Register(var), Sign::Unsigned.of(ty));
+        let data_birth = if content == Content::Data { birth } else { 0 };
+        self.entries.push(Entry { node, ty, size: 1, birth, data_birth, divides: false })
     }
 
     pub fn constant(&mut self, bits: u64, ty: Scalar) -> Term {

@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use motzkin_ir::{Binary, Expr, Scalar};
 
 use super::{
-    function::Lifter,
+    lifter::Lifter,
     term::{Sign, Term},
 };
 use crate::text::{LocalId, Operand, Typed};

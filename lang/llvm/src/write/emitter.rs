@@ -1,4 +1,4 @@
-//! The text of new functions, in SSA form: names, blocks, declarations and metadata.
+//! The text of new functions, in SSA form: names, blocks, attributes and declarations.
 
 use std::{
     collections::BTreeMap,
@@ -9,6 +9,7 @@ use motzkin_ir::{Scalar, Stmt, Type, VarId, VarKind, Variables};
 
 use super::{
     Refusal,
+    metadata::Metadata,
     statement::Exits,
     value::{Root, Value, struct_type, type_name},
 };
@@ -17,24 +18,28 @@ use crate::{
     text::{GlobalId, Kind, Role},
 };
 
-/// Stands before the number of a piece of metadata, until the numbers in the module are known.
-const METADATA: char = '\0';
-
-/// What a new function takes over from the one that calls it.
-const INHERITED: [&str; 15] = [
-    "\"target-cpu\"",
-    "\"target-features\"",
+/// How the attributes begin that a new function takes over from the one that calls it.
+const INHERITED: [&str; 19] = [
+    // The instructions and calls that it may use.
+    "\"target-",
     "\"tune-cpu\"",
-    "\"target-abi\"",
     "\"prefer-vector-width\"",
-    "\"denormal-fp-math\"",
-    "\"denormal-fp-math-f32\"",
+    "\"denormal-fp-math",
+    "\"use-soft-float\"",
+    "noimplicitfloat",
+    "\"no-builtin",
+    "nonlazybind",
+    // Its frame.
     "\"frame-pointer\"",
     "\"probe-stack\"",
     "uwtable",
     "noredzone",
-    "nonlazybind",
+    // Its checks.
+    "\"branch-target-enforcement\"",
+    "\"sign-return-address",
+    "shadowcallstack",
     "sanitize_address",
+    "sanitize_hwaddress",
     "sanitize_memory",
     "sanitize_thread",
 ];
@@ -43,6 +48,7 @@ const INHERITED: [&str; 15] = [
 #[derive(Default)]
 pub(super) struct Outlined {
     pub text: String,
+    /// The nodes of metadata in it.
     pub n_metadata: u64,
     /// What the module must also declare, by name.
     pub declarations: BTreeMap<String, String>,
@@ -74,9 +80,7 @@ pub(super) struct Emitter<'a> {
     caller: GlobalId,
     is_aligned: bool,
     n_names: usize,
-    /// For each base, three pieces of metadata: its scope, the list of that, and that of all others.
-    scopes: BTreeMap<VarId, [String; 3]>,
-    metadata: String,
+    pub metadata: Metadata,
     /// The bits of the widest vector.
     pub widest: u32,
     pub refusal: Option<Refusal>,
@@ -90,7 +94,7 @@ impl<'a> Emitter<'a> {
         variables: &'a Variables,
         is_aligned: bool,
     ) -> Self {
-        let (frame, code, scopes, metadata) = Default::default();
+        let (frame, code, metadata) = Default::default();
         Self {
             unit,
             name,
@@ -100,7 +104,6 @@ impl<'a> Emitter<'a> {
             caller,
             is_aligned,
             n_names: 0,
-            scopes,
             metadata,
             widest: 0,
             refusal: None,
@@ -135,7 +138,8 @@ impl<'a> Emitter<'a> {
         self.line(format_args!("ret {ty} {all}"));
         self.close_scopes();
         self.define(format!("{ty} @{}({})", self.name, list.join(", ")));
-        self.code.text.push_str(&self.metadata);
+        self.code.text.push_str(&self.metadata.text);
+        self.code.n_metadata = self.metadata.n_nodes;
         self.refusal.map_or(Ok(self.code), Err)
     }
 
@@ -144,12 +148,8 @@ impl<'a> Emitter<'a> {
         let (attributes, Frame { lines, allocas, .. }) =
             (self.attributes(), std::mem::take(&mut self.frame));
         _ = writeln!(self.code.text, "define internal {signature} {attributes} {{\nentry:");
-        for line in allocas
-            .iter()
-            .chain([&"  br label %start".into()])
-            .chain(&lines)
-            .filter(|it| !it.is_empty())
-        {
+        let lines = allocas.into_iter().chain(["  br label %start".into()]).chain(lines);
+        for line in lines.filter(|line| !line.is_empty()) {
             _ = writeln!(self.code.text, "{line}");
         }
         self.code.text.push_str("}\n\n");
@@ -250,64 +250,13 @@ impl<'a> Emitter<'a> {
         if self.is_aligned { scalar.bytes() } else { 1 }
     }
 
-    /// What is attached to an access at an address.
-    pub fn access_metadata(&mut self, address: &Value) -> String {
-        let mut text = self
-            .frame
-            .access_group
-            .as_ref()
-            .map_or(String::new(), |it| format!(", !llvm.access.group {it}"));
-        if let Root::Base(base) = address.root {
-            if !self.scopes.contains_key(&base) {
-                let names = [(); 3].map(|()| self.metadata_name());
-                self.scopes.insert(base, names);
-            }
-            let [_, own, others] = &self.scopes[&base];
-            _ = write!(text, ", !alias.scope {own}, !noalias {others}");
-        }
-        text
-    }
-
-    /// A distinct piece of metadata, whose operands may depend on its own name.
-    pub fn distinct(&mut self, operands: impl FnOnce(&str) -> String) -> String {
-        let name = self.metadata_name();
-        _ = writeln!(self.metadata, "{name} = distinct !{{{}}}", operands(&name));
-        name
-    }
-
-    fn metadata_name(&mut self) -> String {
-        self.code.n_metadata += 1;
-        format!("!{METADATA}{}{METADATA}", self.code.n_metadata - 1)
-    }
-
-    /// Defines the scopes, and declares that they hold for one call only, in case it is inlined.
-    fn close_scopes(&mut self) {
-        const DECLARE: &str = "llvm.experimental.noalias.scope.decl";
-        let domain = self.distinct(str::to_owned);
-        for (base, [scope, own, others]) in &self.scopes {
-            let rest: Vec<&str> =
-                self.scopes.iter().filter(|it| it.0 != base).map(|it| &*it.1[0]).collect();
-            _ = writeln!(
-                self.metadata,
-                "{scope} = distinct !{{{scope}, {domain}}}\n{own} = !{{{scope}}}"
-            );
-            _ = writeln!(self.metadata, "{others} = !{{{}}}", rest.join(", "));
-            self.frame.allocas.push(format!("  call void @{DECLARE}(metadata {own})"));
-        }
-        if !self.is_declared(DECLARE) {
-            self.code
-                .declarations
-                .insert(DECLARE.into(), format!("declare void @{DECLARE}(metadata)"));
-        }
-    }
-
     fn attributes(&self) -> String {
         let Unit { text, module, .. } = self.unit;
         let tokens = module.with_attributes(text, module.globals[self.caller].text);
         let mut attributes = format!("nounwind \"min-legal-vector-width\"=\"{}\"", self.widest);
         for (position, token) in tokens.iter().enumerate() {
             let key = token.range.shown(text);
-            if INHERITED.contains(&&*key) {
+            if INHERITED.iter().any(|start| key.starts_with(start)) {
                 _ = write!(attributes, " {key}");
                 if let [equals, value, ..] = tokens[position + 1..]
                     && (equals.kind, value.kind) == (Kind::Punctuation(b'='), Kind::String)
@@ -318,13 +267,4 @@ impl<'a> Emitter<'a> {
         }
         attributes
     }
-}
-
-/// The text of an [`Outlined`], with its metadata numbered from `first`.
-pub(super) fn renumber(text: &str, first: u64) -> String {
-    let part = |(position, part): (usize, &str)| match part.parse::<u64>() {
-        Ok(number) if position % 2 == 1 => (first + number).to_string(),
-        _ => part.to_owned(),
-    };
-    text.split(METADATA).enumerate().map(part).collect()
 }

@@ -52,7 +52,7 @@ impl<'a> Emitter<'a> {
                 self.emit(ty, format_args!("{predicate} {a}, {}", b.name))
             }
             ExprKind::Overflows(op, a, b) => {
-                let name = format!("llvm.s{}.with.overflow.i64", arithmetic(*op).unwrap_or("add"));
+                let name = format!("llvm.s{}.with.overflow.i64", arithmetic(*op));
                 let arguments = [self.expr(a), self.expr(b)];
                 let (call, pair) =
                     (self.call("{ i64, i1 }", &name, &arguments), self.fresh("pair"));
@@ -81,13 +81,8 @@ impl<'a> Emitter<'a> {
             }
             ExprKind::Shuffle(a, b, picks) => {
                 let (a, b) = (self.expr(a), self.expr(b));
-                self.emit(
-                    ty,
-                    format_args!(
-                        "shufflevector {a}, {b}, {}",
-                        sequence(picks.iter().copied(), Scalar::I32)
-                    ),
-                )
+                let picks = sequence(picks.iter().copied(), Scalar::I32);
+                self.emit(ty, format_args!("shufflevector {a}, {b}, {picks}"))
             }
         }
     }
@@ -95,10 +90,8 @@ impl<'a> Emitter<'a> {
     fn address(&mut self, Address { base, subscripts, offset }: &Address) -> Value {
         let mut pointer = self.expr(base);
         let steps = subscripts.iter().map(|it| {
-            it.index
-                .clone()
-                .cast(Scalar::U64)
-                .binary(Binary::Mul, it.stride.clone().cast(Scalar::U64))
+            let [index, stride] = [&it.index, &it.stride].map(|it| it.clone().cast(Scalar::U64));
+            index.binary(Binary::Mul, stride)
         });
         for bytes in steps.chain((*offset != 0).then(|| Expr::int(*offset))) {
             let bytes = self.expr(&bytes);
@@ -126,10 +119,7 @@ impl<'a> Emitter<'a> {
             }
         }
         let (a, b) = (self.expr(a), self.expr(b));
-        self.emit(
-            expr.ty,
-            format_args!("f{}{flags} {a}, {}", arithmetic(op).unwrap_or("div"), b.name),
-        )
+        self.emit(expr.ty, format_args!("f{}{flags} {a}, {}", arithmetic(op), b.name))
     }
 
     fn integral(&mut self, op: Binary, a: &Expr, b: &Expr) -> Value {
@@ -148,11 +138,10 @@ impl<'a> Emitter<'a> {
             Binary::Shl => "shl".into(),
             Binary::Shr => if sign == 's' { "ashr" } else { "lshr" }.into(),
             // Spare lanes may overflow.
-            _ => format!(
-                "{}{}",
-                arithmetic(op).unwrap_or_default(),
-                if sign == 's' && !ty.is_vector() { " nsw" } else { "" }
-            ),
+            Binary::Add | Binary::Sub | Binary::Mul => {
+                let promise = if sign == 's' && !ty.is_vector() { " nsw" } else { "" };
+                format!("{}{promise}", arithmetic(op))
+            }
         };
         self.emit(ty, format_args!("{opcode} {a}, {}", b.name))
     }
@@ -160,17 +149,13 @@ impl<'a> Emitter<'a> {
     fn floor_quotient(&mut self, a: &Value, b: &Value, divisor: Option<i128>) -> Value {
         let ty = a.ty;
         if let Some(power) = divisor.filter(|it| it.count_ones() == 1) {
-            return self
-                .emit(ty, format_args!("ashr {a}, {}", integer(power.ilog2().into(), ty).name));
+            let count = integer(power.ilog2().into(), ty).name;
+            return self.emit(ty, format_args!("ashr {a}, {count}"));
         }
-        let (quotient, rest) = (
-            self.emit(ty, format_args!("sdiv {a}, {}", b.name)),
-            self.emit(ty, format_args!("srem {a}, {}", b.name)),
-        );
-        let borrow = self.emit(
-            ty,
-            format_args!("ashr {rest}, {}", integer((8 * ty.scalar.bytes() - 1).into(), ty).name),
-        );
+        let quotient = self.emit(ty, format_args!("sdiv {a}, {}", b.name));
+        let rest = self.emit(ty, format_args!("srem {a}, {}", b.name));
+        let sign_bit = integer((8 * ty.scalar.bytes() - 1).into(), ty).name;
+        let borrow = self.emit(ty, format_args!("ashr {rest}, {sign_bit}"));
         self.emit(ty, format_args!("add {quotient}, {}", borrow.name))
     }
 
@@ -239,10 +224,11 @@ impl<'a> Emitter<'a> {
         let stem = name.strip_suffix('f').filter(|_| ty.scalar == Scalar::F32).unwrap_or(name);
         // What the module does not declare it has called as an intrinsic.
         if EXACT.contains(&stem) || !self.is_declared(name) {
-            let stem = [("fmin", "minnum"), ("fmax", "maxnum")]
-                .iter()
-                .find(|it| it.0 == stem)
-                .map_or(stem, |it| it.1);
+            let stem = match stem {
+                "fmin" => "minnum",
+                "fmax" => "maxnum",
+                _ => stem,
+            };
             return self.intrinsic(stem, flags, &arguments);
         }
         let lane = |lane| {
@@ -262,12 +248,13 @@ impl<'a> Emitter<'a> {
     }
 }
 
-fn arithmetic(op: Binary) -> Option<&'static str> {
+/// The name of one of the four basic operations.
+fn arithmetic(op: Binary) -> &'static str {
     match op {
-        Binary::Add => Some("add"),
-        Binary::Sub => Some("sub"),
-        Binary::Mul => Some("mul"),
-        _ => None,
+        Binary::Add => "add",
+        Binary::Sub => "sub",
+        Binary::Mul => "mul",
+        _ => "div",
     }
 }
 

@@ -47,11 +47,11 @@ impl Emitter<'_> {
             self.refusal = Some(Refusal::Inexpressible("a masked scalar"));
         }
         // Numbers as wide as the elements give a mask that needs no conversion.
-        let is_narrow = ty.scalar.bytes() == 1 && ty.lanes < 128;
-        let number = if is_narrow {
-            Scalar::I8
-        } else {
-            [Scalar::I16, Scalar::I32, Scalar::I64][ty.scalar.bytes().max(2).ilog2() as usize - 1]
+        let number = match ty.scalar.bytes() {
+            1 if ty.lanes < 128 => Scalar::I8,
+            1 | 2 => Scalar::I16,
+            4 => Scalar::I32,
+            _ => Scalar::I64,
         };
         let (numbers, mask) = (sequence(0..ty.lanes, number), Type { scalar: Scalar::Bool, ..ty });
         let mut test = |bound: &Expr, predicate: &str| {
@@ -88,14 +88,11 @@ impl Emitter<'_> {
 
     pub(super) fn splat(&mut self, lane: Value, lanes: u32) -> Value {
         let ty = Type { lanes, ..lane.ty };
-        let first =
-            self.emit(ty, format_args!("insertelement {} poison, {lane}, i64 0", type_name(ty)));
+        let blank = Value::blank("poison", ty);
+        let first = self.emit(ty, format_args!("insertelement {blank}, {lane}, i64 0"));
         self.emit(
             ty,
-            format_args!(
-                "shufflevector {first}, {} poison, <{lanes} x i32> zeroinitializer",
-                type_name(ty)
-            ),
+            format_args!("shufflevector {first}, {blank}, <{lanes} x i32> zeroinitializer"),
         )
     }
 

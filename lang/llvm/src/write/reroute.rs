@@ -13,10 +13,12 @@ use std::{
 use motzkin_ir::Scalar;
 
 use super::{
-    Output, Splice,
+    Splice,
+    interface::Output,
     value::{struct_type, type_name},
 };
 use crate::{
+    flow::{Flow, Position},
     lift::{Exit, Origin, Point, Record},
     text::{BlockId, Body, Definition, InstructionId, LocalId, Range},
 };
@@ -34,6 +36,9 @@ struct Piece {
     phis: String,
 }
 
+/// A range of the text, and what takes its place.
+type Edit = (Range, String);
+
 /// The pieces at a point where regions end or begin.
 struct Cut {
     /// The first, to which a region that ends here goes on.
@@ -49,20 +54,20 @@ struct Router<'a> {
     pieces: Vec<Piece>,
     cuts: BTreeMap<Point, Cut>,
     /// For each value with two definitions, its type and the position at which its region ends.
-    doubled: BTreeMap<LocalId, (Scalar, u32)>,
+    doubled: BTreeMap<LocalId, (Scalar, Position)>,
     /// What such values are at the end of a piece.
     known: BTreeMap<(LocalId, PieceId), String>,
 }
 
 /// The replacements of text, in order.
-pub(super) fn edits(text: &[u8], record: &Record, splices: &[&Splice]) -> Vec<(Range, String)> {
+pub(super) fn edits(text: &[u8], record: &Record, splices: &[&Splice]) -> Vec<Edit> {
     let body = &record.body;
     let piece = |label| Piece { label: body.spelling(text, label), ..Piece::default() };
     let pieces = body.blocks.iter().map(|block| piece(block.label)).collect();
     let (cuts, doubled, known) = Default::default();
     let mut router = Router { text, body, prefix: &splices[0].name, pieces, cuts, doubled, known };
     let news = router.connect(splices);
-    let mut edits = router.rename(record, splices);
+    let mut edits = router.rename(&record.flow, splices);
     let calls: BTreeMap<Point, String> =
         splices.iter().zip(&news).map(|(it, new)| (it.entry, router.call(it, *new))).collect();
     for (splice, new) in splices.iter().zip(news) {
@@ -70,9 +75,9 @@ pub(super) fn edits(text: &[u8], record: &Record, splices: &[&Splice]) -> Vec<(R
     }
     for (id, block) in body.blocks.iter_enumerated() {
         let phis = &router.pieces[id.index()].phis;
-        edits.extend(
-            (!phis.is_empty()).then(|| (at(block.start), format!("\n{}", phis.trim_end()))),
-        );
+        if !phis.is_empty() {
+            edits.push((at(block.start), format!("\n{}", phis.trim_end())));
+        }
     }
     for (point, Cut { join, .. }) in &router.cuts {
         let Piece { label, phis, .. } = &router.pieces[*join];
@@ -169,56 +174,73 @@ impl Router<'_> {
     }
 
     /// The edits of the original instructions.
-    fn rename(&mut self, record: &Record, splices: &[&Splice]) -> Vec<(Range, String)> {
-        let (body, flow, mut edits) = (self.body, &record.flow, Vec::new());
-        let is_mark = |id: &InstructionId| {
-            body.instructions[*id].callee.of(self.text).starts_with(b"@llvm.lifetime.")
-        };
-        let object = |id: InstructionId| body.mentions(id).first().map(|mention| mention.local);
-        let is_skipped = |id: &InstructionId| {
-            let position = flow.positions.of_instruction(body, &flow.graph, *id);
-            flow.graph.is_warm(body.instructions[*id].block)
-                && splices.iter().any(|it| it.extent.contains(&position))
-        };
-        // An object whose life the new code would fail to mark lives throughout the function.
-        let marks: BTreeSet<InstructionId> = body.instructions.indices().filter(is_mark).collect();
-        let mut unmarked: BTreeSet<LocalId> =
-            marks.iter().copied().filter(is_skipped).filter_map(object).collect();
-        let origins = splices.iter().flat_map(|splice| &splice.inputs).map(|input| input.0);
-        unmarked.extend(
-            origins.filter_map(|it| if let Origin::Slot(slot) = it { Some(slot) } else { None }),
-        );
+    fn rename(&mut self, flow: &Flow, splices: &[&Splice]) -> Vec<Edit> {
+        let (body, mut edits) = (self.body, Vec::new());
+        let dropped = self.dropped_marks(flow, splices);
         for (id, instruction) in body.instructions.iter_enumerated() {
-            if marks.contains(&id) && object(id).is_some_and(|it| unmarked.contains(&it)) {
+            if dropped.contains(&id) {
                 edits.push((instruction.text, String::new()));
-                continue;
-            }
-            for (mention, from) in body.uses(id) {
-                let Some(&(_, end)) = self.doubled.get(&mention.local) else { continue };
-                if flow.positions.of_use(body, &flow.graph, &flow.tree, id, from) >= end {
-                    let piece = from.map_or_else(
-                        || self.holding(id),
-                        |from| self.source(from, instruction.block),
-                    );
-                    edits.push((mention.range, self.value(mention.local, piece)));
-                }
-            }
-            for mention in body.mentions(id) {
-                let Some(other) = body.block(mention.local) else { continue };
-                let piece = match self.cuts.get(&Point::Edge(instruction.block, other)) {
-                    _ if id != body.blocks[instruction.block].terminator => {
-                        self.source(other, instruction.block)
-                    }
-                    Some(cut) => cut.join,
-                    None => continue,
-                };
-                edits.extend(
-                    (piece != other.index())
-                        .then(|| (mention.range, self.pieces[piece].label.clone())),
-                );
+            } else {
+                self.rename_values(flow, id, &mut edits);
+                self.rename_labels(id, &mut edits);
             }
         }
         edits
+    }
+
+    /// An object whose life the new code would fail to mark lives throughout the function, and so
+    /// does a slot that it is passed.
+    fn dropped_marks(&self, flow: &Flow, splices: &[&Splice]) -> BTreeSet<InstructionId> {
+        let body = self.body;
+        let with_object = |id: InstructionId| {
+            body.instructions[id].callee.of(self.text).strip_prefix(b"@llvm.lifetime.")?;
+            Some((id, body.mentions(id).first()?.local))
+        };
+        let is_skipped = |id: InstructionId| {
+            let position = flow.positions.of_instruction(body, &flow.graph, id);
+            flow.graph.is_warm(body.instructions[id].block)
+                && splices.iter().any(|it| it.extent.contains(&position))
+        };
+        let marks: Vec<_> = body.instructions.indices().filter_map(with_object).collect();
+        let mut objects: BTreeSet<LocalId> =
+            marks.iter().filter(|(id, _)| is_skipped(*id)).map(|(_, object)| *object).collect();
+        for (origin, _) in splices.iter().flat_map(|splice| &splice.inputs) {
+            if let Origin::Slot(slot) = origin {
+                objects.insert(*slot);
+            }
+        }
+        marks.into_iter().filter(|(_, object)| objects.contains(object)).map(|(id, _)| id).collect()
+    }
+
+    /// Gives each use of a value after its region the definition that reaches it.
+    fn rename_values(&mut self, flow: &Flow, id: InstructionId, edits: &mut Vec<Edit>) {
+        let body = self.body;
+        for (mention, from) in body.uses(id) {
+            let Some(&(_, end)) = self.doubled.get(&mention.local) else { continue };
+            if flow.positions.of_use(body, &flow.graph, &flow.tree, id, from) >= end {
+                let piece = match from {
+                    Some(from) => self.source(from, body.instructions[id].block),
+                    None => self.holding(id),
+                };
+                edits.push((mention.range, self.value(mention.local, piece)));
+            }
+        }
+    }
+
+    /// Names the piece that a phi's operand comes from, or that a jump along a cut edge goes to.
+    fn rename_labels(&self, id: InstructionId, edits: &mut Vec<Edit>) {
+        let (body, own) = (self.body, self.body.instructions[id].block);
+        for mention in body.mentions(id) {
+            let Some(other) = body.block(mention.local) else { continue };
+            let piece = if id == body.blocks[own].terminator {
+                self.cuts.get(&Point::Edge(own, other)).map_or(other.index(), |cut| cut.join)
+            } else {
+                self.source(other, own)
+            };
+            if piece != other.index() {
+                edits.push((mention.range, self.pieces[piece].label.clone()));
+            }
+        }
     }
 
     /// The call of the new function, the block that takes its results, and the label of the old code.
@@ -259,7 +281,7 @@ impl Router<'_> {
     }
 
     /// One more operand for each phi of the block that the new code goes on to.
-    fn join(&self, splice: &Splice, new: PieceId) -> Vec<(Range, String)> {
+    fn join(&self, splice: &Splice, new: PieceId) -> Vec<Edit> {
         let Exit::Join(block, _) = splice.exit else { return Vec::new() };
         let operand = |(number, (output, _)): (usize, &(Output, Scalar))| {
             let Output::Phi(position) = *output else { return None };
