@@ -39,8 +39,8 @@ pub use self::{
     value::{Array, Operand, Slot, Subscripts, Value},
 };
 use crate::{
-    Binary, Block, Compare, Expr, ExprKind, Fragment, FragmentId, Function, Loop, Place, Program,
-    Scalar, Span, Stmt, StmtKind, Type, VarId, Variable, Variables,
+    Binary, Block, Compare, Expr, ExprKind, Fragment, FragmentId, Function, Loop, LoopOrigin,
+    Place, Program, Scalar, Span, Stmt, StmtKind, Type, VarId, Variable, Variables,
 };
 
 /// The most operations and leaves in one formula. It also bounds the depth of recursion.
@@ -182,12 +182,11 @@ impl Builder {
             let set = |var: &Expr, value| Stmt { span, kind: assignment(var.clone(), value) };
             let [first, end] = bounds;
             self.0.borrow_mut().block.extend([set(&counter, first), set(&last, end)]);
+            let order = if step > 0 { Compare::Lt } else { Compare::Gt };
             let source = Loop {
-                origin: crate::LoopOrigin::Source,
+                origin: LoopOrigin::Source,
                 head: Block::new(),
-                condition: counter
-                    .clone()
-                    .compare(if step > 0 { Compare::Lt } else { Compare::Gt }, last),
+                condition: counter.clone().compare(order, last),
                 body: self.block(|| body(self.value(counter.clone()))),
                 latch: vec![set(&counter, counter.clone().binary(Binary::Add, Expr::int(step)))],
             };

@@ -54,12 +54,12 @@ impl Memory {
     }
 
     /// The address of fresh bytes that are all zero.
-    pub fn allocate_zeroed(&mut self, size: u64) -> u64 {
+    pub(super) fn allocate_zeroed(&mut self, size: u64) -> u64 {
         self.reserve(size, Some(0))
     }
 
     /// Ends the life of the allocation that starts at `address`, if there is one.
-    pub fn free(&mut self, address: u64) {
+    pub(super) fn free(&mut self, address: u64) {
         self.allocations.remove(&address);
     }
 

@@ -33,10 +33,16 @@ pub(crate) struct Writer<'a> {
     variables: BTreeMap<VarId, String>,
     /// How many statements set each register.
     n_assignments: BTreeMap<VarId, usize>,
-    /// The statements that `Break` and `Continue` are in the innermost loop.
-    pub jumps: [String; 2],
+    pub jumps: Jumps,
     /// Whether the accesses here are known to lie in their arrays.
     pub is_confined: bool,
+}
+
+/// How `Break` and `Continue` are written in the innermost loop.
+#[derive(Default)]
+pub(crate) struct Jumps {
+    pub leave: String,
+    pub go_on: String,
 }
 
 impl<'a> Writer<'a> {

@@ -6,7 +6,7 @@ use motzkin_ir::{Buffer, Expr, For, Loop, Place, Scalar, Stmt, StmtKind, VarKind
 use motzkin_module::{ByteRange, Confinement};
 
 use crate::{
-    function::Writer,
+    function::{Jumps, Writer},
     text::{Code, list},
 };
 
@@ -43,8 +43,8 @@ impl Writer<'_> {
                 format!("{} = {}", self.name(*var), self.inferred(value))
             }
             StmtKind::Assign(place, value) => format!("{}", self.store(place, value)),
-            StmtKind::Break => self.jumps[0].clone(),
-            StmtKind::Continue => self.jumps[1].clone(),
+            StmtKind::Break => self.jumps.leave.clone(),
+            StmtKind::Continue => self.jumps.go_on.clone(),
             StmtKind::Return(value) => match (self.function.result, value) {
                 (None, _) => "return".into(),
                 (_, Some(value)) => format!("return {}", self.inferred(value)),
@@ -136,7 +136,7 @@ impl Writer<'_> {
             return self.text.close();
         }
         let [whole, turn] = ["whole", "turn"].map(|hint| self.names.fresh(hint));
-        let jumps = [format!("break '{whole}"), format!("break '{turn}")];
+        let jumps = Jumps { leave: format!("break '{whole}"), go_on: format!("break '{turn}") };
         let outer = core::mem::replace(&mut self.jumps, jumps);
         self.text.open(&format!("'{whole}: loop"));
         self.text.open(&format!("'{turn}:"));
@@ -145,7 +145,7 @@ impl Writer<'_> {
         self.text.lines(&format!("if {ends} {{ break '{whole}; }}"));
         self.block(body);
         self.text.close();
-        self.jumps[1] = format!("continue '{whole}");
+        self.jumps.go_on = format!("continue '{whole}");
         self.block(latch);
         self.text.close();
         self.jumps = outer;

@@ -60,14 +60,18 @@ impl Body<'_> {
         let mut used: Vec<u32> = bytes.iter().map(|byte| byte / BYTES).collect();
         used.sort_unstable();
         used.dedup();
+        let byte = |i: usize| bytes[i % bytes.len()];
         let mut result = sources[used[0] as usize];
         // Where in `result` each byte is, if it is there yet.
-        let mut places: [u8; 16] = core::array::from_fn(|i| (bytes[i % bytes.len()] % BYTES) as u8);
-        for &source in &used[usize::from(used.len() > 1)..] {
+        let mut places: [u8; 16] = core::array::from_fn(|i| (byte(i) % BYTES) as u8);
+        if used.len() == 1 {
+            self.emit([LocalGet(result), LocalGet(result), I8x16Shuffle(places)]);
+            return self.part();
+        }
+        for &source in &used[1..] {
             for (i, place) in places.iter_mut().enumerate() {
-                let byte = bytes[i % bytes.len()];
-                if byte / BYTES == source && used.len() > 1 {
-                    *place = (BYTES + byte % BYTES) as u8;
+                if byte(i) / BYTES == source {
+                    *place = (BYTES + byte(i) % BYTES) as u8;
                 }
             }
             self.emit([LocalGet(result), LocalGet(sources[source as usize]), I8x16Shuffle(places)]);

@@ -33,7 +33,9 @@ impl Body<'_> {
             ExprKind::Load(address) => {
                 let at = self.element(address);
                 self.emit([instructions::load(ty, at)]);
-                self.narrow_if(ty == Scalar::Bool, ty);
+                if ty == Scalar::Bool {
+                    self.narrow(ty);
+                }
             }
             ExprKind::Unary(op, operand) => self.unary(*op, operand),
             ExprKind::Binary(op, a, b) if let Some(instruction) = instructions::binary(*op, ty) => {
@@ -42,7 +44,9 @@ impl Body<'_> {
                 self.emit(
                     instructions::conversion(b.ty.scalar, ty).into_iter().chain([instruction]),
                 );
-                self.narrow_if(!matches!(op, Binary::BitAnd | Binary::BitOr | Binary::BitXor), ty);
+                if !matches!(op, Binary::BitAnd | Binary::BitOr | Binary::BitXor) {
+                    self.narrow(ty);
+                }
             }
             ExprKind::Compare(op, a, b) => {
                 self.scalar(a);
@@ -82,15 +86,14 @@ impl Body<'_> {
             }
             _ => {
                 self.emit(instructions::conversion(from, to));
-                self.narrow_if(true, to);
+                self.narrow(to);
             }
         }
     }
 
-    /// Restores the invariant, if the `i32` on the stack may lie outside its type.
-    fn narrow_if(&mut self, may_exceed: bool, ty: Scalar) {
+    /// Restores the invariant for an `i32` on the stack that may lie outside its type.
+    fn narrow(&mut self, ty: Scalar) {
         match ty {
-            _ if !may_exceed => {}
             Scalar::Bool => self.convert(Scalar::I32, ty),
             Scalar::I8 => self.emit([I32Extend8S]),
             Scalar::I16 => self.emit([I32Extend16S]),

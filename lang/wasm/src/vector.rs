@@ -22,7 +22,7 @@ impl Body<'_> {
         self.vector(&simpler)
     }
 
-    /// A vector of truth values, each of `width` bytes.
+    /// A vector of truth values, each of `wanted` bytes.
     pub fn mask(&mut self, condition: &Expr, wanted: u32) -> Parts {
         let (parts, own) = match &condition.kind {
             ExprKind::Compare(op, a, b)
