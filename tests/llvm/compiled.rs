@@ -49,7 +49,7 @@ fn moves_and_pure_calls_do_not_end_a_region() {
 
 #[test]
 fn a_register_stands_for_an_element_only_while_no_store_changes_that() {
-    compare("scalars.c", &tiny_tiles(), 3, |text| text);
+    compare("scalars.c", &tiny_tiles(), 2, |text| text);
 }
 
 #[test]

@@ -83,6 +83,10 @@ impl Node {
         found
     }
 
+    fn stores(&self) -> bool {
+        self.any_stmt(|stmt| matches!(stmt.kind, StmtKind::Assign(Place::Memory(_), _)))
+    }
+
     /// The reads of a register, but for those that control counted loops.
     fn n_reads(&self, var: VarId) -> usize {
         let mut n_reads = 0;

@@ -2,15 +2,18 @@
 //!
 //! Given `s = *p`, then loops that set `s` and keep clear of `p`, and then `*p = s`, a store after
 //! each assignment leaves the same in memory. The element then equals the register throughout.
+//!
+//! If the loops do not run, the last store undoes any other that has hit the element since the load.
+//! The check must then keep the two apart, so that store stays unless the element has an earlier one.
 
 use alloc::vec::Vec;
 
 use crate::{
-    Expr, Place, Stmt, StmtKind, VarId,
+    Expr, ExprKind, Place, StmtKind, VarId,
     normal::{Changes, Node},
 };
 
-/// Makes that change in `nodes[start..]`, before which `var` equals what is at `address`.
+/// Makes that change in `nodes[start..]`. The node before has set `var` to what is at `address`.
 /// `is_same` tells whether another address is that one.
 pub(super) fn store_early(
     nodes: &mut Vec<Node>,
@@ -44,9 +47,14 @@ pub(super) fn store_early(
         && is_same(other)
         && nodes[start..end].iter().any(accumulates)
     {
-        // If the loops do not run, the last store undoes any other that has hit the element. It
-        // must then stay, or the check would not keep that element apart from the other.
-        let must_stay = may_store_alone(&nodes[start..end], target);
+        let stores_there = |node: &Node| match node.assignment() {
+            Some((Place::Memory(other), _)) => is_same(other),
+            _ => false,
+        };
+        let first = nodes[start - 1].assignment().map(|(_, value)| &value.kind);
+        let is_fresh = matches!(first, Some(ExprKind::Load(_)));
+        let may_undo = !is_fresh || may_store_alone(&nodes[start..end], target);
+        let must_stay = may_undo && !nodes[..start].iter().any(stores_there);
         let store = if must_stay { nodes[end].clone() } else { nodes.remove(end) };
         let mut between: Vec<Node> = nodes.drain(start..end).collect();
         follow_assignments(&mut between, target, &store);
@@ -56,13 +64,12 @@ pub(super) fn store_early(
 
 /// Whether a run of `nodes` may store to memory, and not set `var`.
 fn may_store_alone(nodes: &[Node], var: VarId) -> bool {
-    let is_store = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Assign(Place::Memory(_), _));
     let may_store = |node: &Node| match node {
         Node::If(_, then, otherwise, _) => {
             may_store_alone(then, var) || may_store_alone(otherwise, var)
         }
         Node::Counted(counted) => may_store_alone(&counted.body, var),
-        Node::Simple(_) | Node::Irregular(..) => node.any_stmt(is_store),
+        Node::Simple(_) | Node::Irregular(..) => node.stores(),
     };
     !nodes.iter().any(|node| sets(node, var)) && nodes.iter().any(may_store)
 }

@@ -2,7 +2,8 @@
 //!
 //! That is right if nothing on the way changes the value. It pays if the work is not repeated, or is
 //! so little that a perfect nest is worth more. No load moves under a condition on data, where it
-//! could not be vectorised.
+//! could not be vectorised. None moves past a store only to be copied, since `accumulate` must see
+//! the stores that follow the load of an accumulator.
 
 use alloc::{collections::BTreeMap, vec::Vec};
 
@@ -55,6 +56,8 @@ struct Search<'a> {
     is_in_loop: bool,
     /// Whether something on the way to here may have changed the value.
     is_stale: bool,
+    /// Whether the value is a load, and there may be a store on the way to here.
+    is_past_store: bool,
 }
 
 impl Pass<'_> {
@@ -97,6 +100,7 @@ impl Pass<'_> {
             n_readers: 0,
             is_in_loop: false,
             is_stale: false,
+            is_past_store: false,
         };
         let n_nodes = search.block(rest, false).filter(|_| search.n_unseen == 0)?;
         let reads_scalar = value
@@ -125,9 +129,12 @@ impl Search<'_> {
             } else if self.n_passed > MAX_DISTANCE {
                 return None;
             }
+            let passes_store = matches!(self.value.kind, ExprKind::Load(_)) && node.stores();
+            self.is_past_store |= passes_store && matches!(node, Node::Counted(_));
             if node.n_reads(self.var) > 0 {
                 self.reader(node, is_inner)?;
             }
+            self.is_past_store |= passes_store;
             self.is_stale =
                 self.is_stale || (self.n_unseen > 0 && self.changes.disturbs(node, self.value));
         }
@@ -139,6 +146,7 @@ impl Search<'_> {
             Node::Simple(stmt) if matches!(stmt.kind, StmtKind::Expect(_)) => {
                 self.see(&stmt.exprs())?
             }
+            Node::Simple(_) if self.is_past_store && is_copy(node) => return None,
             Node::Simple(stmt) => self.statement(&stmt.exprs(), is_inner)?,
             Node::If(condition, then, otherwise, _) => {
                 let is_data = !self.changes.is_known(condition);
@@ -176,6 +184,10 @@ impl Search<'_> {
         }
         (!self.is_stale).then_some(())
     }
+}
+
+fn is_copy(node: &Node) -> bool {
+    matches!(node.assignment(), Some((Place::Var(_), value)) if value.as_var().is_some())
 }
 
 /// The operations in a value, but for those in addresses; `None` if one is slow.

@@ -19,6 +19,11 @@ impl Terms {
             Binary::BitAnd if ty == Scalar::U64 && constant.checked_shr(k) == Some(LOW_HALF) => {
                 self.low_half(a, k, Sign::Unsigned, k)
             }
+            // So does `x & LOW_HALF`, where the mask lacks the low bits that `x` cannot have.
+            Binary::BitAnd if ty == Scalar::U64 && k < 32 && constant == LOW_HALF >> k << k => {
+                self.shifted_right(a, k)?;
+                self.low_half(a, 0, Sign::Unsigned, 0)
+            }
             Binary::Shr if ty == Scalar::U64 && constant <= 32 => {
                 self.low_half(a, 32, sign, 32 - constant as u32)
             }
@@ -54,13 +59,18 @@ impl Terms {
         mask.unwrap_or(self[term].ty.wrap(-1) as u64)
     }
 
-    /// For `a = x << before`, the low half of `x`, extended and shifted left by `after`.
-    fn low_half(&mut self, a: Term, before: u32, sign: Sign, after: u32) -> Option<Term> {
+    /// An `x` with `a = x << count`, if `a` plainly is such a multiple.
+    fn shifted_right(&mut self, a: Term, count: u32) -> Option<Term> {
         let (mut parts, mut constant) = self.parts(a);
         for factor in parts.iter_mut().map(|part| &mut part.1).chain([&mut constant]) {
-            *factor = (factor.trailing_zeros() >= before).then_some(*factor >> before)?;
+            *factor = (factor.trailing_zeros() >= count).then_some(*factor >> count)?;
         }
-        let whole = self.sum(Scalar::U64, &parts, constant);
+        Some(self.sum(Scalar::U64, &parts, constant))
+    }
+
+    /// For `a = x << before`, the low half of `x`, extended and shifted left by `after`.
+    fn low_half(&mut self, a: Term, before: u32, sign: Sign, after: u32) -> Option<Term> {
+        let whole = self.shifted_right(a, before)?;
         let half = self.convert(sign, whole, Scalar::U32);
         let extended = self.convert(sign, half, Scalar::U64);
         Some(self.sum(Scalar::U64, &[(extended, 1 << after)], 0))
