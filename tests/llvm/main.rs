@@ -106,6 +106,15 @@ fn a_promoted_accumulator_is_an_element_again_and_keeps_its_flags() {
     llvm::read(&path, text.as_bytes()).unwrap();
 }
 
+#[test]
+fn two_promoted_accumulators_need_no_store_after_their_loop() {
+    let unit = llvm::read("sums.ll".as_ref(), include_bytes!("sums.ll")).unwrap();
+    let region = motzkin::find_regions(unit.program()).remove(0).1.unwrap();
+    assert_eq!((region.scop.statements.len(), region.scop.arrays.len()), (2, 3));
+    let reports = verify(unit.program(), &tiny_tiles(), &Trials::default());
+    assert!(reports[0].verdict.as_ref().unwrap().n_new[0] > 0);
+}
+
 /// The new functions for a module.
 fn new_code(text: &str) -> String {
     let unit = llvm::read("test.ll".as_ref(), text.as_bytes()).unwrap();

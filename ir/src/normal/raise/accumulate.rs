@@ -3,8 +3,9 @@
 //! Given `s = *p`, then loops that set `s` and keep clear of `p`, and then `*p = s`, a store after
 //! each assignment leaves the same in memory. The element then equals the register throughout.
 //!
-//! If the loops do not run, the last store undoes any other that has hit the element since the load.
-//! The check must then keep the two apart, so that store stays unless the element has an earlier one.
+//! The last store is then idle, but for one case. If the loops do not run, it undoes any other store
+//! that has hit the element since the load. It must then stay, or the element would have no access
+//! left, and the check would not keep it apart from the other.
 
 use alloc::vec::Vec;
 
@@ -13,17 +14,25 @@ use crate::{
     normal::{Changes, Node},
 };
 
-/// Makes that change in `nodes[start..]`. The node before has set `var` to what is at `address`.
+/// A register that is stored after each of its assignments in some loops.
+pub(super) struct Accumulator {
+    var: VarId,
+    /// The position in its block of the assignment before the loops.
+    first: usize,
+    /// The store after the loops.
+    store: Node,
+}
+
+/// Adds the stores after `nodes[first]`, which has set `var` to what is at `address`.
 /// `is_same` tells whether another address is that one.
 pub(super) fn store_early(
     nodes: &mut Vec<Node>,
-    start: usize,
+    first: usize,
     (var, address): (&Expr, &Expr),
     is_same: &dyn Fn(&Expr) -> bool,
     changes: &Changes,
-) {
-    let Some(target) = var.as_var() else { return };
-    let element = (address, var.ty);
+) -> Option<Accumulator> {
+    let (target, element, start) = (var.as_var()?, (address, var.ty), first + 1);
     let may_touch = |node: &Node| {
         let mut is_loaded = false;
         node.visit_exprs(&mut |part| is_loaded |= changes.may_load(element, part));
@@ -36,29 +45,49 @@ pub(super) fn store_early(
                 kind => matches!(kind, StmtKind::Loop(_)),
             })
     };
-    let Some(n_between) = nodes[start..].iter().position(may_touch) else { return };
-    let end = start + n_between;
+    let end = start + nodes[start..].iter().position(may_touch)?;
     let accumulates = |node: &Node| {
         let has_loop = node.to_stmt().is_err();
         has_loop && node.any_stmt(|stmt| stmt.target() == Some(target))
     };
-    if let Some((Place::Memory(other), stored)) = nodes[end].assignment()
-        && stored == var
-        && is_same(other)
-        && nodes[start..end].iter().any(accumulates)
-    {
-        let stores_there = |node: &Node| match node.assignment() {
-            Some((Place::Memory(other), _)) => is_same(other),
-            _ => false,
+    let (Place::Memory(other), stored) = nodes[end].assignment()? else { return None };
+    if stored != var || !is_same(other) || !nodes[start..end].iter().any(accumulates) {
+        return None;
+    }
+    let store = nodes[end].clone();
+    let mut between: Vec<Node> = nodes.drain(start..end).collect();
+    follow_assignments(&mut between, target, &store);
+    nodes.splice(start..start, between);
+    Some(Accumulator { var: target, first, store })
+}
+
+/// Drops the last stores that are idle. Each that goes may make those after it idle.
+pub(super) fn drop_last_stores(nodes: &mut Vec<Node>, all: &[Accumulator], changes: &Changes) {
+    // Those whose last store is still to come, each with its new `first`.
+    let mut open: Vec<(&Accumulator, usize)> = Vec::new();
+    for (position, node) in core::mem::take(nodes).into_iter().enumerate() {
+        let ends = |(it, _): &(&Accumulator, usize)| {
+            let is_added = nodes.last().is_some_and(|before| sets(before, it.var));
+            node.assignment() == it.store.assignment() && !is_added
         };
-        let first = nodes[start - 1].assignment().map(|(_, value)| &value.kind);
-        let is_fresh = matches!(first, Some(ExprKind::Load(_)));
-        let may_undo = !is_fresh || may_store_alone(&nodes[start..end], target);
-        let must_stay = may_undo && !nodes[..start].iter().any(stores_there);
-        let store = if must_stay { nodes[end].clone() } else { nodes.remove(end) };
-        let mut between: Vec<Node> = nodes.drain(start..end).collect();
-        follow_assignments(&mut between, target, &store);
-        nodes.splice(start..start, between);
+        if let Some((accumulator, first)) = open.iter().position(ends).map(|at| open.remove(at))
+            && !may_undo(&nodes[first..], accumulator.var, changes)
+        {
+            continue;
+        }
+        open.extend(all.iter().filter(|it| it.first == position).map(|it| (it, nodes.len())));
+        nodes.push(node);
+    }
+}
+
+/// Whether a store of `var` after `nodes`, of which the first sets it, may be the only access to
+/// its element and undo another store.
+fn may_undo(nodes: &[Node], var: VarId, changes: &Changes) -> bool {
+    let (_, value) = nodes[0].assignment().expect("an accumulator begins with its assignment");
+    match value.kind {
+        ExprKind::Load(_) => may_store_alone(&nodes[1..], var),
+        // Only a store can have put such a value there. A copy may be of an old load.
+        _ => !changes.is_known(value),
     }
 }
 

@@ -8,7 +8,7 @@
 use alloc::{vec, vec::Vec};
 
 use super::{
-    accumulate::store_early,
+    accumulate::{drop_last_stores, store_early},
     distance::{Casts, distance},
 };
 use crate::{
@@ -72,6 +72,7 @@ impl Pass<'_> {
     fn block(&mut self, nodes: &mut Vec<Node>, known: &mut Known, walk: Walk) {
         // `just_set` is the target of the last assignment, unless a branch or loop has followed it.
         let (mut position, mut just_set) = (0, None);
+        let mut accumulators = Vec::new();
         while let Some(node) = nodes.get_mut(position) {
             self.n_steps += 1;
             position += 1;
@@ -91,7 +92,14 @@ impl Pass<'_> {
                             known.iter().rfind(|it| it.value.as_var() == Some(var))
                     {
                         let is_same = |other: &Expr| self.are_equal(address, other, Casts::Opaque);
-                        store_early(nodes, position, (value, address), &is_same, self.changes);
+                        let found = store_early(
+                            nodes,
+                            position - 1,
+                            (value, address),
+                            &is_same,
+                            self.changes,
+                        );
+                        accumulators.extend(found);
                     }
                     continue;
                 }
@@ -116,6 +124,9 @@ impl Pass<'_> {
                 }
             }
             just_set = None;
+        }
+        if !accumulators.is_empty() {
+            drop_last_stores(nodes, &accumulators, self.changes);
         }
     }
 
