@@ -101,6 +101,14 @@ fn a_short_text_cannot_expand_beyond_the_memory() {
 }
 
 #[test]
+fn a_negation_that_needs_a_long_search_is_refused() {
+    let text =
+        "{ [i, j] : not exists e : j = (7e + 1000i) % 90030 % 80057 % 70084 and 0 <= e <= i }";
+    let error = text.parse::<Set>().unwrap_err().to_string();
+    assert!(error.contains("too many cases"), "{error}");
+}
+
+#[test]
 fn nesting_has_a_limit_that_fits_a_small_stack() {
     let read = || {
         for (open, close) in [

@@ -174,7 +174,7 @@ impl Columns {
                 if self.are_rational() { part.rational_shadow(budget)? } else { part.simplified() };
             parts.extend(part.map(Arc::new));
         }
-        let rest = subtract(&[Arc::new(Conjunction::universe(first))], &parts, &Budget::default())?;
+        let rest = subtract(&[Arc::new(Conjunction::universe(first))], &parts, budget)?;
         let offset = self.0.len() - first;
         let n_locals = rest.iter().map(|part| part.n_locals).max().unwrap_or(0);
         self.0.extend((0..n_locals).map(|_| Column::Quantified));

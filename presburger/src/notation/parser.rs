@@ -41,7 +41,8 @@ pub(super) struct Parser<'a> {
     /// The names in scope, innermost last, each with its column.
     pub scope: Vec<(&'a str, usize)>,
     pub columns: Columns,
-    /// One step for each constraint that is made or copied, which bounds the memory.
+    /// One step for each constraint that is made or copied, which bounds the memory. The search
+    /// that negates a quantifier draws on it too.
     pub budget: Budget,
     /// The number of columns that the parameters and their values take.
     n_shared_columns: usize,
