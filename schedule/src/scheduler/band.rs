@@ -27,8 +27,14 @@ const TRIES_FOR_BETTER: usize = 128;
 #[derive(Clone, Debug, Default)]
 pub(super) struct FoundBand {
     pub band: OuterBand,
-    /// For each statement, its independent rows, and how many of these are coincident.
-    pub gains: Vec<(usize, usize)>,
+    pub gains: Vec<Gain>,
+}
+
+/// The independent rows that a band gives a statement, and how many of these are coincident.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Gain {
+    pub n_rows: usize,
+    pub n_coincident: usize,
 }
 
 /// The deepest band that the search finds, which may have no member. The search is abandoned if
@@ -39,8 +45,10 @@ pub(super) fn find_band(
     min_coincident: usize,
     budget: &Budget,
 ) -> Result<FoundBand> {
-    let mut found =
-        FoundBand { band: OuterBand::default(), gains: vec![(0, 0); graph.vertices.len()] };
+    let mut found = FoundBand {
+        band: OuterBand::default(),
+        gains: vec![Gain::default(); graph.vertices.len()],
+    };
     let any_piece = |graph: &Graph, test: &dyn Fn(Roles) -> bool| {
         graph.pieces.iter().any(|piece| test(piece.roles))
     };
@@ -76,7 +84,8 @@ impl FoundBand {
             || constraining.all(|piece| piece.cone.annuls(&piece.distance(&rows)));
         for ((vertex, row), gain) in graph.vertices.iter_mut().zip(&rows).zip(&mut self.gains) {
             if vertex.kernel.add_row(&row.linear_part()) {
-                *gain = (gain.0 + 1, gain.1 + usize::from(coincident));
+                gain.n_rows += 1;
+                gain.n_coincident += usize::from(coincident);
             }
         }
         self.band.members.push(BandMember { rows, coincident });

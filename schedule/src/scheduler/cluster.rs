@@ -11,7 +11,7 @@ use motzkin_presburger::{Int, Result};
 
 use super::{
     Fusion,
-    band::FoundBand,
+    band::{FoundBand, Gain},
     components::Digraph,
     graph::{Graph, Piece},
     linear::dot,
@@ -36,7 +36,7 @@ pub(super) fn cluster(
         fusion,
         leaders: vec![0; n_vertices],
         bands: vec![FoundBand::default(); n_vertices],
-        gains: vec![(0, 0); n_vertices],
+        gains: vec![Gain::default(); n_vertices],
         arcs: Digraph::new(n_vertices, &graph.arcs(|roles| roles.orders())),
     };
     let requests: Vec<Request> = components.into_iter().map(|part| (part, 0)).collect();
@@ -70,7 +70,7 @@ struct Clustering<'a> {
     leaders: Vec<usize>,
     bands: Vec<FoundBand>,
     /// For each vertex, what the band of its own component does for it.
-    gains: Vec<(usize, usize)>,
+    gains: Vec<Gain>,
     /// Their strongly connected components are the clusters.
     arcs: Digraph,
 }
@@ -108,7 +108,8 @@ impl Clustering<'_> {
             arcs.tie(link);
             merged.iter().for_each(|&vertex| is_taken[vertex] = true);
             let kept = merged.iter().filter(|_| self.fusion != Fusion::Maximal);
-            let min_coincident = kept.map(|&vertex| self.gains[vertex].1).max().unwrap_or(0);
+            let min_coincident =
+                kept.map(|&vertex| self.gains[vertex].n_coincident).max().unwrap_or(0);
             requests.push((merged, min_coincident));
             links.push(link);
             proposed.insert(link);
@@ -120,7 +121,9 @@ impl Clustering<'_> {
     /// Whether the vertices `merged` for the sake of `link` are better off with `band`.
     fn is_wanted(&self, link: Link, merged: &[usize], band: &FoundBand) -> bool {
         let old = merged.iter().map(|&vertex| self.gains[vertex]);
-        let loses = old.zip(&band.gains).any(|(old, new)| new.0 < old.0 || new.1 < old.1);
+        let loses = old
+            .zip(&band.gains)
+            .any(|(old, new)| new.n_rows < old.n_rows || new.n_coincident < old.n_coincident);
         let brings_close = || {
             let links = |piece: &&Piece| {
                 let ends = (self.leaders[merged[piece.source]], self.leaders[merged[piece.sink]]);

@@ -91,8 +91,8 @@ impl<'a> Program<'a> {
         Self { graph, options, goal, offsets, owners }
     }
 
-    /// The origin, which solves the program unless it is to carry, with all equalities applied.
-    pub fn origin(&self, budget: &Budget) -> Result<Solution> {
+    /// The cone of all rows that the options allow, before any dependence narrows it.
+    fn unconstrained(&self) -> Relaxation {
         let edge = |at: &[usize]| Rc::new(at.iter().map(|&at| (at, Int::ONE)).collect());
         let mut n_coordinates = self.uncarried(0);
         let mut edges = Vec::with_capacity(n_coordinates);
@@ -128,7 +128,12 @@ impl<'a> Program<'a> {
                 }
             }
         }
-        let mut relaxation = Relaxation::new(n_coordinates, edges);
+        Relaxation::new(n_coordinates, edges)
+    }
+
+    /// The origin, which solves the program unless it is to carry, with all equalities applied.
+    pub fn origin(&self, budget: &Budget) -> Result<Solution> {
+        let mut relaxation = self.unconstrained();
         // Equalities hold in every branch of the search, and each removes an edge.
         for piece in &self.graph.pieces {
             let Demands { is_zero, is_bounded } = self.demands(piece);
