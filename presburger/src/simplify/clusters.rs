@@ -83,7 +83,8 @@ fn span(part: &Conjunction, column: usize) -> [i128; 2] {
     let (mut low, mut high) = (i128::MIN, i128::MAX);
     for (index, row) in part.rows().enumerate() {
         let is_bound = row.only_column() == Some(column) && row.is_unit(column);
-        let Some(constant) = row.constant().to_i128().filter(|_| is_bound) else { continue };
+        let constant = row.constant().to_i128().filter(|it| is_bound && *it != i128::MIN);
+        let Some(constant) = constant else { continue };
         let (is_lower, is_equality) = (row.sign(column) > 0, index < part.equalities.len());
         let value = if is_lower { -constant } else { constant };
         if is_lower || is_equality {
