@@ -100,7 +100,8 @@ fn record(parameter: &Parameter) -> String {
     let (value, bytes) = match parameter.origin {
         Origin::Argument(position) => (format!("arg{position}"), 0),
         Origin::Member { argument, offset, .. } => {
-            (format!("*({} *)((char *)arg{argument} + {offset})", c_type(parameter.ty)), 0)
+            let member = format!("*({} *)((char *)arg{argument} + {offset})", c_type(parameter.ty));
+            (format!("arg{argument} ? {member} : 0"), 0)
         }
         Origin::Global { bytes } => (format!("&{}", parameter.name), bytes.unwrap_or(0)),
     };
