@@ -26,7 +26,7 @@ pub struct Assumptions {
 /// value: if a sum, difference or product in it does not fit an `I64`, the check fails.
 #[derive(Clone, Debug)]
 pub enum Step {
-    /// Sets a register to the value of an expression of the source.
+    /// Sets a register to the value of an expression of the source, or to an address that it uses.
     Read {
         /// The register.
         register: VarId,

@@ -58,6 +58,7 @@ TRAP(70, 90, 60) {
   RUN(gather(n, m, floats_in(2 * n, 0, 0), 0, y));
   RUN(stripe(n, m, weights, floats(2 * n * m)));
   RUN(stripe(n, m, floats_in(n, 0, 0), 0));
+  RUN(stripe(n, 0, weights, 0));
   RUN(spread(n, m, weights, y));
   weights[n / 4 * 2] = 0;
   RUN(spread(n, m, weights, y));

@@ -1,6 +1,6 @@
 //! The model itself, written down once all parameters are known.
 
-use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
+use alloc::{boxed::Box, collections::BTreeSet, format, string::String, vec, vec::Vec};
 
 use index_vec::IndexVec;
 use motzkin_ir::{Address, Expr, ExprKind, Scalar, Span, Subscript};
@@ -87,15 +87,7 @@ impl Builder<'_> {
                 let offset = &shape.offset + i128::from(shape.key.member);
                 if !offset.is_zero() {
                     let index = self.in_register(&format!("{name}_offset"), &offset)?;
-                    let subscripts = vec![Subscript { index, stride: Expr::int(1) }];
-                    let address =
-                        ExprKind::Address(Box::new(Address { base, subscripts, offset: 0 }));
-                    let register =
-                        self.symbols.named_register(&format!("{name}_base"), Scalar::Pointer);
-                    self.check
-                        .last
-                        .push(Step::Compute(register, Expr::new(address, Scalar::Pointer)));
-                    base = Expr::var(register, Scalar::Pointer);
+                    base = self.moved(&format!("{name}_base"), base, index, shape)?;
                 }
                 let hint = format!("{name}_stride");
                 let strides = shape.dimensions.iter().map(|it| self.in_register(&hint, &it.stride));
@@ -104,6 +96,21 @@ impl Builder<'_> {
         };
         let n_dims = shape.dimensions.len() + usize::from(storage.has_table());
         Ok(Array { name, element: shape.key.element, n_dims, storage })
+    }
+
+    /// A register with `base` moved by `bytes`. The pointer may be null unless the array is touched.
+    fn moved(&mut self, name: &str, base: Expr, bytes: Expr, array: &Shaped) -> Result<Expr> {
+        let mut is_touched = Set::empty(self.parameter_space()?);
+        for scope in BTreeSet::from_iter(array.references.iter().map(|it| it.scope)) {
+            is_touched = is_touched.union(&self.reached(scope)?)?;
+        }
+        let when = Some(is_touched.coalesce(self.budget)?);
+        let subscripts = vec![Subscript { index: bytes, stride: Expr::int(1) }];
+        let address = ExprKind::Address(Box::new(Address { base, subscripts, offset: 0 }));
+        let register = self.symbols.named_register(name, Scalar::Pointer);
+        let value = Expr::new(address, Scalar::Pointer);
+        self.check.last.push(Step::Read { register, value, when });
+        Ok(Expr::var(register, Scalar::Pointer))
     }
 
     /// An invariant polynomial as a constant or a register.
