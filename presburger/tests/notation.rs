@@ -202,6 +202,17 @@ fn a_short_function_cannot_take_gigabytes_to_print() {
 }
 
 #[test]
+fn cases_with_large_numbers_are_refused_sooner_than_others() {
+    let read = |modulus: &str| {
+        let case = |k| format!("(i mod {modulus}{k} = 1 or j mod {modulus}{k} = 2)");
+        format!("{{ [i, j] : {} }}", Vec::from_iter((10..24).map(case)).join(" and "))
+            .parse::<Set>()
+    };
+    assert!(read("1").is_ok());
+    assert!(read(&"7".repeat(40)).unwrap_err().to_string().contains("too many cases or terms"));
+}
+
+#[test]
 fn an_error_has_the_same_place_whatever_ends_the_lines() {
     for end in ["\n", "\r\n", "\r"] {
         let error = ["{ [i] :", "", "  i > j }"].join(end).parse::<Set>().unwrap_err();

@@ -35,13 +35,14 @@ impl Formula {
         Self(vec![clause])
     }
 
-    pub fn n_rows(&self) -> usize {
-        self.0.iter().map(Conjunction::n_rows).sum()
+    /// The steps that keeping a copy of it costs.
+    pub fn size(&self) -> usize {
+        self.0.iter().flat_map(Conjunction::rows).map(Row::steps_to_keep).sum()
     }
 
     /// Adds a constraint to every clause.
     pub fn require(&mut self, row: Row, is_equality: bool, budget: &Budget) -> Result<()> {
-        budget.charge(self.0.len() as u64)?;
+        budget.charge(self.0.len().saturating_mul(row.steps_to_keep()) as u64)?;
         if let Some((last, others)) = self.0.split_last_mut() {
             others.iter_mut().for_each(|clause| clause.push(row.clone(), is_equality));
             last.push(row, is_equality);
@@ -56,8 +57,7 @@ impl Formula {
 
     /// The conjunction. The rows that it copies are charged before they take memory.
     pub fn and(mut self, other: &Self, budget: &Budget) -> Result<Self> {
-        let copies =
-            |of: &Self, per: &Self| (of.n_rows() as u64).saturating_mul(per.0.len() as u64);
+        let copies = |of: &Self, per: &Self| (of.size() as u64).saturating_mul(per.0.len() as u64);
         budget.charge(copies(other, &self))?;
         if let [only] = &other.0[..] {
             for clause in &mut self.0 {
@@ -194,8 +194,10 @@ impl Columns {
                 Column::Undefined => self.drop_undefined(&mut formula),
                 Column::Floor(div) => {
                     for clause in formula.0.iter_mut().filter(|clause| is_user(clause)) {
-                        budget.charge(2)?;
-                        clause.inequalities.extend(div.bounds(column));
+                        let bounds = div.bounds(column);
+                        budget
+                            .charge(bounds.iter().map(Row::steps_to_keep).sum::<usize>() as u64)?;
+                        clause.inequalities.extend(bounds);
                     }
                 }
                 Column::Choice(cases) => {

@@ -188,7 +188,7 @@ impl<'a> Parser<'a> {
                         targets[column],
                         Div { numerator: place(value), denominator: denominator.clone() },
                     );
-                    self.budget.charge_rows(condition.n_rows())?;
+                    self.budget.charge_rows(condition.size())?;
                     cases.push((condition.clone().and(guard, &self.budget)?, definitions));
                 }
             }
@@ -233,7 +233,7 @@ impl<'a> Parser<'a> {
     }
 
     fn piece(&mut self) -> Result<Piece> {
-        self.budget.charge_rows(self.assumed.n_rows())?;
+        self.budget.charge_rows(self.assumed.size())?;
         let mut condition = self.assumed.clone();
         let (mut input, mut output) = (None, None);
         let start = self.lexer.start;

@@ -6,6 +6,9 @@ use alloc::vec::Vec;
 use super::{Row, WIDTH, fits_constant, mask_of, narrow};
 use crate::Int;
 
+/// What the allocations of a wide row cost, in inline rows.
+const STEPS_FOR_THE_HEAP: usize = 4;
+
 /// Invariant: the columns increase, and no coefficient is zero.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(super) struct Wide {
@@ -87,6 +90,11 @@ impl Row {
         let Some(wide) = &self.wide else { return 1 };
         let values = wide.terms.iter().map(|term| &term.1).chain([&wide.constant]);
         1 + values.map(Int::extra_steps).sum::<usize>()
+    }
+
+    /// The steps that keeping a copy of the row costs, so that a budget bounds memory too.
+    pub fn steps_to_keep(&self) -> usize {
+        self.steps() + self.wide.as_ref().map_or(0, |wide| STEPS_FOR_THE_HEAP + wide.terms.len())
     }
 
     /// Applies `edit` to the row as a list of terms, and stores the result inline if it fits.
