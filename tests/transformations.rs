@@ -58,6 +58,27 @@ fn repeated_sweeps_in_place_run_on_a_sheared_grid() {
 }
 
 #[test]
+fn a_statement_that_drifts_away_from_a_stencil_keeps_it_from_being_tiled_in_time() {
+    let is_skewed = |place: &str| {
+        let unit = read(&format!(
+            "void f(int t, int n, float *restrict x, float *restrict y) {{
+               for (int s = 0; s < t; s++) {{
+                 for (int i = 1; i < n; i++) y[i] = x[i - 1] + x[i] + x[i + 1];
+                 float pulse = 1, more = 2;
+                 if (s % 3 == 0) pulse = more;
+                 y[{place}] += pulse;
+                 for (int i = 1; i < n; i++) x[i] = (y[i - 1] + y[i + 1]) / 4;
+               }}
+             }}"
+        ));
+        let region = motzkin::find_regions(unit.program()).remove(0).1.unwrap();
+        let plan = motzkin::rewrite(&region, &tuned()).map(|it| it.plan.steps).unwrap_or_default();
+        plan.contains(&Step::Skewing) && plan.contains(&Step::Tiling)
+    };
+    assert!(is_skewed("1") && !is_skewed("s"));
+}
+
+#[test]
 fn overwritten_pivots_are_copied_and_a_conditional_store_stays_conditional() {
     let steps = steps(
         "void f(int n, unsigned d[n][n]) {

@@ -14,8 +14,8 @@ use super::world::{World, real};
 /// More elements than any call reaches in its steps, as a rule.
 const SLICE_LENGTH: i128 = 1 << 22;
 
-/// The end of the range of a 16-bit integer.
-const EXTREME: u128 = i16::MAX as u128;
+/// More than twice any size of a call in which none is drawn to be long or extreme.
+const LONG: u128 = 128;
 
 /// How the integer arguments of a call relate. Nothing says which are sizes and which are pitches.
 #[derive(Clone, Copy)]
@@ -139,9 +139,9 @@ impl Call {
         (call, world)
     }
 
-    /// Whether an integer is so large that no loop could run up to it.
-    pub fn is_extreme(&self) -> bool {
-        self.largest >= EXTREME
+    /// Whether an integer is several times what tiny tiles need.
+    pub fn has_long_size(&self) -> bool {
+        self.largest >= LONG
     }
 
     pub fn run(

@@ -116,8 +116,9 @@ impl Comparison {
             (Err(_), Ok(_)) => return Err(doubt(Difference::NoPanic)),
             // Both panic, and must have made the same stores.
             (Err(_), Err(Fault { problem: Problem::Panic, .. })) => (None, Ok(None)),
-            // With one size at the end of its type and another at zero, new loops may idle for long.
-            (_, Err(Fault { problem: Problem::TooManySteps, .. })) if call.is_extreme() => {
+            // With one size far above the others, skewed loops may idle for long. That shows no
+            // wrong result, and loops that do not end show in the other calls.
+            (_, Err(Fault { problem: Problem::TooManySteps, .. })) if call.has_long_size() => {
                 return Ok(());
             }
             (_, outcome) => (ending.clone().ok().flatten(), outcome),

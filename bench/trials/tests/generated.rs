@@ -39,6 +39,14 @@ fn a_run_is_checked_without_listing_all_that_may_depend() {
     assert_eq!(trace_dependences(&seeded(0).with_definition(source)), Ok(Some(4999)));
 }
 
+/// With tiny tiles and one long size, its skewed loops take a hundred times the source's steps.
+#[test]
+fn loops_that_idle_are_not_taken_for_wrong() {
+    let case = seeded(30065).with_definition(include_str!("found/idle_skew.c"));
+    let findings = judge(&case, &mut Statistics::default());
+    assert!(!findings.iter().any(|finding| matches!(finding, Finding::Wrong(_))));
+}
+
 /// This program gets a pitch of 2^32 - 1, with which its rows reach far beyond their array.
 #[test]
 fn a_call_whose_rows_leave_their_array_is_not_held_against_the_plan() {

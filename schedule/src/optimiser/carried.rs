@@ -10,6 +10,7 @@ use super::{
     group::Group,
     plan::{Level, Order, Piece, Plan},
     search::{Search, Stage},
+    time::moves_as_one,
     view::View,
 };
 use crate::scheduler::Row;
@@ -75,7 +76,9 @@ impl Search<'_> {
         let repeated = is_repeated(group, outer);
         let mut candidates = match self.triangular(group, levels)? {
             Some(blocks) => blocks,
-            None if repeated => vec![self.time_tiled(group, levels)?],
+            None if repeated && moves_as_one(group, levels) => {
+                vec![self.time_tiled(group, levels)?]
+            }
             None => Vec::new(),
         };
         if is_deep && !repeated {
