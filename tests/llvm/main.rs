@@ -37,6 +37,15 @@ fn output_of(command: &mut Command) -> String {
 }
 
 #[test]
+fn a_call_that_has_a_result_is_no_hint_whatever_its_name() {
+    for hint in ["lifetime.", "assume.", "donothing."] {
+        let text = include_str!("slot.ll").replace("@llvm.", &format!("@llvm.{hint}"));
+        let unit = llvm::read("slot.ll".as_ref(), text.as_bytes()).unwrap();
+        assert_eq!(motzkin::optimise(&unit, &tiny_tiles()).text, text.as_bytes(), "{hint}");
+    }
+}
+
+#[test]
 fn new_loops_do_what_the_lifted_ones_do() {
     for name in ["accumulator", "iterators"] {
         let path = Path::new(ROOT).join(format!("lang/llvm/tests/lifted/{name}.ll"));

@@ -43,9 +43,9 @@ impl Lifter<'_> {
     /// Whether an instruction does nothing that the loop program must show but, at most, mark the
     /// life of an object.
     pub(super) fn is_mere_hint(&mut self, id: InstructionId, out: &mut Vec<Piece>) -> bool {
-        let callee = self.body.instructions[id].callee.of(self.decoder.text);
-        let Some(name) = callee.strip_prefix(b"@llvm.") else { return false };
-        if let Some(mark) = name.strip_prefix(b"lifetime.") {
+        let (instruction, text) = (&self.body.instructions[id], self.decoder.text);
+        let Some(name) = instruction.void_intrinsic(text) else { return false };
+        if let Some(mark) = instruction.life_mark(text) {
             self.mark_life(id, mark.starts_with(b"start"), out);
         } else if name == b"assume"
             && let Some(Operation::Call(call)) = &self.operations[id]

@@ -158,7 +158,7 @@ impl Lifter<'_> {
         };
         for (id, instruction) in body.instructions.iter_enumerated() {
             let is_warm = self.flow.graph.is_warm(instruction.block);
-            let mark = instruction.callee.of(self.decoder.text).strip_prefix(b"@llvm.lifetime.");
+            let mark = instruction.life_mark(self.decoder.text);
             for local in body.mentions(id).iter().map(|mention| mention.local) {
                 let Some(uses) = all.get_mut(&local) else { continue };
                 let is_access = !is_warm && matches!(instruction.class, Class::Load | Class::Store);

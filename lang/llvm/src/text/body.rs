@@ -72,6 +72,18 @@ pub(crate) struct Instruction {
     pub(super) mentions: std::ops::Range<usize>,
 }
 
+impl Instruction {
+    /// What follows `@llvm.` in the name of its callee, if it calls an intrinsic and has no result.
+    pub fn void_intrinsic<'t>(&self, text: &'t [u8]) -> Option<&'t [u8]> {
+        self.callee.of(text).strip_prefix(b"@llvm.").filter(|_| self.result.is_none())
+    }
+
+    /// What follows `@llvm.lifetime.`, if it marks the start or the end of an object's life.
+    pub fn life_mark<'t>(&self, text: &'t [u8]) -> Option<&'t [u8]> {
+        self.void_intrinsic(text)?.strip_prefix(b"lifetime.")
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Class {
     Phi,

@@ -193,7 +193,7 @@ impl Router<'_> {
     fn dropped_marks(&self, flow: &Flow, splices: &[&Splice]) -> BTreeSet<InstructionId> {
         let body = self.body;
         let with_object = |id: InstructionId| {
-            body.instructions[id].callee.of(self.text).strip_prefix(b"@llvm.lifetime.")?;
+            body.instructions[id].life_mark(self.text)?;
             Some((id, body.mentions(id).first()?.local))
         };
         let is_skipped = |id: InstructionId| {
