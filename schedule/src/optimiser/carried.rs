@@ -10,7 +10,6 @@ use super::{
     group::Group,
     plan::{Level, Order, Piece, Plan},
     search::{Search, Stage},
-    time::moves_as_one,
     view::View,
 };
 use crate::scheduler::Row;
@@ -54,6 +53,7 @@ impl Search<'_> {
         let most_rank = group.pieces.iter().map(|piece| View::free_rank(piece, &group.path)).max();
         if let [outer, inner] = *levels
             && most_rank == Some(2)
+            && !drifts_apart(group, levels)
         {
             candidates.push(self.staggered(group, outer, inner)?);
             if is_stored_across(group, inner) {
@@ -76,7 +76,7 @@ impl Search<'_> {
         let repeated = is_repeated(group, outer);
         let mut candidates = match self.triangular(group, levels)? {
             Some(blocks) => blocks,
-            None if repeated && moves_as_one(group, levels) => {
+            None if repeated && !drifts_apart(group, levels) => {
                 vec![self.time_tiled(group, levels)?]
             }
             None => Vec::new(),
@@ -231,6 +231,21 @@ fn is_repeated(group: &Group, level: Level) -> bool {
 
 pub(super) fn is_skewed(group: &Group, levels: &[Level]) -> bool {
     group.pieces.iter().any(|piece| levels.iter().any(|level| piece.rows[level.row].is_skewed()))
+}
+
+/// Whether a loop is skewed by the first of the `levels` for one piece, and at another rate for
+/// another. Tiles and fronts would then visit the gap between the two, which widens with each step.
+fn drifts_apart(group: &Group, levels: &[Level]) -> bool {
+    levels[1..].iter().any(|&inner| {
+        let rate = |piece: &Piece| {
+            let clock = piece.rows[levels[0].row].first_dim()?;
+            Some([inner, levels[0]].map(|level| piece.rows[level.row].dims[clock]))
+        };
+        let mut skewed = group.pieces.iter().filter(|piece| piece.rows[inner.row].is_skewed());
+        skewed.find_map(rate).is_some_and(|[shift, tick]| {
+            group.pieces.iter().filter_map(rate).any(|own| own[0] * tick != shift * own[1])
+        })
+    })
 }
 
 /// Whether the plan's busiest piece runs in vectors.

@@ -144,20 +144,6 @@ impl Search<'_> {
     }
 }
 
-/// Whether all pieces are skewed alike in time, which is the first of the `levels`. Otherwise they
-/// drift apart, and the tiles between them are visited for nothing, ever more with each step.
-pub(super) fn moves_as_one(group: &Group, levels: &[Level]) -> bool {
-    let [time, space @ ..] = levels else { return true };
-    space.iter().all(|space| {
-        let mut rates = group.pieces.iter().filter_map(|piece| {
-            let clock = piece.rows[time.row].first_dim()?;
-            Some([space, time].map(|level| piece.rows[level.row].dims[clock]))
-        });
-        let first = rates.next().unwrap_or_default();
-        rates.all(|[shift, tick]| shift * first[1] == first[0] * tick)
-    })
-}
-
 /// The bytes that all grids together hold for one point.
 fn point_bytes(group: &Group) -> i64 {
     let mut grids: Vec<_> = group.pieces.iter().flat_map(|piece| &piece.profile.touches).collect();
