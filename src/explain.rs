@@ -256,7 +256,7 @@ fn left_alone(
     explanation
 }
 
-/// The refusal of a pragma that is not well formed, unless a nest reports it.
+/// The refusal of a pragma that is malformed or misplaced, unless a nest reports it.
 fn stray(source: &impl Source, request: &Request, nests: &[Candidate]) -> Option<Explanation> {
     let (fault, origin) = request.wish.as_ref().err().zip(request.origin)?;
     let is_stray = !nests.iter().any(|nest| covers(request.scope, nest.span));

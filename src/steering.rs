@@ -30,7 +30,7 @@ pub enum Wish {
     Machine(Machine),
 }
 
-/// Why a text is no [`Wish`].
+/// Why a request cannot be followed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BadWish {
     /// It has none of the three forms.
@@ -42,6 +42,9 @@ pub enum BadWish {
     /// No preset has this name.
     #[error("the machine `{0}` is none of {all}", all = Machine::PRESETS.map(|it| it.0).join(", "))]
     Machine(String),
+    /// The pragma would do nothing where it stands.
+    #[error("the statement after this pragma has no loop")]
+    NoLoop,
 }
 
 impl FromStr for Wish {

@@ -116,6 +116,25 @@ fn a_misspelt_pragma_is_refused_even_before_no_loop() {
 }
 
 #[test]
+fn a_pragma_reaches_its_nest_or_is_refused() {
+    let codes = |source: &str| {
+        let source = source
+            .replace("HEAD", "(int n, double a[n][n])")
+            .replace("NEST", "for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i][j]++;")
+            .replace("OFF", "\n#pragma motzkin off\n");
+        explained(&source).1.iter().map(|nest| nest.code).collect::<Vec<_>>()
+    };
+    assert_eq!(codes("void f HEAD { OFF int unused[] = {0}; NEST }"), ["off"]);
+    assert_eq!(codes("void f HEAD { OFF rows: NEST }"), ["off"]);
+    assert_eq!(codes("void f HEAD OFF { NEST } void g HEAD { NEST }"), ["off", "rewritten"]);
+    assert_eq!(codes("void f HEAD { OFF n--; NEST }"), ["bad-request", "rewritten"]);
+    assert_eq!(codes("void f HEAD { { n--; OFF } NEST }"), ["bad-request", "rewritten"]);
+    assert_eq!(codes("void f HEAD { OFF } void g HEAD { NEST }"), ["bad-request", "rewritten"]);
+    let unread = "void f HEAD { EACH(row) { OFF NEST } } void g HEAD { NEST }";
+    assert_eq!(codes(unread), ["not-read", "rewritten"]);
+}
+
+#[test]
 fn a_long_line_is_quoted_in_part_and_keeps_its_columns() {
     let function =
         |k| format!("/* é */ void f{k}(int n) {{ for (int i = 0; i < n; i++) g{k}(i); }} ");

@@ -42,6 +42,15 @@ impl Point {
     }
 
     /// The point with `value` for `dim`.
+    ///
+    /// ```
+    /// use motzkin_presburger::{Dim, Point, Set};
+    ///
+    /// let set: Set = "[n] -> { S[i, j] : i + j = n }".parse()?;
+    /// let point = Point::new(set.space(), [5, 2, 0]).with_coordinate(Dim::Out(1), 3);
+    /// assert_eq!(point, Point::new(set.space(), [5, 2, 3]));
+    /// # Ok::<(), motzkin_presburger::Error>(())
+    /// ```
     pub fn with_coordinate(&self, dim: Dim, value: impl Into<Int>) -> Self {
         let mut point = self.clone();
         point.coordinates[self.space.column(dim)] = value.into();

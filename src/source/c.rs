@@ -6,7 +6,7 @@ use motzkin_c::{Pragma, Splice, Unit};
 use motzkin_ir::{Program, Replacement, Span};
 
 use super::{Location, Refusal, Source};
-use crate::steering::Request;
+use crate::steering::{BadWish, Request};
 
 impl Source for Unit {
     type Splice = Splice;
@@ -37,9 +37,9 @@ impl Source for Unit {
 
     fn requests(&self) -> Vec<Request> {
         let request = |Pragma { text, span, scope }| Request {
-            scope,
+            scope: scope.unwrap_or(span),
             origin: Some(span),
-            wish: text.parse(),
+            wish: text.parse().and_then(|wish| scope.map(|_| wish).ok_or(BadWish::NoLoop)),
         };
         self.pragmas().map(request).collect()
     }

@@ -17,7 +17,6 @@ use crate::{
     preprocess::{Text, preprocess},
     scope::Names,
     source::{Origin, Source},
-    token::span_of,
 };
 
 /// A C file with all that it includes: its loop program, and the text to splice new code into.
@@ -31,17 +30,6 @@ pub struct Unit {
     /// What generated names begin with. No name in the source does, in either case.
     pub(crate) prefix: String,
     unread: Vec<Error>,
-}
-
-/// A `#pragma motzkin`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Pragma {
-    /// What follows these two words.
-    pub text: String,
-    /// Where it stands.
-    pub span: Span,
-    /// What it applies to: the next statement, or outside functions the rest of the file.
-    pub scope: Span,
 }
 
 /// Reads `bytes` as the C file at `path`, beside which its quoted headers are looked for.
@@ -118,24 +106,6 @@ impl Unit {
     pub fn line(&self, span: Span) -> Cow<'_, str> {
         let source = self.sources.get(span.file as usize).unwrap_or(&self.sources[0]);
         String::from_utf8_lossy(source.line_at(span.start))
-    }
-
-    /// The main file's `#pragma motzkin`s, in order.
-    pub fn pragmas(&self) -> impl Iterator<Item = Pragma> {
-        self.text.trace.requests.iter().map(|(mark, text)| {
-            let Lowered { functions, fragments, .. } = &self.lowered;
-            let scope = if functions
-                .iter()
-                .any(|it| it.tokens.start < mark.at && mark.at < it.tokens.end)
-            {
-                let next = fragments.raw.partition_point(|it| it.tokens.start < mark.at);
-                let next = fragments.get(next).filter(|it| it.tokens.start == mark.at);
-                next.map_or(mark.span, |it| span_of(&self.text.tokens, &it.tokens))
-            } else {
-                Span { end: u32::MAX, ..mark.span }
-            };
-            Pragma { text: text.clone(), span: mark.span, scope }
-        })
     }
 
     /// The files on which the output depends, the main one first.
