@@ -10,7 +10,7 @@
 //!    statements (`fuse`, `strips`), asks the scheduler for a band, and lets `cost` choose among
 //!    the ways to run it: as vectors and register tiles where the band has parallel members
 //!    (`lanes`), and blocked, tiled in time or as a wavefront where it has none (`carried`).
-//!    `threads` then marks parallel loops.
+//!    It starts inside any tiles that the source has (`own_tiles`). `threads` then marks parallel loops.
 //! 4. `localise` contracts the temporaries, packs panels and keeps invariant elements in registers,
 //!    and `emit` turns the plan back into a model.
 //!
@@ -29,6 +29,7 @@ mod fuse;
 mod group;
 mod lanes;
 mod localise;
+mod own_tiles;
 mod pivots;
 mod plan;
 mod prefetch;
@@ -216,7 +217,7 @@ fn find_plan(
         Hints::default()
     } else {
         let on_one_thread = after * if options.parallel { cost::THREADED_GAIN } else { 1.0 };
-        thresholds::of(&plan, on_one_thread, budget)?
+        thresholds::of(&plan, on_one_thread, before, budget)?
     };
     if !options.tile_sizes.is_empty() {
         hints.transformed.clear();

@@ -1,7 +1,8 @@
 //! From a run of statements in normal form to its model.
 //!
 //! 1. `control` and `body` walk the run. They `translate` bounds, addresses and each `condition` into
-//!    polynomials over `symbols`, and note what must not wrap round and what they `expect`.
+//!    polynomials over `symbols`, and note what must not wrap round and what they `expect`. A loop
+//!    that moves with those around it is counted from where it has moved to (`slide`).
 //! 2. `shape` splits each array into `rows`, and `alias` keeps arrays apart, unless a compiler
 //!    `promises` that they are. Both ask `bounds`
 //!    for the extremes of subscripts, which it finds with the integer `sets`. `tables` adds what
@@ -29,6 +30,7 @@ mod promises;
 mod rows;
 mod sets;
 mod shape;
+mod slide;
 mod symbols;
 mod tables;
 mod translate;

@@ -200,13 +200,13 @@ impl<'a> Author<'a> {
         let counter = COUNTERS.into_iter().find(|own| *own == parts[0]).expect("it is a counter");
         self.next_scope = Some(counter);
         let (mut low, mut high) = (parts[1].to_owned(), parts[2].to_owned());
-        let (mut is_downward, mut step) = (word.starts_with('-'), 1);
+        let (mut is_downward, mut step, mut tile) = (word.starts_with('-'), 1, None);
         if self.disturbs() {
             match self.pick(&[0, 1, 2, 3, 4, 5, 6, 7, 8]) {
                 0 => low = shifted(&low, 1),
                 1 => high = shifted(&high, self.pick(&[-1, 1])),
                 2 | 3 => is_downward = !is_downward,
-                4 => step = self.pick(&[2, 3]),
+                4 => (step, tile) = self.pick(&[(2, None), (1, Some(4)), (3, None), (1, Some(16))]),
                 5 => low = self.fill("@"),
                 6 => high = self.pick(&["5", "16", "n", "m", "n/2"]).into(),
                 7 => high = self.fill("@+2"),
@@ -214,7 +214,14 @@ impl<'a> Author<'a> {
             }
         }
         let declared = if self.counters_live_on { "" } else { self.size_type };
-        let start = format!("for ({declared} {counter} =").replace("( ", "(");
+        let mut start = format!("for ({declared} {counter} =").replace("( ", "(");
+        if let Some(width) = tile {
+            let (size, base) = (self.size_type, counter.repeat(2));
+            start =
+                format!("for ({size} {base} = {low}; {base} < {high}; {base} += {width}) {start}");
+            high = format!("({base}+{width}<{high}?{base}+{width}:{high})");
+            low = base;
+        }
         match (is_downward, self.size_type.starts_with("unsigned")) {
             (false, _) => format!("{start} {low}; {counter} < {high}; {counter} += {step})"),
             (true, false) => {

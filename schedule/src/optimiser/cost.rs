@@ -53,25 +53,37 @@ pub(super) fn as_compiled(plan: &Plan, machine: &Machine) -> f64 {
     let mut views = views(plan, &[]);
     let mut spans = Vec::new();
     loop_spans(plan, 0, &mut 0, &mut spans);
-    let is_long = |axis: &Axis| axis.trips > SHORT || !axis.is_known;
     for (depth, pieces) in spans {
-        let views = &mut views[pieces];
-        let vectorisable = views.iter().all(|view| {
-            let profile = &view.piece.profile;
-            view.axes.iter().rfind(|axis| is_long(axis)).is_some_and(|axis| {
-                let touches = || profile.touches.iter().filter(|touch| !touch.placeable);
-                let reduces = touches().all(|it| !it.writes || axis.motion(it) == Motion::Still);
-                axis.depth == depth
-                    && (axis.level.order == Order::Free || (profile.integral && reduces))
-                    && touches().all(|touch| axis.motion(touch) != Motion::Strided)
-            })
-        });
-        let axes = views.iter_mut().flat_map(|view| &mut view.axes);
-        for axis in axes.filter(|axis| vectorisable && axis.depth == depth) {
-            axis.level = Level::new(axis.level.row, Order::Free).annotated(Annotation::Independent);
+        let n_statements = pieces.len() as f64;
+        if !views[pieces.clone()].iter().all(|it| is_vectorised(it, depth, n_statements)) {
+            continue;
+        }
+        for view in &mut views[pieces] {
+            view.is_contiguous = true;
+            for axis in view.axes.iter_mut().filter(|axis| axis.depth == depth) {
+                let level = Level::new(axis.level.row, Order::Free);
+                axis.level = level.annotated(Annotation::Independent);
+            }
         }
     }
     views.iter().map(|view| of_view(view, machine)).sum()
+}
+
+/// Whether a compiler would vectorise the piece along the loop at `depth`. If the source has
+/// unrolled that loop, its statements together walk along the arrays.
+fn is_vectorised(view: &View<'_>, depth: usize, n_statements: f64) -> bool {
+    let profile = &view.piece.profile;
+    let touches = || profile.touches.iter().filter(|touch| !touch.placeable);
+    let is_long = |axis: &&Axis| axis.trips > SHORT || !axis.is_known;
+    view.axes.iter().rfind(is_long).is_some_and(|axis| {
+        let reduces = touches().all(|it| !it.writes || axis.motion(it) == Motion::Still);
+        let walks = |touch: &Touch| {
+            axis.motion(touch) != Motion::Strided || axis.step_in_row(touch) == Some(n_statements)
+        };
+        axis.depth == depth
+            && (axis.level.order == Order::Free || (profile.integral && reduces))
+            && touches().all(walks)
+    })
 }
 
 /// Lists each loop's depth and the positions of the pieces inside it.

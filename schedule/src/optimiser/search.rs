@@ -65,8 +65,9 @@ impl<'a> Search<'a> {
         if !self.options.tile_sizes.is_empty() {
             return self.tiled_as_asked(whole, 0);
         }
-        self.plan(
+        self.within_own_tiles(
             whole,
+            0,
             if self.options.effort == Effort::Full { Stage::Caches } else { Stage::Registers },
         )
     }

@@ -1,12 +1,14 @@
 //! The sizes from which a plan pays, measured on its busiest statement.
 
 use alloc::{vec, vec::Vec};
+use core::cmp::Reverse;
 
 use motzkin_presburger::{Budget, PwAff, Result};
 use motzkin_scop::{Hints, Threshold, tree::Annotation};
 
 use super::{
     plan::{Order, Plan},
+    profile::Touch,
     view::{Axis, Motion, SHORT, View},
     windows::windows,
 };
@@ -21,11 +23,25 @@ const LEAST_BLOCKED: i64 = 160;
 /// The cycles in one run of a parallel loop that outweigh waking the threads and moving data between
 /// their caches.
 const LEAST_THREADED_CYCLES: f64 = 300_000.0;
+/// The lanes times the rows that share a packed panel, or times its length, that outweigh copying it.
+const LEAST_FACE: i64 = 48;
+/// The same for the rows and the length alone, where the source is within [`MODEST_GAIN`] of the plan.
+const LEAST_SHARING: i64 = 8;
+const LEAST_PANEL: i64 = 16;
+const MODEST_GAIN: f64 = 6.0;
 
-/// `cycles` is the plan's estimated cost on one thread.
-pub(super) fn of(plan: &Plan, cycles: f64, budget: &Budget) -> Result<Hints> {
-    let busiest = View::busiest(plan, &[]);
-    let transformed = for_transforming(&busiest, budget)?;
+/// `cycles` is the plan's estimated cost on one thread, and `source_cycles` that of the source.
+pub(super) fn of(plan: &Plan, cycles: f64, source_cycles: f64, budget: &Budget) -> Result<Hints> {
+    // Arithmetic tells a loop that the source has unrolled from its remainder, which may be empty.
+    let work = |view: &View<'_>| view.instances() * view.piece.profile.throughput.max(1.0);
+    let busiest = View::all(plan, &[]).into_iter().max_by(|a, b| work(a).total_cmp(&work(b)));
+    let busiest = busiest.expect("a plan has a piece");
+    let mut transformed = for_transforming(&busiest, budget)?;
+    transformed.extend(for_sharing(&busiest, source_cycles < MODEST_GAIN * cycles, budget)?);
+    for view in View::all(plan, &[]).iter().filter(|view| 2.0 * work(view) >= work(&busiest)) {
+        transformed.extend(for_transposing(view, budget)?);
+    }
+    let transformed = without_implied(transformed, budget)?;
     let on_threads = View::all(plan, &[]).into_iter().filter_map(|view| {
         let is_parallel = |axis: &Axis| axis.level.annotation == Annotation::Parallel;
         Some((view.axes.iter().position(is_parallel)?, view))
@@ -36,6 +52,36 @@ pub(super) fn of(plan: &Plan, cycles: f64, budget: &Budget) -> Result<Hints> {
     let threaded = on_threads.map(|(parallel, view)| work_in_a_run(&view, parallel, budget));
     let threaded = threaded.transpose()?.map(|factors| Threshold { factors, least });
     Ok(Hints { transformed, threaded: Vec::from_iter(threaded), ..Hints::default() })
+}
+
+/// Drops each threshold that is no more than a product of others.
+fn without_implied(mut thresholds: Vec<Threshold>, budget: &Budget) -> Result<Vec<Threshold>> {
+    thresholds.sort_by_key(|it| (it.factors.len(), Reverse(it.least)));
+    let mut kept: Vec<Threshold> = Vec::new();
+    for threshold in thresholds {
+        let (mut rest, mut least) = (threshold.factors.clone(), 1i64);
+        for known in kept.iter().rev().filter(|it| !it.factors.is_empty()) {
+            while let Some(quotient) = divided(&rest, &known.factors, budget)? {
+                (rest, least) = (quotient, least.saturating_mul(known.least));
+            }
+        }
+        if !rest.is_empty() || least < threshold.least {
+            kept.push(threshold);
+        }
+    }
+    Ok(kept)
+}
+
+/// The product without the divisor's factors, if it has them all.
+fn divided(product: &[PwAff], divisor: &[PwAff], budget: &Budget) -> Result<Option<Vec<PwAff>>> {
+    let mut rest = product.to_vec();
+    for factor in divisor {
+        let matches = rest.iter().map(|it| it.is_equal(factor, budget));
+        let matches = matches.collect::<Result<Vec<_>>>()?;
+        let Some(position) = matches.iter().position(|&it| it) else { return Ok(None) };
+        rest.remove(position);
+    }
+    Ok(Some(rest))
 }
 
 /// The factors of the work in one run of the parallel loop at the given position.
@@ -73,9 +119,18 @@ fn for_transforming(view: &View<'_>, budget: &Budget) -> Result<Vec<Threshold>> 
     for (i, axis) in view.axes.iter().enumerate() {
         let along_rows =
             || i + 1 == view.axes.len() && touches().all(|it| axis.motion(it) != Motion::Strided);
+        let is_unmasked = |touch: &Touch| match axis.motion(touch) {
+            Motion::Still => false,
+            Motion::Consecutive => touch.bytes < 4 && view.panel().is_none(),
+            Motion::Strided => !view.is_packed(touch) && !view.is_held(touch),
+        };
         let least = match axis.level.annotation {
             Annotation::Vector { .. } if time.is_some() => LEAST_STENCIL_ROW,
             Annotation::Vector { lanes, .. } if along_rows() => 4 * i64::from(lanes),
+            // Masks do not reach lanes that lie apart, nor on most processors narrow ones.
+            Annotation::Vector { lanes, .. } if !axis.is_known && touches().any(is_unmasked) => {
+                i64::from(lanes)
+            }
             Annotation::Vector { lanes, .. } => i64::from(lanes / 2).max(2),
             _ if time.is_none() && is_carrying_tile(axis) && axis.level.tile as f64 >= SHORT => {
                 LEAST_BLOCKED.max(3 * axis.level.tile)
@@ -88,6 +143,43 @@ fn for_transforming(view: &View<'_>, budget: &Budget) -> Result<Vec<Threshold>> 
         );
     }
     Ok(transformed)
+}
+
+/// The loops around a packed access: its lanes, those that use it again, and those that walk along it.
+fn around_packed<'a>(view: &'a View<'_>) -> Option<[Vec<&'a Axis>; 3]> {
+    let packed = view.piece.profile.touches.iter().find(|touch| view.is_packed(touch))?;
+    let inside = view.axes[view.panel()? + 1..].iter().filter(|axis| !axis.level.is_tile());
+    let (lanes, others): (_, Vec<_>) = inside.partition(|axis| axis.level.is_vector());
+    let (rows, length) = others.into_iter().partition(|axis| axis.motion(packed) == Motion::Still);
+    Some([lanes, rows, length])
+}
+
+/// A panel that is packed to be used again needs rows that use it, and sums worth holding in registers.
+fn for_sharing(view: &View<'_>, is_modest: bool, budget: &Budget) -> Result<Vec<Threshold>> {
+    let Some([lanes, rows, length]) = around_packed(view).filter(|it| !it[1].is_empty()) else {
+        return Ok(Vec::new());
+    };
+    let mut needs = [&rows, &length].map(|axes| ([&lanes[..], axes].concat(), LEAST_FACE)).to_vec();
+    if is_modest {
+        needs.extend([(rows, LEAST_SHARING), (length, LEAST_PANEL)]);
+    }
+    let spans = spans(view, budget)?;
+    Ok(needs.iter().filter_map(|(axes, least)| on_product(axes, &spans, *least)).collect())
+}
+
+/// A panel that is packed only to put its lanes side by side must be half full.
+fn for_transposing(view: &View<'_>, budget: &Budget) -> Result<Option<Threshold>> {
+    let Some([lanes, ..]) = around_packed(view).filter(|it| it[1].is_empty()) else {
+        return Ok(None);
+    };
+    Ok(on_product(&lanes, &spans(view, budget)?, i64::from(lanes[0].level.block() / 2)))
+}
+
+/// None if the source fixes all the trips, since the cost model has then judged them.
+fn on_product(axes: &[&Axis], spans: &[PwAff], least: i64) -> Option<Threshold> {
+    let dims = axes.iter().filter_map(|axis| dim_of(&axis.direction));
+    let factors = dims.map(|dim| spans[dim].clone()).collect();
+    axes.iter().any(|axis| !axis.is_known).then_some(Threshold { factors, least })
 }
 
 /// The number of values that each dimension of the statement takes.

@@ -22,6 +22,8 @@ pub(super) struct View<'a> {
     pub contracted: Vec<usize>,
     /// For each access, the most loops that it shares with an earlier piece that uses its array.
     pub shared: Vec<usize>,
+    /// Whether the lanes of all accesses count as neighbours, since other statements fill the gaps.
+    pub is_contiguous: bool,
 }
 
 pub(super) struct Axis {
@@ -69,7 +71,7 @@ impl<'a> View<'a> {
         }
         axes.sort_by_key(|axis| axis.depth);
         let none = vec![0; piece.profile.touches.len()];
-        Self { piece, axes, contracted: none.clone(), shared: none }
+        Self { piece, axes, contracted: none.clone(), shared: none, is_contiguous: false }
     }
 
     /// The view of each of the plan's pieces, in order, inside the loops of `outer`.
@@ -198,12 +200,16 @@ impl Axis {
         touch.slopes.iter().map(step)
     }
 
-    /// How many elements the access moves on with each iteration, if that is only a few.
-    pub(super) fn spacing(&self, touch: &Touch) -> Option<f64> {
+    /// How many elements the access moves on with each iteration, if it stays in its row.
+    pub(super) fn step_in_row(&self, touch: &Touch) -> Option<f64> {
         let mut steps = self.steps(touch).rev();
-        let spacing = steps.next()? * touch.pitch?;
-        let is_even = steps.all(|step| step == 0.0) && !self.is_uneven(touch);
-        [2.0, 3.0, 4.0].into_iter().find(|it| is_even && *it == spacing)
+        let step = steps.next()? * touch.pitch?;
+        (steps.all(|step| step == 0.0) && !self.is_uneven(touch)).then_some(step)
+    }
+
+    /// The same, if that is only a few.
+    pub(super) fn spacing(&self, touch: &Touch) -> Option<f64> {
+        self.step_in_row(touch).filter(|step| [2.0, 3.0, 4.0].contains(step))
     }
 
     fn is_uneven(&self, touch: &Touch) -> bool {

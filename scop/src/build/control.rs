@@ -1,6 +1,6 @@
 //! The walk over loops and branches, which makes a scope for each one that is affine.
 
-use alloc::{vec, vec::Vec};
+use alloc::{format, vec, vec::Vec};
 
 use motzkin_ir::{
     Block, Expr, LoopOrigin, Place, Scalar, Stmt, StmtKind,
@@ -14,6 +14,7 @@ use super::{
     interval::Interval,
     polynomial::{Atom, Polynomial},
     sets::{ScopeId, Scopes},
+    slide::slide,
     symbols::{Formula, Held},
     translate::{Site, Value},
     within_limit,
@@ -113,7 +114,8 @@ impl<'a> Builder<'a> {
         self.statement(as_selection(stmt), scope)
     }
 
-    /// The dimension is the source's counter if that takes unit steps, and else the count.
+    /// The dimension is the source's counter, less its [`slide`], if that takes unit steps, and else
+    /// the count.
     fn counted(&mut self, counted: &'a Counted, outer: ScopeId) -> Result<()> {
         let not_affine = || Reason::Bound.at(counted.span);
         let (site, depth) = (Site::test(outer), self.scopes[outer].loops.len());
@@ -124,7 +126,7 @@ impl<'a> Builder<'a> {
         };
         // The first test, and what the normal form asks of it.
         self.bind(counted, &first, &Polynomial::default());
-        self.formula(&counted.condition, site).ok_or_else(not_affine)?;
+        let entry = self.formula(&counted.condition, site).ok_or_else(not_affine)?;
         for requirement in &counted.requires {
             let fails = self.formula(requirement, site).ok_or_else(not_affine)?.negated();
             self.events.push(Event::Forbid(self.scopes.guard(outer, fails), counted.span));
@@ -133,7 +135,12 @@ impl<'a> Builder<'a> {
         let (name, direction, start) = match &counted.counter {
             Some(counter) if counter.step.abs() == 1 => {
                 let shift = if counter.steps_early { counter.step.into() } else { 0 };
-                (self.symbols.variables[counter.var].name.clone(), counter.step, &first + shift)
+                let name = &self.symbols.variables[counter.var].name;
+                let (name, start) = match slide(&first, counter.step, &entry, &self.symbols) {
+                    Some(slide) => (format!("{name}_offset").into(), &first - &slide),
+                    None => (name.clone(), first.clone()),
+                };
+                (name, counter.step, &start + shift)
             }
             _ => ("count".into(), 1, Polynomial::default()),
         };

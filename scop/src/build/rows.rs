@@ -53,6 +53,9 @@ impl Builder<'_> {
                 needs = self.window(&split.inner, references, &split.size, width)?;
             }
             let Some(needs) = needs else { continue };
+            if needs.is_empty() && self.is_tiling(&split, references)? {
+                continue;
+            }
             let is_first_row = |scope| {
                 references
                     .iter()
@@ -77,6 +80,17 @@ impl Builder<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// Whether the rows are tiles of a constant length, of which the parameters cut the last short.
+    /// The box around whole tiles would reach past the array, into its neighbour.
+    fn is_tiling(&mut self, split: &Split, references: &[Reference]) -> Result<bool> {
+        if split.size.as_constant().is_none() {
+            return Ok(false);
+        }
+        let scopes = references.iter().map(|reference| reference.scope);
+        let extremes = self.ranges(split.inner.iter().zip(scopes))?;
+        Ok(extremes.is_some_and(|it| it.highs.iter().any(|(_, high)| high.degree() > 0)))
     }
 
     /// Moves subscripts that leave `0 .. size` into the row before or after: wholly, or in pieces

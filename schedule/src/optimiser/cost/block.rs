@@ -86,6 +86,11 @@ impl<'a> Block<'a> {
         // The processor overlaps short chains by itself.
         let length: f64 =
             view.axes.iter().rev().take_while(is_ordered).map(|it| it.trips).product();
+        // A subscript such as `x / 8` starts a new chain every few iterations.
+        let writes = profile.fixed_writes();
+        let steps = writes.flat_map(|write| innermost.into_iter().flat_map(|it| it.steps(write)));
+        let runs = steps.filter(|step| step.abs() < 1.0).map(|step| 1.0 / step.abs());
+        let length = runs.fold(length, f64::min);
         let overlapping = self.n_strands(|order| matches!(order, Order::Free | Order::Staggered));
         chain * (length / (4.0 * SHORT)).min(1.0) / overlapping
     }
@@ -153,6 +158,7 @@ impl<'a> Block<'a> {
             _ if touch.placeable || self.view.is_packed(touch) => unit * self.copies,
             // An unaligned vector lies in two cache lines.
             Motion::Consecutive => 1.5 * unit * self.copies,
+            Motion::Strided if self.view.is_contiguous => 1.5 * unit,
             Motion::Strided if !touch.writes && self.jams.iter().any(transposable) => {
                 TRANSPOSED_LOAD * self.copies
             }
