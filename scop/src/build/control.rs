@@ -137,7 +137,7 @@ impl<'a> Builder<'a> {
                 let shift = if counter.steps_early { counter.step.into() } else { 0 };
                 let name = &self.symbols.variables[counter.var].name;
                 let (name, start) = match slide(&first, counter.step, &entry, &self.symbols) {
-                    Some(slide) => (format!("{name}_offset").into(), &first - &slide),
+                    Some(slide) => (format!("{name}_offset"), &first - &slide),
                     None => (name.clone(), first.clone()),
                 };
                 (name, counter.step, &start + shift)
