@@ -10,13 +10,18 @@ use crate::{
     token::{Class, Symbols, Token},
 };
 
-/// Reads one file, with one token of look-ahead.
+/// For each continuation, its offset in the joined text and the bytes removed up to and including it.
+type Cuts = Arc<[(usize, usize)]>;
+
+/// Reads one file, with one token of look-ahead. A copy is cheap, and reads on from the same place.
+#[derive(Clone)]
 pub(crate) struct Lexer {
     file: u32,
     /// The file without its line continuations.
     text: Arc<Vec<u8>>,
-    /// For each continuation, its offset in `text` and the bytes removed up to and including it.
-    cuts: Vec<(usize, usize)>,
+    cuts: Cuts,
+    /// The cuts that are not behind the start of the last span.
+    n_passed: usize,
     at: usize,
     starts_line: bool,
     peeked: Option<Token>,
@@ -28,7 +33,8 @@ impl Lexer {
     pub fn new(file: u32, source: &Source) -> Self {
         let (text, cuts) = join_continued_lines(&source.bytes);
         let at = source.text_start();
-        Self { file, text, cuts, at, starts_line: true, peeked: None, open_comment: None }
+        let (starts_line, peeked, open_comment) = (true, None, None);
+        Self { file, text, cuts, n_passed: 0, at, starts_line, peeked, open_comment }
     }
 
     pub fn peek(&mut self, symbols: &mut Symbols) -> Token {
@@ -65,13 +71,26 @@ impl Lexer {
         self.peeked = None;
         loop {
             self.skip_blanks();
-            let rest = &self.text[self.at..];
-            if self.starts_line && matches!(rest, [b'#', ..] | [b'%', b':', ..]) {
-                return;
+            match self.text[self.at..] {
+                [] => return,
+                [b'#', ..] | [b'%', b':', ..] if self.starts_line => return,
+                _ => self.skip_line(),
             }
-            let Some((_, length)) = first_token(rest) else { return };
-            self.at += length;
-            self.starts_line = false;
+        }
+    }
+
+    /// Drops the rest of the line, without recording spellings. No token may have been peeked at.
+    pub fn skip_line(&mut self) {
+        self.starts_line = false;
+        while !self.starts_line {
+            let rest = &self.text[self.at..];
+            // Only comments and literals can hide the end of a line, or the start of a comment.
+            let is_notable = |byte: &u8| matches!(byte, b'\n' | b'\r' | b'/' | b'"' | b'\'');
+            self.at += rest.iter().position(is_notable).unwrap_or(rest.len());
+            if !self.skip_blanks() {
+                let Some((_, length)) = first_token(&self.text[self.at..]) else { return };
+                self.at += length;
+            }
         }
     }
 
@@ -88,19 +107,22 @@ impl Lexer {
                 rest @ [b'/', b'/', ..] => memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
                 rest @ [b'/', b'*', ..] => {
                     let length = comment_length(rest);
+                    let passed = length.unwrap_or(rest.len());
                     self.open_comment = length.is_none().then(|| self.span(self.at, self.at + 2));
-                    length.unwrap_or(rest.len())
+                    passed
                 }
                 _ => return self.at > start,
             };
         }
     }
 
-    fn span(&self, start: usize, end: usize) -> Span {
+    /// `start` is not before that of any earlier call.
+    fn span(&mut self, start: usize, end: usize) -> Span {
+        self.n_passed += self.cuts[self.n_passed..].iter().take_while(|cut| cut.0 <= start).count();
         let original = |offset: usize, n_cuts: usize| {
             (offset + n_cuts.checked_sub(1).map_or(0, |last| self.cuts[last].1)) as u32
         };
-        let before = self.cuts.partition_point(|cut| cut.0 <= start);
+        let before = self.n_passed;
         let within = self.cuts[before..].iter().take_while(|cut| cut.0 < end).count();
         Span {
             file: self.file,
@@ -112,7 +134,7 @@ impl Lexer {
 
 /// Removes each backslash that ends a line, with that line end. As in gcc and clang, blanks may
 /// stand between the two.
-fn join_continued_lines(bytes: &Arc<Vec<u8>>) -> (Arc<Vec<u8>>, Vec<(usize, usize)>) {
+fn join_continued_lines(bytes: &Arc<Vec<u8>>) -> (Arc<Vec<u8>>, Cuts) {
     let (mut text, mut cuts, mut copied) = (Vec::new(), Vec::new(), 0);
     for at in memchr_iter(b'\\', bytes) {
         let blanks = bytes[at + 1..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
@@ -121,15 +143,16 @@ fn join_continued_lines(bytes: &Arc<Vec<u8>>) -> (Arc<Vec<u8>>, Vec<(usize, usiz
             [b'\n' | b'\r', ..] => 1,
             _ => continue,
         };
+        text.reserve(bytes.len() - copied);
         text.extend_from_slice(&bytes[copied..at]);
         copied = at + 1 + blanks + line_end;
         cuts.push((text.len(), copied - text.len()));
     }
     if cuts.is_empty() {
-        return (Arc::clone(bytes), cuts);
+        return (Arc::clone(bytes), cuts.into());
     }
     text.extend_from_slice(&bytes[copied..]);
-    (Arc::new(text), cuts)
+    (Arc::new(text), cuts.into())
 }
 
 /// The length of the `/* */` comment that `text` begins with, if it ends.

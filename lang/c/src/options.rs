@@ -95,10 +95,11 @@ pub struct Disk;
 impl Files for Disk {
     fn read(&self, path: &Path) -> Option<Vec<u8>> {
         // A device or a pipe may have no end.
-        let file = path.is_file().then(|| fs::File::open(path).ok())??;
+        let length = path.metadata().ok().filter(fs::Metadata::is_file)?.len();
         // That much is already past the limit, which the reader reports.
-        let mut bytes = Vec::new();
-        file.take(crate::Limit::Bytes.value() as u64).read_to_end(&mut bytes).ok()?;
+        let most = crate::Limit::Bytes.value() as u64;
+        let mut bytes = Vec::with_capacity(length.min(most) as usize + 1);
+        fs::File::open(path).ok()?.take(most).read_to_end(&mut bytes).ok()?;
         Some(bytes)
     }
 

@@ -120,31 +120,42 @@ pub(crate) struct Symbols {
     bounds: Vec<u32>,
     table: HashTable<(Symbol, u32)>,
     hasher: DefaultHashBuilder,
+    /// The spellings of one byte, which half of all tokens have.
+    by_byte: [Option<Symbol>; 256],
 }
 
 impl Symbols {
     pub fn new() -> Self {
         let table = HashTable::with_capacity(3500);
-        let mut symbols =
-            Self { bytes: Vec::new(), bounds: vec![0], table, hasher: Default::default() };
+        let (hasher, by_byte) = (Default::default(), [None; 256]);
+        let mut symbols = Self { bytes: Vec::new(), bounds: vec![0], table, hasher, by_byte };
         for word in WORDS.iter().chain(ALIASES.iter().map(|alias| &alias.0)) {
             symbols.intern(word.as_bytes());
         }
         symbols
     }
 
+    #[inline]
     pub fn intern(&mut self, text: &[u8]) -> Symbol {
-        if let Some(symbol) = self.find(text) {
-            return symbol;
-        }
+        self.find(text).unwrap_or_else(|| self.add(text))
+    }
+
+    fn add(&mut self, text: &[u8]) -> Symbol {
         let entry = (Symbol::new(self.len()), self.hasher.hash_one(text) as u32);
         self.bytes.extend_from_slice(text);
         self.bounds.push(self.bytes.len() as u32);
-        self.table.insert_unique(widen(entry.1), entry, |entry| widen(entry.1));
+        match *text {
+            [byte] => self.by_byte[usize::from(byte)] = Some(entry.0),
+            _ => _ = self.table.insert_unique(widen(entry.1), entry, |entry| widen(entry.1)),
+        }
         entry.0
     }
 
+    #[inline]
     pub fn find(&self, text: &[u8]) -> Option<Symbol> {
+        if let [byte] = *text {
+            return self.by_byte[usize::from(byte)];
+        }
         let hash = self.hasher.hash_one(text) as u32;
         let found = self.table.find(widen(hash), |entry| self.bytes(entry.0) == text);
         found.map(|entry| entry.0)

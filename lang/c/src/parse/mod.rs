@@ -47,8 +47,15 @@ pub(crate) fn parse(text: &Text, sources: &[Source], options: &Options) -> Resul
             unread: Vec::new(),
         },
     };
+    let mut is_users = vec![false; text.symbols.len()];
+    for token in text.tokens.iter().filter(|it| !sources[it.span.file as usize].origin.is_trusted())
+    {
+        is_users[token.symbol.index()] = true;
+    }
     while parser.token().class != Class::End {
-        parser.external_declaration()?;
+        if !parser.skip_idle_prototype(&is_users) {
+            parser.external_declaration()?;
+        }
     }
     Ok(parser.tree)
 }
@@ -105,6 +112,26 @@ fn match_brackets(text: &Text) -> Result<Vec<u32>> {
 }
 
 impl Parser<'_> {
+    /// Passes the system's declaration of a function whose name is none of the user's symbols. Most
+    /// of the tokens of a file are in those.
+    fn skip_idle_prototype(&mut self, is_users: &[bool]) -> bool {
+        if self.word() != "extern" || !self.is_trusted() {
+            return false;
+        }
+        let (start, mut is_idle) = (self.at, false);
+        while !matches!(self.word(), ";" | "," | "{") && self.token().class != Class::End {
+            let name = self.token().symbol;
+            is_idle |= self.token().is_identifier()
+                && self.ahead(1).word() == "("
+                && !is_users[name.index()]
+                && self.tree.names.lookup(name).is_none();
+            self.skip();
+        }
+        let is_passed = is_idle && self.eat(";");
+        self.at = if is_passed { self.at } else { start };
+        is_passed
+    }
+
     /// Parses a declaration or a function, or passes over it if that is excusable.
     fn external_declaration(&mut self) -> Result<()> {
         let (start, scope) = (self.at, self.tree.names.open_scope());

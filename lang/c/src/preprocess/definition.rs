@@ -1,12 +1,16 @@
 //! `#define` and `#undef`.
 
-use std::{cell::Cell, rc::Rc};
+use std::{
+    cell::{Cell, OnceCell},
+    rc::Rc,
+};
 
 use motzkin_ir::Span;
 
 use super::{Preprocessor, malformed};
 use crate::{
     error::Result,
+    lexer::Lexer,
     source::Origin,
     token::{Class, Symbol, Token},
     trace::{Definition, Effect},
@@ -17,11 +21,9 @@ const CONFIGURABLE: [&[u8]; 5] =
     [b"assert", b"__GNUC__", b"__GNUC_MINOR__", b"__GNUC_PATCHLEVEL__", b"__STDC_VERSION__"];
 
 pub(super) struct Macro {
-    /// None for an object-like macro.
-    pub parameters: Option<Vec<Symbol>>,
-    /// Whether the last parameter takes all remaining arguments.
-    pub variadic: bool,
-    pub body: Vec<Token>,
+    pattern: OnceCell<Pattern>,
+    /// Reads the rest of its line, if that is put off until it is used. Few of the system's ever are.
+    unread: Option<Lexer>,
     /// Whether it means the same in every compilation.
     pub trusted: bool,
     /// Whether it is from the command line.
@@ -30,7 +32,16 @@ pub(super) struct Macro {
     pub busy: Cell<bool>,
 }
 
-impl Macro {
+/// What follows the name in a `#define`.
+pub(super) struct Pattern {
+    /// None for an object-like macro.
+    pub parameters: Option<Vec<Symbol>>,
+    /// Whether the last parameter takes all remaining arguments.
+    pub variadic: bool,
+    pub body: Vec<Token>,
+}
+
+impl Pattern {
     /// The position of the parameter that `token` names.
     pub fn parameter(&self, token: &Token) -> Option<usize> {
         self.parameters.as_ref()?.iter().position(|&name| name == token.symbol)
@@ -54,6 +65,35 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
+    /// Carries out a `#define` of the system, of which only the keyword has been read.
+    pub(super) fn define_lazily(&mut self, span: Span) -> Result<()> {
+        let token = self.lex_on_line();
+        let name = macro_name(token.as_slice(), span)?;
+        if CONFIGURABLE.contains(&self.symbols.bytes(name)) {
+            let line = token.into_iter().chain(self.rest_of_line()).collect();
+            return self.define(line, span);
+        }
+        let unread = Some(self.file().lexer.clone());
+        self.file().lexer.skip_line();
+        let (pattern, busy) = (OnceCell::new(), Cell::new(false));
+        self.bind(
+            name,
+            Some(Rc::new(Macro { pattern, unread, trusted: true, is_option: false, busy })),
+        );
+        Ok(())
+    }
+
+    /// The pattern of a macro that is used at `span`.
+    pub(super) fn pattern<'m>(&mut self, definition: &'m Macro, span: Span) -> Result<&'m Pattern> {
+        if let Some(pattern) = definition.pattern.get() {
+            return Ok(pattern);
+        }
+        let mut lexer = definition.unread.clone().expect("a macro has a pattern or its text");
+        let line = std::iter::from_fn(|| lexer.next_on_line(&mut self.symbols)).collect();
+        let pattern = self.parse_pattern(line, span)?;
+        Ok(definition.pattern.get_or_init(|| pattern))
+    }
+
     /// Gives `name` a definition, or none.
     pub(super) fn bind(&mut self, name: Symbol, definition: Option<Rc<Macro>>) {
         let effect = if definition.is_some() { Effect::Defines } else { Effect::Undefines };
@@ -74,7 +114,8 @@ impl Preprocessor<'_> {
     }
 
     fn record_definition(&mut self, name: Symbol, effect: Effect, definition: Option<&Macro>) {
-        let body = definition.filter(|it| !it.trusted).map_or_else(Vec::new, |it| {
+        let pattern = definition.filter(|it| !it.trusted).and_then(|it| it.pattern.get());
+        let body = pattern.map_or_else(Vec::new, |it| {
             let free = |token: &&Token| {
                 (token.is_identifier() || token.is_jump()) && it.parameter(token).is_none()
             };
@@ -88,13 +129,21 @@ impl Preprocessor<'_> {
 
     /// Parses a line that begins with the macro's name.
     fn parse_macro(&mut self, mut line: Vec<Token>) -> Result<Macro> {
-        let name = line[0];
-        let (mut parameters, mut variadic, mut body_start) = (None, false, 1);
-        if line.get(1).is_some_and(|token| token.word() == "(" && !token.spaced) {
-            let bad = || malformed("the macro's parameters are not a list of names", name.span);
+        let name = line.remove(0);
+        let pattern = self.parse_pattern(line, name.span)?.into();
+        let trusted =
+            self.is_trusted(name.span) && !CONFIGURABLE.contains(&self.symbols.bytes(name.symbol));
+        let is_option = self.origin(name.span) == Origin::CommandLine;
+        Ok(Macro { pattern, unread: None, trusted, is_option, busy: Cell::new(false) })
+    }
+
+    fn parse_pattern(&mut self, mut line: Vec<Token>, name: Span) -> Result<Pattern> {
+        let (mut parameters, mut variadic, mut body_start) = (None, false, 0);
+        if line.first().is_some_and(|token| token.word() == "(" && !token.spaced) {
+            let bad = || malformed("the macro's parameters are not a list of names", name);
             let close = line.iter().position(|token| token.word() == ")").ok_or_else(bad)?;
             let mut names = Vec::new();
-            for item in line[2..close].split(|token| token.word() == ",").filter(|_| close > 2) {
+            for item in line[1..close].split(|token| token.word() == ",").filter(|_| close > 1) {
                 let parameter = match item {
                     _ if variadic => return Err(bad()),
                     [dots] if dots.word() == "..." => self.symbols.intern(b"__VA_ARGS__"),
@@ -110,15 +159,13 @@ impl Preprocessor<'_> {
             (parameters, body_start) = (Some(names), close + 1);
         }
         line.drain(..body_start);
+        line.shrink_to_fit();
         if let Some(paste) =
             line.first().into_iter().chain(line.last()).find(|it| it.word() == "##")
         {
             return Err(malformed("`##` stands at an end of the macro", paste.span));
         }
-        let trusted =
-            self.is_trusted(name.span) && !CONFIGURABLE.contains(&self.symbols.bytes(name.symbol));
-        let is_option = self.origin(name.span) == Origin::CommandLine;
-        Ok(Macro { parameters, variadic, body: line, trusted, is_option, busy: Cell::new(false) })
+        Ok(Pattern { parameters, variadic, body: line })
     }
 }
 

@@ -13,6 +13,10 @@ impl Preprocessor<'_> {
     /// Carries out the directive whose `#` was just read.
     pub(super) fn directive(&mut self, hash: Span) -> Result<()> {
         let Some(name) = self.lex_on_line() else { return Ok(()) };
+        if self.file().trusted && self.symbols.bytes(name.symbol) == b"define" {
+            self.current.depends_on_place = true;
+            return self.define_lazily(hash);
+        }
         let line = self.rest_of_line();
         let span = Span { end: line.last().unwrap_or(&name).span.end, ..hash };
         // A directive may stand among the arguments of a macro.
@@ -47,7 +51,9 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn rest_of_line(&mut self) -> Vec<Token> {
-        std::iter::from_fn(|| self.lex_on_line()).collect()
+        let mut line = Vec::with_capacity(16);
+        line.extend(std::iter::from_fn(|| self.lex_on_line()));
+        line
     }
 
     /// Carries out `#line`. `__FILE__` is left as it is, since no nest that is changed can use it.

@@ -7,7 +7,11 @@ use std::rc::Rc;
 
 use motzkin_ir::Span;
 
-use super::{Preprocessor, definition::Macro, malformed};
+use super::{
+    Preprocessor,
+    definition::{Macro, Pattern},
+    malformed,
+};
 use crate::{
     Limit, Problem,
     error::Result,
@@ -97,17 +101,19 @@ impl Preprocessor<'_> {
 
     /// Pushes the replacement of `name`, unless it needs arguments and has none.
     fn replace(&mut self, name: Token, definition: &Macro) -> Result<bool> {
-        let mut replacement = if definition.parameters.is_some() {
+        let pattern = self.pattern(definition, name.span)?;
+        let is_dynamic = definition.trusted && pattern.body.is_empty();
+        let mut replacement = if pattern.parameters.is_some() {
             let next = self.pending.iter().rfind(|it| it.class != Class::EndOfMacro).copied();
             if next.unwrap_or_else(|| self.peek()).word() != "(" {
                 return Ok(false);
             }
-            let mut arguments = self.arguments(name, definition)?;
-            self.substitute(definition, &definition.body, &mut arguments, name.span)?
-        } else if let Some(token) = self.dynamic_value(name, definition) {
+            let mut arguments = self.arguments(name, pattern)?;
+            self.substitute(pattern, &pattern.body, &mut arguments, name.span)?
+        } else if is_dynamic && let Some(token) = self.dynamic_value(name) {
             vec![token]
         } else {
-            self.substitute(definition, &definition.body, &mut [], name.span)?
+            self.substitute(pattern, &pattern.body, &mut [], name.span)?
         };
         self.charge(replacement.len() + 1, name.span)?;
         // The space before an empty replacement passes to whatever follows.
@@ -123,10 +129,7 @@ impl Preprocessor<'_> {
     }
 
     /// The value of `__LINE__` or the like. These are predefined as empty.
-    fn dynamic_value(&mut self, name: Token, definition: &Macro) -> Option<Token> {
-        if !definition.trusted || !definition.body.is_empty() {
-            return None;
-        }
+    fn dynamic_value(&mut self, name: Token) -> Option<Token> {
         let source = &self.sources[name.span.file as usize];
         let spelling = self.symbols.bytes(name.symbol);
         let (is_line, is_counter) = (spelling == b"__LINE__", spelling == b"__COUNTER__");
@@ -148,8 +151,8 @@ impl Preprocessor<'_> {
     }
 
     /// Reads the parenthesised arguments, from the file if the pending tokens run out.
-    fn arguments(&mut self, name: Token, definition: &Macro) -> Result<Vec<Argument>> {
-        let n_parameters = definition.parameters.as_ref().map_or(0, Vec::len);
+    fn arguments(&mut self, name: Token, pattern: &Pattern) -> Result<Vec<Argument>> {
+        let n_parameters = pattern.parameters.as_ref().map_or(0, Vec::len);
         let mut arguments = Vec::with_capacity(n_parameters);
         let (mut written, mut depth) = (Vec::new(), 0usize);
         loop {
@@ -162,7 +165,7 @@ impl Preprocessor<'_> {
                 }
             };
             self.charge(1, name.span)?;
-            let takes_rest = definition.variadic && arguments.len() + 1 == n_parameters;
+            let takes_rest = pattern.variadic && arguments.len() + 1 == n_parameters;
             let word = token.word();
             if token.class == Class::End {
                 let call = format!("the call of {}", self.symbols.describe(&name));
@@ -177,7 +180,7 @@ impl Preprocessor<'_> {
                 break;
             }
         }
-        if definition.variadic && arguments.len() + 1 == n_parameters {
+        if pattern.variadic && arguments.len() + 1 == n_parameters {
             arguments.push(Argument { written, expanded: None });
         } else if n_parameters == 0 {
             arguments.pop_if(|argument| argument.written.is_empty());
@@ -193,7 +196,7 @@ impl Preprocessor<'_> {
     /// `body` with its parameters replaced, and `#` and `##` applied.
     fn substitute(
         &mut self,
-        definition: &Macro,
+        pattern: &Pattern,
         mut body: &[Token],
         arguments: &mut [Argument],
         span: Span,
@@ -209,8 +212,8 @@ impl Preprocessor<'_> {
                 continue;
             }
             let start = result.len();
-            if let Some(position) = definition.parameter(token) {
-                let is_rest = definition.variadic && position + 1 == arguments.len();
+            if let Some(position) = pattern.parameter(token) {
+                let is_rest = pattern.variadic && position + 1 == arguments.len();
                 let argument = &mut arguments[position];
                 if pastes || body.first().is_some_and(|next| next.word() == "##") {
                     // In GNU C, `, ## __VA_ARGS__` drops the comma if there are no arguments.
@@ -230,19 +233,19 @@ impl Preprocessor<'_> {
                 }
                 Limit::Tokens.check(result.len(), span)?;
             } else if token.word() == "#"
-                && let Some(position) = body.first().and_then(|next| definition.parameter(next))
+                && let Some(position) = body.first().and_then(|next| pattern.parameter(next))
             {
                 let text = quote(&self.symbols.spell(&arguments[position].written));
                 self.charge(text.len(), span)?;
                 result.push(self.made_up(Class::String, &text, *token));
                 body = &body[1..];
-            } else if definition.variadic && self.symbols.bytes(token.symbol) == b"__VA_OPT__" {
+            } else if pattern.variadic && self.symbols.bytes(token.symbol) == b"__VA_OPT__" {
                 let optional = self.optional_part(body, span)?;
                 body = &body[optional.len() + 2..];
                 if let Some(last) = arguments.last()
                     && !self.expand_alone(&last.written, span)?.is_empty()
                 {
-                    result.extend(self.substitute(definition, optional, arguments, span)?);
+                    result.extend(self.substitute(pattern, optional, arguments, span)?);
                 }
             } else {
                 result.push(*token);
