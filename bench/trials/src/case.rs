@@ -80,8 +80,9 @@ fn removable(lines: &[&str], first: usize) -> Option<usize> {
     let line = lines[first];
     let is_nest = ["for", "if", "else"].iter().any(|it| line.trim_start().starts_with(it));
     let is_frame = indent(line) == 0 || (indent(line) == 2 && !is_nest);
-    let declares_scratch = line.contains(" w = ") || line.contains(" w[3]");
-    if is_frame || declares_scratch || line.ends_with('}') {
+    let declares_scratch = [" w = ", " w[3]", " p = "].iter().any(|it| line.contains(it));
+    // The parts of an initialiser have lines of their own.
+    if is_frame || declares_scratch || line.ends_with('}') || line.trim() == ";" {
         return None;
     }
     let mut closings = (first + 1..lines.len()).filter(|&at| indent(lines[at]) == indent(line));

@@ -56,3 +56,15 @@ fn a_call_whose_rows_leave_their_array_is_not_held_against_the_plan() {
     assert!(!findings.iter().any(|finding| matches!(finding, Finding::Wrong(_))));
     assert_eq!(statistics.count("new loops ran"), 1);
 }
+
+#[test]
+fn the_planner_takes_no_liberty_that_the_checker_denies() {
+    let cases = [
+        (40342, include_str!("found/indirect_accumulator.c")),
+        (40181, include_str!("found/overwritten_may_write.c")),
+    ];
+    for (seed, definition) in cases {
+        let findings = judge(&seeded(seed).with_definition(definition), &mut Statistics::default());
+        assert!(findings.is_empty(), "seed {seed}: {}", findings[0]);
+    }
+}

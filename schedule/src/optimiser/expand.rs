@@ -9,7 +9,7 @@ use alloc::{borrow::Cow, rc::Rc, vec::Vec};
 
 use motzkin_deps::{Dependence, DependenceKind, Dependences, Reference};
 use motzkin_presburger::{Budget, Dim, Map, Result, Set};
-use motzkin_scop::{Array, ArrayId, Scop, Storage};
+use motzkin_scop::{AccessKind, Array, ArrayId, Scop, Storage};
 
 use super::{
     Planned,
@@ -136,7 +136,16 @@ impl Analysis<'_> {
     /// The number of outer loops to expand the web by, if it can be and is worth it.
     fn private_depth(&self, array: ArrayId, web: &[Reference]) -> Result<Option<usize>> {
         let is_temporary = matches!(self.scop.arrays[array].storage, Storage::Temporary { .. });
-        if self.dependences.live_in.iter().any(|(read, _)| web.contains(read)) {
+        // A write that may not happen leaves the value before it, which must thus be in its place.
+        let shows_through = |it: &Dependence| {
+            it.kind == DependenceKind::Waw
+                && web.contains(&it.source)
+                && !web.contains(&it.sink)
+                && it.sink.of(self.scop).kind == AccessKind::MayWrite
+        };
+        if self.dependences.live_in.iter().any(|(read, _)| web.contains(read))
+            || self.dependences.list.iter().any(shows_through)
+        {
             return Ok(None);
         }
         let within = |it: &&Dependence| {

@@ -8,6 +8,7 @@ use motzkin_scop::{Scop, Update, tree::Annotation};
 
 use super::{
     Effort, Options, Planned,
+    expand::is_affine,
     group::Group,
     plan::{Level, Order, Plan},
     search::{Search, Stage},
@@ -31,6 +32,7 @@ pub(super) fn is_between_updates(dependence: &Dependence, scop: &Scop, options: 
     allowed
         && dependence.source.statement == dependence.sink.statement
         && statement.update().is_some_and(|update| ends_in_accumulator(update.write))
+        && is_affine(dependence.array, scop)
 }
 
 impl Search<'_> {
