@@ -222,12 +222,93 @@ fn functions_of_a_linked_file_are_inlined_unless_they_need_that_file() {
         printed(&folder, &format!("cc {flags} {compiler} -O2 -w -MMD -c k.c"));
         assert_eq!(reported(&folder)[1..], ["rewritten", "call", "call"]);
         assert_eq!(content(&folder, "k.d"), "k.o: k.c\nk.o: lib.c real.h\n");
-        executed(&folder, &format!("{compiler} -w k.o lib.c own.c -o ours"));
+        printed(&folder, &format!("cc {flags} {compiler} -O2 -w k.o lib.c own.c -o ours"));
         executed(&folder, &format!("{compiler} -w k.c lib.c own.c -o plain"));
         assert_eq!(executed(&folder, "ours"), executed(&folder, "plain"));
         assert!(
             complaint(&folder, &format!("cc --with no.c {compiler} -O2 -c k.c")).contains("no.c")
         );
+    }
+}
+
+#[cfg(target_os = "linux")]
+const CALLER: &str = r#"#include <stdio.h>
+#include "lib.h"
+static double a[99][99], c[99][99];
+int main(void) {
+  for (int i = 0; i < 99 * 99; i++) a[i / 99][i % 99] = i % 7;
+  puts("");
+  for (int i = 0; i < 99; i++) for (int j = 0; j < 99; j++) c[i][j] = dot(a[i], a[j], 99);
+  printf("%g", c[3][5]);
+}"#;
+
+#[cfg(target_os = "linux")]
+fn two_files() -> TempDir {
+    let folder = folder_with("k.c", CALLER);
+    let library = "#include \"lib.h\"\r\n#ifndef START\r\n#define START 0\r\n#endif\r\n\
+        double dot(const double *x, const double *y, int n) {\r\n\
+          double s = START; while (n--) s += *x++ * *y++; return s; } // no line end";
+    let files = [
+        ("lib.h", "double dot(const double *x, const double *y, int n);"),
+        ("lib.c", library),
+        ("broken.c", "#error not for these options\ndouble dot(void) { return 0; }"),
+    ];
+    files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    folder
+}
+
+/// Whether `k.o` takes the witness in `lib.o` for its own, and then has no need to call `dot`.
+#[cfg(target_os = "linux")]
+fn inlines(folder: &TempDir, compiler: &str) -> bool {
+    let symbols = executed(folder, "nm lib.o");
+    let witness = symbols.split_whitespace().find(|it| it.starts_with("motzkin_")).unwrap();
+    let stub = format!("double dot() {{ return 0; }} int {witness}() {{ return 1; }}");
+    fs::write(folder.path().join("stub.i"), stub).unwrap();
+    executed(folder, &format!("{compiler} -w k.o stub.i -o stubbed"));
+    executed(folder, "stubbed") != "\n0"
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_inlined_function_runs_only_if_it_is_the_one_that_is_linked() {
+    let flags = "-O2 -Wall -Wextra -Wpedantic -Wmissing-prototypes -Wnested-externs -Werror";
+    for compiler in compilers() {
+        let folder = two_files();
+        let result = |objects: &str| {
+            executed(&folder, &format!("{compiler} {objects} -o ours"));
+            executed(&folder, "ours")
+        };
+        let [plain, from_one] = ["k.c lib.c", "-DSTART=1 k.c lib.c"].map(result);
+        assert_ne!(plain, from_one);
+        for sharing in ["--thorough", "--with .", "--with lib.c"] {
+            printed(&folder, &format!("cc {sharing} {compiler} {flags} -c k.c"));
+            printed(&folder, &format!("cc {sharing} {compiler} {flags} -c ./lib.c"));
+            assert_eq!(result("k.o lib.o"), plain);
+            assert!(inlines(&folder, compiler), "{sharing}");
+        }
+        printed(&folder, &format!("cc --thorough {compiler} {flags} -DSTART=1 -c lib.c"));
+        assert!(!inlines(&folder, compiler));
+        assert_eq!(result("k.o lib.o"), from_one);
+        assert_eq!(result("k.o -DSTART=1 lib.c"), from_one);
+
+        // The witness is there, but calls go elsewhere.
+        printed(&folder, &format!("cc --thorough {compiler} {flags} -c lib.c"));
+        fs::write(folder.path().join("wrap.i"), "double __wrap_dot() { return 7; }").unwrap();
+        assert_eq!(result("-w k.o lib.o wrap.i -Wl,--wrap=dot"), "\n7");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_sources_of_one_command_share_their_functions() {
+    for compiler in compilers() {
+        let folder = two_files();
+        printed(&folder, &format!("cc {compiler} -O2 -c k.c lib.c"));
+        assert!(inlines(&folder, compiler));
+        // Nothing is added for a function that no loop calls.
+        fs::write(folder.path().join("k.c"), "int main(void) { return 0; }").unwrap();
+        printed(&folder, &format!("cc {compiler} -O2 -c k.c lib.c"));
+        assert!(!has(&bytes(&folder, "lib.o"), "motzkin_"));
     }
 }
 

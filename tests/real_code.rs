@@ -1,6 +1,9 @@
 //! What real sources have in their loops besides arithmetic: error exits, and calls to the library.
 
-use motzkin::{Options, c, explain::explain};
+use motzkin::{
+    Options, c,
+    explain::{Explanation, explain},
+};
 
 const DECLARATIONS: &str = "#include <assert.h>
 #include <stdio.h>
@@ -112,5 +115,39 @@ fn a_loop_may_be_skipped_for_a_zero_that_the_nest_does_not_change() {
     }
     for test in ["if (a[i] != 0)", "if (t > 0)", "if (t == 0)", "if (i) t = a[0]; if (t != 0)"] {
         assert_eq!(guarded(test), ["guarded-loop", "rewritten"], "{test}");
+    }
+}
+
+/// The explanation of a nest that calls through `shape`, after these definitions.
+fn through_pointer(definitions: &str) -> Explanation {
+    let source = format!(
+        "int puts(const char *); {definitions}
+        void f(int n, double *a, double (*shape)(double)) {{
+          for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i * n + j] = shape(a[i * n + j]);
+        }}"
+    );
+    let unit = c::read("k.c".as_ref(), source.as_bytes(), &c::Options::self_contained()).unwrap();
+    explain(&unit, &Options { always: true, ..Options::default() }).nests.remove(0)
+}
+
+#[test]
+fn a_pointer_is_guessed_to_lead_to_the_few_plain_functions_that_fit() {
+    let define =
+        |k| format!("static double g{k}(double x) {{ return x + {k}; }} void *p{k} = g{k};");
+    let several = |count| (0..count).map(define).collect::<String>();
+    let nest = through_pointer(&several(2));
+    assert_eq!(nest.code, "rewritten");
+    assert_eq!(nest.checks, ["`(shape == g0) || n < 1 || (shape == g1)`"]);
+    assert_eq!(through_pointer(&several(4)).code, "rewritten");
+
+    let unfit = [
+        several(5),
+        "double g(double x) { return x; }".to_owned(),
+        "float g(float x) { return x; } void *p = g;".to_owned(),
+        "double g(double x) { return puts(\"\"); } void *p = g;".to_owned(),
+        "__attribute__((weak)) double g(double x) { return x; } void *p = g;".to_owned(),
+    ];
+    for definitions in unfit {
+        assert_eq!(through_pointer(&definitions).code, "indirect-call", "{definitions}");
     }
 }

@@ -275,6 +275,15 @@ fn the_traps_keep_their_results() {
 }
 
 #[test]
+fn pointers_to_functions_get_the_functions_that_were_guessed() {
+    let unit = read(include_str!("../bench/kernels/traps/callbacks.c"));
+    let reports = verify(unit.program(), &Options::default(), &TRIALS);
+    let with_tiny_tiles = reports.iter().filter(|it| it.variant == Variant::TinyTiles);
+    let n_runs: Vec<_> = with_tiny_tiles.map(|it| it.verdict.as_ref().unwrap().n_new[0]).collect();
+    assert!(n_runs.len() == 2 && n_runs.iter().all(|&n| 2 * n > TRIALS.n_calls), "{n_runs:?}");
+}
+
+#[test]
 fn recursion_within_deep_branches_fits_a_small_stack() {
     let (open, close, sum) = ("if (x > -9) {".repeat(55), "}".repeat(55), " + x".repeat(300));
     let source = format!(

@@ -152,11 +152,11 @@ pub struct Cc {
     /// Append a line of JSON for each source: its nests, or why it was passed on
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
-    /// Rewrite every nest that gains, however much longer the build takes
+    /// Rewrite every nest that gains, however much longer the build takes; implies --with for the source's folder
     #[arg(long)]
     pub thorough: bool,
-    /// Inline the functions of this source, which must be compiled with the same macros and linked in
-    #[arg(long, value_name = "FILE")]
+    /// Let nests inline the functions of this source, or of the sources in this folder
+    #[arg(long, value_name = "PATH")]
     pub with: Vec<PathBuf>,
     #[command(flatten)]
     pub places: Places,

@@ -7,6 +7,7 @@ mod answer;
 mod compiler;
 mod dependencies;
 mod flags;
+mod others;
 mod stand_in;
 
 use std::{
@@ -86,14 +87,15 @@ impl Call<'_> {
         if !flags.wants_speed && !self.options.tuning.always {
             return Err("the options do not ask for speed".into());
         }
-        if let Some(missing) = self.options.with.iter().find(|it| !it.is_file()) {
-            eprintln!("motzkin: {}: --with names no file", missing.display());
+        if let Some(missing) = self.options.with.iter().find(|it| !it.exists()) {
+            eprintln!("motzkin: {}: --with names no file or folder", missing.display());
             return Ok(Some(ExitCode::FAILURE));
         }
         let draft_all = |answer| -> Result<_, Failure> {
             let view = View::of(answer, &flags)?;
             let draft = |&position: &usize| Draft::of(position, &flags, &view, self.options);
-            let drafts: Vec<_> = flags.sources.iter().map(draft).collect();
+            let mut drafts: Vec<_> = flags.sources.iter().map(draft).collect();
+            Draft::drop_idle_witnesses(&mut drafts.iter_mut().flatten().collect::<Vec<_>>());
             Ok((view, drafts))
         };
         let question = Question::new(self.compiler, &flags);

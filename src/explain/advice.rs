@@ -18,12 +18,12 @@ const PHRASES: [(&[&str], &str, &str); 14] = [
     (
         &["through a pointer"],
         "indirect-call",
-        "choose the function outside the nest, and call it by name",
+        "call the function by name, or define it above the nest in the file that takes its address",
     ),
     (
         &["a call"],
         "call",
-        "move the call out of the nest, define the function in this file, or name its file with `cc --with`",
+        "move the call out of the nest, define the function in this file, or build with `cc --thorough` or `cc --with`",
     ),
     (&["assembly"], "assembly", "move it out of the loops that do the work"),
     (

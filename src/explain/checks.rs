@@ -1,10 +1,10 @@
 //! The run-time check of a region, in the names that the source uses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use motzkin_codegen::ast::{Expr as Term, Op, expr_from_pw_aff, expr_from_set};
-use motzkin_ir::{Expr, ExprKind, Printer, Scalar, VarId, Variables};
-use motzkin_presburger::{Name, Set};
+use motzkin_ir::{Compare, Expr, ExprKind, Printer, Scalar, VarId, Variables};
+use motzkin_presburger::Set;
 use motzkin_scop::{Footprint, Hints, MAX_PARAMETER, Region, Step, Threshold};
 
 use crate::Source;
@@ -30,8 +30,8 @@ pub(super) fn of(source: &impl Source, region: &Region, hints: &Hints) -> Vec<St
             }
             Step::Decide(..) => {}
             Step::Limit(register, _) => limited.push(format!("`{}`", wording.name(*register))),
-            Step::Within(set) => checks.extend(wording.conditions(Some(set.clone()))),
-            Step::Outside(set) => checks.extend(wording.conditions(set.complement(None).ok())),
+            Step::Within(set) => checks.extend(wording.conditions(set, |test| test)),
+            Step::Outside(set) => checks.extend(wording.conditions(set, opposite)),
             Step::Require(condition) => checks.push(quoted(&wording.expr(condition))),
             Step::Inspect { span, .. } => {
                 checks.push(format!("no loop is skipped by `{}`", source.text(*span)));
@@ -98,6 +98,19 @@ fn join(items: &[String], conjunction: &str) -> String {
     }
 }
 
+/// The negation of a test, by De Morgan's laws.
+fn opposite(test: Term) -> Term {
+    match test {
+        Term::Bool(holds) => Term::Bool(!holds),
+        Term::Binary(Op::And, a, b) => opposite(*a).binary(Op::Or, opposite(*b)),
+        Term::Binary(Op::Or, a, b) => opposite(*a).binary(Op::And, opposite(*b)),
+        Term::Binary(Op::Eq, a, b) => a.binary(Op::Ne, *b),
+        Term::Binary(Op::Le, a, b) => a.binary(Op::Gt, *b),
+        Term::Binary(Op::Ge, a, b) => a.binary(Op::Lt, *b),
+        _ => test.binary(Op::Eq, Term::Int(0.into())),
+    }
+}
+
 fn quoted(condition: &str) -> String {
     if condition.len() <= MAX_LENGTH { format!("`{condition}`") } else { IN_RANGE.into() }
 }
@@ -109,11 +122,14 @@ struct Wording<'a> {
     variables: Variables,
     /// For each register that is computed from a pointer, that pointer.
     pointers: BTreeMap<VarId, VarId>,
+    /// The registers that hold a truth value, as 0 or 1.
+    truths: BTreeSet<VarId>,
 }
 
 impl<'a> Wording<'a> {
     fn new(region: &'a Region) -> Self {
-        Self { region, variables: region.scop.variables.clone(), pointers: BTreeMap::new() }
+        let variables = region.scop.variables.clone();
+        Self { region, variables, pointers: BTreeMap::new(), truths: BTreeSet::new() }
     }
 
     fn name(&self, register: VarId) -> &str {
@@ -132,12 +148,23 @@ impl<'a> Wording<'a> {
         while let ExprKind::Cast(operand) = &value.kind {
             value = operand;
         }
-        // The span of a value inside a macro is the macro's whole use.
-        let text = source.text(value.span);
-        if value.as_var().is_some() || text.is_empty() || text.contains(['\n', '=', ',']) {
-            self.define(register, value);
-        } else {
-            self.rename(register, text.into_owned());
+        self.truths.extend((value.ty.scalar == Scalar::Bool).then_some(register));
+        let written = |value: &Expr| {
+            // The span of a value inside a macro is the macro's whole use.
+            let text = source.text(value.span);
+            let is_own = !text.is_empty() && !text.contains(['\n', '=', ',']);
+            (is_own && value.as_var().is_none()).then(|| text.into_owned())
+        };
+        match (&value.kind, written(value)) {
+            // The guess at where a pointer leads has the span of the call.
+            (ExprKind::Compare(op @ (Compare::Eq | Compare::Ne), a, b), _)
+                if a.ty.scalar == Scalar::Pointer && b.as_var().is_some() =>
+            {
+                let [a, b] = [a, b].map(|it| written(it).unwrap_or_else(|| self.expr(it)));
+                self.rename(register, format!("{a} {op} {b}"));
+            }
+            (_, Some(text)) => self.rename(register, text),
+            (_, None) => self.define(register, value),
         }
     }
 
@@ -175,11 +202,12 @@ impl<'a> Wording<'a> {
         Set::universe(self.region.scop.context.space().clone())
     }
 
-    /// The conjuncts of the test for a set, if the set is known.
-    fn conditions(&self, set: Option<Set>) -> Vec<String> {
-        let test = set.and_then(|set| expr_from_set(&set, &self.everywhere(), None).ok());
-        let Some(test) = test else { return vec![IN_RANGE.into()] };
-        let (mut pending, mut conditions) = (vec![self.renamed(&test)], Vec::new());
+    /// The conjuncts of what `turn` makes of the test for a set.
+    fn conditions(&self, set: &Set, turn: fn(Term) -> Term) -> Vec<String> {
+        let Ok(test) = expr_from_set(set, &self.everywhere(), None) else {
+            return vec![IN_RANGE.into()];
+        };
+        let (mut pending, mut conditions) = (vec![self.renamed(&turn(test))], Vec::new());
         while let Some(test) = pending.pop() {
             match test {
                 Term::Binary(Op::And, first, second) => pending.extend([*second, *first]),
@@ -209,15 +237,24 @@ impl<'a> Wording<'a> {
     }
 
     fn renamed(&self, term: &Term) -> Term {
+        let register = |term: &Term| {
+            let Term::Name(name) = term else { return None };
+            Some(self.region.scop.parameters.iter().find(|it| it.name == *name)?.register)
+        };
+        let truth = |term: &Term| register(term).filter(|it| self.truths.contains(it));
         match term {
-            Term::Name(name) => {
-                let parameter = self.region.scop.parameters.iter().find(|it| it.name == *name);
-                Term::Name(parameter.map_or(name.clone(), |it| Name::from(self.name(it.register))))
-            }
+            _ if let Some(register) = register(term) => Term::Name(self.name(register).into()),
+            Term::Binary(op, a, b) if truth(a).is_some() => match (op, b.to_string().as_str()) {
+                (Op::Ge, "1") | (Op::Gt, "0") => self.renamed(a),
+                (Op::Le, "0") | (Op::Lt, "1") => {
+                    Term::Name(format!("!{}", self.renamed(a)).as_str().into())
+                }
+                _ => self.renamed(a).binary(*op, self.renamed(b)),
+            },
             Term::Neg(a) => Term::Neg(self.renamed(a).into()),
             Term::Binary(op, a, b) => self.renamed(a).binary(*op, self.renamed(b)),
             Term::Select(a, b, c) => self.renamed(a).select(self.renamed(b), self.renamed(c)),
-            Term::Int(_) | Term::Bool(_) => term.clone(),
+            Term::Name(_) | Term::Int(_) | Term::Bool(_) => term.clone(),
         }
     }
 }

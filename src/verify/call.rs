@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use motzkin_ir::{
-    Function, FunctionId, Program, Scalar, StmtKind, VarId, VarKind,
+    Compare, ExprKind, Function, FunctionId, Program, Scalar, Stmt, StmtKind, VarId, VarKind,
     interpret::{Fault, Interpreter, Value},
 };
 use motzkin_module::{reachable, statements};
@@ -123,6 +123,15 @@ impl Call {
                 }
             });
         }
+        for (position, member, identity) in callbacks(function, rng) {
+            let (target, Value::Int(holder)) = (globals[&identity], arguments[position]) else {
+                continue;
+            };
+            match member {
+                Some(offset) => world.preset((holder as u64).wrapping_add_signed(offset), target),
+                None => arguments[position] = Value::Int(target.into()),
+            }
+        }
         let (n_threads, has_heap) = (rng.u32(2..6), rng.u32(..12) > 0);
         let description =
             if phrases.is_empty() { "any arguments".into() } else { phrases.join(", ") };
@@ -203,6 +212,33 @@ fn place_globals<'a>(
         }
     }
     (by_identity, by_name)
+}
+
+/// The functions that calls through pointers are guessed to reach, in a random order. Each comes with
+/// the position of the parameter that is the pointer, or that has it as a member at an offset.
+fn callbacks(function: &Function, rng: &mut Rng) -> Vec<(usize, Option<i64>, u32)> {
+    let callback = |stmt: &Stmt| {
+        let StmtKind::If(test, then, _) = &stmt.kind else { return None };
+        let (
+            ExprKind::Compare(Compare::Eq, pointer, guess),
+            [Stmt { kind: StmtKind::Call { .. }, .. }],
+        ) = (&test.kind, &then[..])
+        else {
+            return None;
+        };
+        let VarKind::Global { identity, .. } = function.variables[guess.as_var()?].kind else {
+            return None;
+        };
+        let (holder, member) = match &pointer.kind {
+            ExprKind::Load(address) => (address.root().0, Some(address.root().1)),
+            _ => (&**pointer, None),
+        };
+        let position = function.parameters.iter().position(|&it| holder.as_var() == Some(it))?;
+        Some((position, member, identity))
+    };
+    let mut callbacks: Vec<_> = statements(function).into_iter().filter_map(callback).collect();
+    rng.shuffle(&mut callbacks);
+    callbacks
 }
 
 /// The parameters that look like the lengths of Rust's slices: each follows a pointer, in a function

@@ -117,6 +117,13 @@ impl World {
         address
     }
 
+    /// Has memory start with this pointer at `address`, if that is a place for one.
+    pub fn preset(&mut self, address: u64, pointer: u64) {
+        if let Ok(word) = self.touch(address, Scalar::Pointer) {
+            (word.initial, word.invented) = (pointer, u64::MAX);
+        }
+    }
+
     /// The world as it was before the source ran in it, with nothing more to be touched.
     pub fn rewound(&self) -> Self {
         let mut world = Self { is_closed: true, exported: Vec::new(), ..self.clone() };

@@ -51,4 +51,4 @@ pub use options::{Disk, Files, Options};
 pub use pragma::Pragma;
 pub use relocate::{Immovable, relocate};
 pub use unit::{Unit, read};
-pub use write::{Reason, Refusal, Splice, c_name, print_block, print_expr};
+pub use write::{Reason, Refusal, Splice, Witness, c_name, print_block, print_expr};

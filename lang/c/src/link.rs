@@ -1,22 +1,26 @@
 //! The functions that a file calls and that [linked](Options::linked) files define.
 //!
 //! Each linked file is read on its own. Its functions are numbered after those of the main file, and
-//! so are its sources.
+//! so are its sources. Whether it is linked in the end is for a [witness](crate::Witness) to tell.
+
+use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
+use memchr::memmem;
 use motzkin_ir::{
     Block, Expr, Function, FunctionId, Opaque, Span, Stmt, StmtKind, VarKind, Variables,
 };
 
 use crate::{
-    Error, Options, Unit,
-    lower::{Callee, FunctionText},
+    Options, Unit,
+    lexer::Lexer,
+    lower::Callee,
     preprocess::Text,
     read,
-    scope::Meaning,
-    source::Source,
-    syntax::Tree,
-    token::{Symbol, Token},
+    scope::{DeclId, Meaning},
+    source::{Origin, Source},
+    syntax::{self, Tree},
+    token::{Class, Symbol, Symbols, Token, Tokens},
     trace::MarkKind,
 };
 
@@ -25,63 +29,127 @@ pub(crate) struct Linked {
     /// By their names in the main file.
     pub callees: HashMap<Symbol, Callee>,
     pub functions: Vec<Function>,
+    pub links: BTreeMap<FunctionId, Link>,
 }
 
-/// Reads the linked files that name a function that `tree` uses and lacks, and appends their sources.
+/// What new code needs to confirm that a call reaches the function that was read for it.
+pub(crate) struct Link {
+    /// That of the function, in the main file.
+    pub declaration: DeclId,
+    /// The name of its witness.
+    pub witness: String,
+}
+
+/// Reads the linked files that define a function that the loops of `tree` call and lack, and appends
+/// their sources. One that cannot be read with these options is passed over.
 pub(crate) fn link(
     tree: &Tree,
     text: &Text,
     options: &Options,
     sources: &mut Vec<Source>,
-) -> Result<Linked, Error> {
+) -> Linked {
     let mut linked = Linked::default();
     if options.linked.is_empty() {
-        return Ok(linked);
+        return linked;
     }
-    let wanted = wanted(tree, text, sources);
+    let mut wanted = wanted(tree, text, sources);
     let alone = Options { linked: Vec::new(), ..options.clone() };
-    let main = options.files.identity(&sources[0].path);
-    for path in options.linked.iter().filter(|it| options.files.identity(it) != main) {
+    for path in &options.linked {
+        if wanted.is_empty() {
+            break;
+        }
         let bytes = options.files.read(path).unwrap_or_default();
-        let is_named = |&name| memchr::memmem::find(&bytes, text.symbols.bytes(name)).is_some();
-        if !wanted.iter().any(is_named) {
+        let names = wanted.keys().map(|&name| text.symbols.bytes(name));
+        if !may_define(&bytes, names)
+            || options.files.identity(path) == options.files.identity(&sources[0].path)
+        {
             continue;
         }
-        let unit = read(path, &bytes, &alone)?;
+        let Ok(unit) = read(path, &bytes, &alone) else { continue };
         let first = tree.functions.len() + linked.functions.len();
-        let shift = Shift { function: first, file: sources.len() as u32 };
-        let private = unit.private_functions();
-        for &name in &wanted {
+        let (private, n_wanted) = (unit.private_functions(), wanted.len());
+        wanted.retain(|&name, &mut declaration| {
             let own = unit.text.symbols.find(text.symbols.bytes(name));
             let exported = own.filter(|own| !private.contains(own));
-            if let Some(callee) = exported.and_then(|own| unit.lowered.callees.get(&own)) {
-                let callee = Callee { id: callee.id + first, ..callee.clone() };
-                linked.callees.entry(name).or_insert(callee);
-            }
+            let Some(callee) = exported.and_then(|own| unit.lowered.callees.get(&own)) else {
+                return true;
+            };
+            let (id, witness) = (callee.id + first, unit.witness_name(callee.id));
+            linked.callees.insert(name, Callee { id, ..callee.clone() });
+            linked.links.insert(id, Link { declaration, witness });
+            false
+        });
+        if wanted.len() < n_wanted {
+            let shift = Shift { function: first, file: sources.len() as u32 };
+            let ids = unit.lowered.functions.indices();
+            linked.functions.extend(ids.map(|id| shift.function(id, &unit)));
+            sources.extend(unit.sources);
         }
-        let functions = unit.lowered.program.functions.iter().zip(&unit.lowered.functions);
-        linked
-            .functions
-            .extend(functions.map(|(function, own)| shift.function(function, own, &unit)));
-        sources.extend(unit.sources);
     }
-    Ok(linked)
+    linked
 }
 
-/// The functions that the user declares and the bodies use, but that the file does not define.
-fn wanted(tree: &Tree, text: &Text, sources: &[Source]) -> Vec<Symbol> {
-    let used = tree.functions.iter().flat_map(|it| tree.names.named_in(&it.tokens));
-    let foreign = used.map(|id| &tree.names.declarations[id]).filter(|it| {
-        let file = text.tokens[it.text[1].start].span.file;
-        it.meaning == Meaning::Function
-            && !sources[file as usize].origin.is_trusted()
-            && !tree.defined.contains(&it.name)
-            && !tree.special.contains(&it.name)
-    });
-    let mut names: Vec<_> = foreign.map(|it| it.name).collect();
-    names.sort();
-    names.dedup();
-    names
+/// The functions that the user declares and the file does not define, and that its loops name,
+/// themselves or through its other functions. Each comes with a declaration.
+fn wanted(tree: &Tree, text: &Text, sources: &[Source]) -> BTreeMap<Symbol, DeclId> {
+    let declarations = &tree.names.declarations;
+    let mut unvisited: HashMap<Symbol, &Tokens> =
+        tree.functions.iter().map(|it| (declarations[it.declaration].name, &it.tokens)).collect();
+    let (mut pending, mut wanted) = (Vec::new(), BTreeMap::new());
+    tree.functions.iter().for_each(|function| outermost_loops(&function.body, &mut pending));
+    while let Some(tokens) = pending.pop() {
+        let named = tree.names.named_in(tokens).map(|id| &declarations[id]);
+        for function in named.filter(|it| it.meaning == Meaning::Function) {
+            pending.extend(unvisited.remove(&function.name));
+            let file = text.tokens[function.text[1].start].span.file;
+            if !sources[file as usize].origin.is_trusted()
+                && !tree.defined.contains(&function.name)
+                && !tree.special.contains(&function.name)
+            {
+                wanted.insert(function.name, function.identity);
+            }
+        }
+    }
+    wanted
+}
+
+fn outermost_loops<'a>(statements: &'a [syntax::Stmt], loops: &mut Vec<&'a Tokens>) {
+    use syntax::StmtKind::{Compound, If, Loop, Switch};
+    for statement in statements {
+        match &statement.kind {
+            Loop(_) => loops.push(&statement.tokens),
+            Compound(body) | Switch(_, body) => outermost_loops(body, loops),
+            If(_, then, otherwise) => {
+                outermost_loops(then, loops);
+                outermost_loops(otherwise, loops);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Whether one of the names stands outside all braces and directives. That is far quicker to tell
+/// than what the file defines.
+fn may_define<'a>(bytes: &[u8], names: impl Iterator<Item = &'a [u8]>) -> bool {
+    let present: Vec<_> = names.filter(|name| memmem::find(bytes, name).is_some()).collect();
+    if present.is_empty() {
+        return false;
+    }
+    let mut symbols = Symbols::new();
+    let present: Vec<_> = present.into_iter().map(|name| symbols.intern(name)).collect();
+    let mut lexer = Lexer::new(0, &Source::new("".into(), bytes.to_vec(), Origin::User));
+    let mut depth = 0usize;
+    loop {
+        let token = lexer.next(&mut symbols);
+        match token.word() {
+            "{" => depth += 1,
+            "}" => depth = depth.saturating_sub(1),
+            "#" if token.starts_line => lexer.skip_line(),
+            _ if token.class == Class::End => return false,
+            _ if depth == 0 && present.contains(&token.symbol) => return true,
+            _ => {}
+        }
+    }
 }
 
 impl Unit {
@@ -94,6 +162,18 @@ impl Unit {
         });
         private.map(|it| it.name).collect()
     }
+
+    /// What keeps a function from being copied into another file, as a noun phrase.
+    pub(crate) fn tie_to_file(&self, id: FunctionId) -> Option<&'static str> {
+        let (function, own) = (&self.lowered.program.functions[id], &self.lowered.functions[id]);
+        let has_global =
+            function.variables.iter().any(|it| matches!(it.kind, VarKind::Global { .. }));
+        let mut marks = self.text.trace.marks_inside(&own.tokens).iter();
+        let has_pragma = marks.any(|it| matches!(it.kind, MarkKind::Parallel | MarkKind::Pragma));
+        (own.obstacle.map(|it| it.0))
+            .or(has_global.then_some("a static variable"))
+            .or(has_pragma.then_some("a pragma"))
+    }
 }
 
 /// What is added to the numbers in a linked file's program.
@@ -104,17 +184,11 @@ struct Shift {
 }
 
 impl Shift {
-    /// A copy of `function` for the main file's program; opaque if it needs its own file.
-    fn function(self, function: &Function, own: &FunctionText, unit: &Unit) -> Function {
-        let has_global =
-            function.variables.iter().any(|it| matches!(it.kind, VarKind::Global { .. }));
-        let mut marks = unit.text.trace.marks_inside(&own.tokens).iter();
-        let has_pragma = marks.any(|it| matches!(it.kind, MarkKind::Parallel | MarkKind::Pragma));
+    /// A copy of a function for the main file's program; opaque if it needs its own file.
+    fn function(self, id: FunctionId, unit: &Unit) -> Function {
+        let function = &unit.lowered.program.functions[id];
         let span = self.span(function.span);
-        let needs = (own.obstacle.map(|it| it.0))
-            .or(has_global.then_some("a static variable"))
-            .or(has_pragma.then_some("a pragma"));
-        let Some(needs) = needs else {
+        let Some(needs) = unit.tie_to_file(id) else {
             let copy = function.clone();
             return Function { span, body: self.block(copy.body), ..copy };
         };

@@ -24,8 +24,8 @@ pub struct Options {
     pub undefines: Vec<String>,
     /// The operands of `-include`, which are read before the main file.
     pub forced_includes: Vec<String>,
-    /// Other sources of the same program, whose functions may be inlined. They are read with these
-    /// options. Nothing in the output checks that they are compiled with the same, or linked at all.
+    /// Other sources, whose functions may be inlined. They are read with these options. New code
+    /// that does so runs only if the program has the function's [`Witness`](crate::Witness).
     pub linked: Vec<PathBuf>,
     /// The compiler's own `#define`s, as `-E -dM` prints them. By default, those of gcc 12.
     pub predefined: Option<String>,

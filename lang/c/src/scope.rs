@@ -151,7 +151,10 @@ impl Names {
         // Whatever is visible there was in scope at the last declaration, so that one hides it.
         let visible = std::iter::successors(last_before, |it| get(it.hides))
             .find(|it| it.scope.contains(&position));
-        visible.is_some_and(|it| it.identity == wanted.identity && it.ty == wanted.ty)
+        // The declarations of a function have compatible types, but parameters of their own.
+        let is_function = wanted.meaning == Meaning::Function;
+        visible
+            .is_some_and(|it| it.identity == wanted.identity && (is_function || it.ty == wanted.ty))
     }
 
     pub fn references_in(&self, tokens: &Tokens) -> &[(usize, Referent)] {

@@ -10,6 +10,9 @@ use crate::{
     types::{CType, LengthId},
 };
 
+/// Describes such a call.
+pub(crate) const CALL_THROUGH_POINTER: &str = "a call through a pointer";
+
 /// A parsed file.
 pub(crate) struct Tree {
     pub names: Names,
@@ -21,6 +24,8 @@ pub(crate) struct Tree {
     pub special: hashbrown::HashSet<Symbol>,
     /// The functions that are declared never to return.
     pub fatal: hashbrown::HashSet<Symbol>,
+    /// The functions whose addresses are taken.
+    pub pointed_to: hashbrown::HashSet<Symbol>,
     /// The functions and declarations that were passed over.
     pub unread: Vec<Fault>,
 }
@@ -127,6 +132,8 @@ pub(crate) enum ExprKind {
     Current,
     /// A direct call.
     Call(Symbol, Vec<Expr>),
+    /// A call through the pointer that is the first operand.
+    CallThrough(Box<Expr>, Vec<Expr>),
     /// A compound literal for a structure.
     Literal(Box<Initialiser>),
     /// The size of a variable-length array.

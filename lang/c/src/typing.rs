@@ -22,6 +22,9 @@ impl Expr {
             Comma(a, b) | Assign(a, b) | Exchange(a, b) => a.depth.max(b.depth),
             Select(operands) => operands.iter().map(|it| it.depth).max().unwrap_or(0),
             Call(_, arguments) => arguments.iter().map(|it| it.depth).max().unwrap_or(0),
+            CallThrough(pointer, arguments) => {
+                arguments.iter().map(|it| it.depth).fold(pointer.depth, u32::max)
+            }
             Literal(initialiser) => initialiser.depth(),
             Statements(statements, value) => value.depth.max(depth_of(statements)),
             Int(_) | Float(_) | Variable(_) | Current | SizeOf(_) | Opaque(..) => 0,

@@ -2,16 +2,18 @@
 
 use std::{
     borrow::Cow,
+    collections::BTreeMap,
     fmt,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
-use motzkin_ir::{Program, Span};
+use motzkin_ir::{FunctionId, Program, Span};
 
 use crate::{
     Error, Limit, Location, Options,
     error::Fault,
-    link::{Linked, link},
+    link::{Link, Linked, link},
     lower::{Lowered, lower},
     parse::parse,
     preprocess::{Text, preprocess},
@@ -27,8 +29,14 @@ pub struct Unit {
     pub(crate) text: Text,
     pub(crate) names: Names,
     pub(crate) lowered: Lowered,
+    /// The functions of linked files that this one calls.
+    pub(crate) links: BTreeMap<FunctionId, Link>,
+    /// A hash of all that decides what its functions mean, once that is needed.
+    pub(crate) fingerprint: OnceLock<u64>,
     /// What generated names begin with. No name in the source does, in either case.
     pub(crate) prefix: String,
+    /// The sources before those of linked files.
+    n_own_sources: usize,
     unread: Vec<Error>,
 }
 
@@ -53,11 +61,23 @@ pub(crate) fn read_source(main: Source, options: &Options) -> Result<Unit, Error
     };
     let (mut tree, text) = parsed.map_err(|fault| locate(*fault))?;
     let unread = std::mem::take(&mut tree.unread).into_iter().map(locate).collect();
-    let Linked { callees, functions } = link(&tree, &text, options, &mut sources)?;
+    let n_own_sources = sources.len();
+    let Linked { callees, functions, links } = link(&tree, &text, options, &mut sources);
     let mut lowered = lower(&mut tree, &text, options, callees);
     lowered.program.functions.extend(functions);
     let prefix = text.symbols.unused_prefix();
-    Ok(Unit { options: options.clone(), sources, text, names: tree.names, lowered, prefix, unread })
+    Ok(Unit {
+        options: options.clone(),
+        sources,
+        text,
+        names: tree.names,
+        lowered,
+        links,
+        fingerprint: OnceLock::new(),
+        prefix,
+        n_own_sources,
+        unread,
+    })
 }
 
 impl fmt::Debug for Unit {
@@ -110,7 +130,16 @@ impl Unit {
 
     /// The files on which the output depends, the main one first.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let is_real = |source: &&Source| matches!(source.origin, Origin::User | Origin::System);
-        self.sources.iter().filter(is_real).map(|source| source.path.as_path())
+        paths_on_disk(&self.sources)
     }
+
+    /// Those of the [files](Self::files) that are linked, or are read for a linked one.
+    pub fn linked_files(&self) -> impl Iterator<Item = &Path> {
+        paths_on_disk(&self.sources[self.n_own_sources..])
+    }
+}
+
+fn paths_on_disk(sources: &[Source]) -> impl Iterator<Item = &Path> {
+    let is_real = |source: &&Source| matches!(source.origin, Origin::User | Origin::System);
+    sources.iter().filter(is_real).map(|source| source.path.as_path())
 }

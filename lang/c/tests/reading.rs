@@ -184,3 +184,43 @@ fn lines_are_numbered_as_the_source_says() {
         #else\nint f(void) { return 0; }\n#endif\n";
     assert_eq!(last_body(&with_headers(source, &[]).unwrap()), "return 1;\n");
 }
+
+/// Most of such a header is passed over in haste.
+#[test]
+fn a_header_of_the_system_means_what_a_users_does() {
+    let header = r#"#define IDLE '"' /* a comment that hides
+#define FACTOR 5
+        */ 1 / 2 // and /* another
+#define SCALED(x, \
+  y) ((x) * FACTOR + sizeof "/*" * 0 + y)
+#if 0
+  it's not C /* at all
+  "/*" a / b /*
+#else
+  */
+#else
+#define FACTOR 3
+#endif
+#undef SCALED
+#define SCALED(x, \
+  y) ((x) * /* "
+  */ FACTOR + y)
+typedef float real;
+extern real idle(real), scale;
+extern real (*hook)(void);
+extern void unused(int) __attribute__((noreturn));
+extern double sqrt(double);"#;
+    let source = b"#include <h.h>\nvoid f(real *a) { *a = SCALED(scale, sqrt(!hook)); }";
+    let body = |is_systems: bool| {
+        let files = BTreeMap::from([(PathBuf::from("/h/h.h"), header.as_bytes().to_vec())]);
+        let mut options = Options { files: Arc::new(files), ..Options::self_contained() };
+        let dirs =
+            if is_systems { &mut options.system_include_dirs } else { &mut options.include_dirs };
+        dirs.push("/h".into());
+        let unit = read("f.c".as_ref(), source, &options).unwrap();
+        let function = &unit.program().functions[0];
+        print_block(&function.body, &function.variables)
+    };
+    assert!(body(true).contains("* 3.0f") && body(true).contains("hook"), "{}", body(true));
+    assert_eq!(body(true), body(false));
+}

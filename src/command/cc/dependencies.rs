@@ -1,4 +1,4 @@
-//! Adds the files that `--with` has brought in to the dependency file, which the compiler cannot.
+//! Adds the files whose functions are inlined to the dependency file, which the compiler cannot.
 
 use std::{fs, path::PathBuf};
 

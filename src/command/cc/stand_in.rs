@@ -11,7 +11,7 @@ use motzkin::{
 };
 use serde_json::Value;
 
-use super::{compiler::View, flags::Flags, report};
+use super::{compiler::View, flags::Flags, others, report};
 use crate::{Failure, arguments::Cc, diagnostic, files, steering::Reach};
 
 /// A source that has been optimised, of which nothing is yet shown or written.
@@ -20,8 +20,11 @@ pub struct Draft {
     source: String,
     anchor: String,
     linked: Vec<PathBuf>,
-    /// The new text, if a nest is changed.
-    text: Option<Vec<u8>>,
+    text: Vec<u8>,
+    has_new_loops: bool,
+    witnesses: Vec<c::Witness>,
+    /// Whether other commands may need the witnesses.
+    is_shared: bool,
     /// What became of the nests, if the user is to hear of it.
     nests: Vec<Explanation>,
 }
@@ -29,7 +32,7 @@ pub struct Draft {
 pub struct StandIn {
     /// The position of the source among the arguments.
     pub position: usize,
-    /// The files that `--with` has brought in, and their headers.
+    /// The other files whose functions its new loops may have, and their headers.
     pub linked: Vec<PathBuf>,
     /// It has the source's file name, from which the compiler derives those of its outputs.
     path: String,
@@ -56,26 +59,42 @@ impl Draft {
         };
         let tuning = tuning(view, options);
         let relocated = c::relocate(&files::read(path)?, |name| beside(path, name))?;
-        let reading = c::Options { linked: options.with.clone(), ..view.reading.clone() };
+        let reading =
+            c::Options { linked: others::of(path, flags, options), ..view.reading.clone() };
         let unit = c::read(path, &relocated, &reading)?;
         let unit = unit.with_headers_pasted(motzkin::least_depth(&tuning), beside)?.unwrap_or(unit);
         let original = unit.write(&[]);
-        // The reader lists the linked files, with their headers, after the source's own.
-        let is_own = |file: &&Path| !options.with.iter().any(|it| it == file);
-        let linked = unit.files().skip(1).skip_while(is_own).map(PathBuf::from).collect();
+        let linked = unit.linked_files().map(PathBuf::from).collect();
+        let is_shared = others::is_shared(path, options);
+        let has_company = is_shared || flags.sources.len() > 1;
+        let witnesses = if has_company { unit.witnesses() } else { Vec::new() };
         let Explained { text, nests } = optimise(unit, &tuning, options)?;
+        let has_new_loops = text != original;
+        let linked = if has_new_loops { linked } else { Vec::new() };
         Ok(Self {
             position,
             source,
             anchor,
             linked,
-            text: (text != original).then_some(text),
+            text,
+            has_new_loops,
+            witnesses,
+            is_shared,
             nests,
         })
     }
 
+    /// Drops the witnesses that only the sources of one command could call, and that none does.
+    pub fn drop_idle_witnesses(drafts: &mut [&mut Self]) {
+        let callers = drafts.iter().filter(|it| !it.linked.is_empty());
+        let texts: String = callers.map(|it| String::from_utf8_lossy(&it.text)).collect();
+        for draft in drafts.iter_mut().filter(|it| !it.is_shared) {
+            draft.witnesses.retain(|witness| texts.contains(&witness.name));
+        }
+    }
+
     pub fn is_unchanged(&self) -> bool {
-        self.text.is_none()
+        !self.has_new_loops && self.witnesses.is_empty()
     }
 
     /// Shows the requests that are refused, and adds to the report.
@@ -86,11 +105,13 @@ impl Draft {
         report(options, Path::new(&self.source), "nests", in_users_names.unwrap_or(nests));
     }
 
-    /// Writes the file below `folder`, unless no nest is changed.
+    /// Writes the file below `folder`, unless it is unchanged.
     pub fn write(self, folder: &Path) -> Result<Option<StandIn>, Failure> {
-        let Self { position, source, anchor, linked, text: Some(text), .. } = self else {
+        if self.is_unchanged() {
             return Ok(None);
-        };
+        }
+        let Self { position, source, anchor, linked, mut text, witnesses, .. } = self;
+        text.extend(witnesses.iter().flat_map(|witness| witness.text.bytes()));
         let folder = folder.join(position.to_string());
         let path = plain(&folder.join(Path::new(&source).file_name().unwrap_or_default()))?;
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);

@@ -106,7 +106,7 @@ impl Lowering<'_> {
         self.tree.defined.contains(&name) || self.text.trace.doubtful.contains(&name)
     }
 
-    fn arguments(
+    pub(super) fn arguments(
         &mut self,
         arguments: &[Expr],
         passings: &[Passing],

@@ -32,6 +32,9 @@ impl Lowering<'_> {
                 self.assign(expr, [a, b], Yield::Nothing, out).map(drop)
             }
             ExprKind::Call(name, arguments) => self.call_for_effect(expr, *name, arguments, out),
+            ExprKind::CallThrough(pointer, arguments) => {
+                self.call_through(expr, pointer, arguments, out).map(drop)
+            }
             ExprKind::Cast(operand) if expr.ty.shape == Shape::Void => self.effect(operand, out),
             // If both parts are opaque, the last is the likelier to be the point of the whole.
             ExprKind::Comma(a, b) => {
@@ -78,6 +81,10 @@ impl Lowering<'_> {
 
     #[inline(never)]
     fn leaf(&mut self, expr: &Expr, out: &mut Block) -> Result<ir::Expr> {
+        let returned = |value: Option<ir::Expr>| match value {
+            Some(value) => Ok(value.kind),
+            None => unsupported("the value of a `void` function", &expr.tokens),
+        };
         let kind = match &expr.kind {
             &ExprKind::Int(value) => ir::ExprKind::Int(value),
             ExprKind::Float(value) => ir::ExprKind::Float(value.to_bits()),
@@ -85,10 +92,10 @@ impl Lowering<'_> {
                 return Ok(self.targets.last().expect("it is in an assignment").clone());
             }
             ExprKind::SizeOf(ty) => return Ok(self.size(ty, &expr.tokens)?.cast(Scalar::U64)),
-            ExprKind::Call(name, arguments) => match self.call(expr, *name, arguments, out)? {
-                Some(value) => value.kind,
-                None => return unsupported("the value of a `void` function", &expr.tokens),
-            },
+            ExprKind::Call(name, arguments) => returned(self.call(expr, *name, arguments, out)?)?,
+            ExprKind::CallThrough(pointer, arguments) => {
+                returned(self.call_through(expr, pointer, arguments, out)?)?
+            }
             ExprKind::Literal(_) => return unsupported("a compound literal", &expr.tokens),
             ExprKind::Statements(statements, value) => {
                 self.inline_statements(expr, statements, out)?;

@@ -7,6 +7,7 @@ mod call;
 mod declaration;
 mod expression;
 mod fill;
+mod guess;
 mod initialiser;
 mod label;
 mod observed;
@@ -19,7 +20,7 @@ use index_vec::IndexVec;
 use motzkin_ir::{self as ir, Block, FragmentId, FunctionId, Span, VarId, Variable, Variables};
 
 pub(crate) use self::call::Callee;
-use self::record::Passing;
+use self::{guess::Guesses, record::Passing};
 use crate::{
     Options, library,
     obstacle::Obstacle,
@@ -41,8 +42,9 @@ pub(crate) struct Lowered {
     pub callees: HashMap<Symbol, Callee>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct FunctionText {
+    pub declaration: DeclId,
     pub tokens: Tokens,
     /// What keeps all of it from being replaced or copied.
     pub obstacle: Option<Obstacle>,
@@ -101,7 +103,7 @@ pub(crate) fn lower(
     callees.extend(tree.functions.iter().enumerate().filter_map(callee));
     let environment = floating_environment(tree, text);
 
-    let mut lowered = Lowered::default();
+    let (mut lowered, mut guesses) = (Lowered::default(), Guesses::default());
     lowered.program.is_untyped = !options.strict_aliasing;
     for (function, statements) in tree.functions.iter().zip(bodies) {
         let mentions = within(&text.trace.mentions, function.tokens.clone(), |it| it.at);
@@ -110,15 +112,20 @@ pub(crate) fn lower(
             tree,
             text,
             callees: &callees,
+            guesses: &guesses,
             wrapping: options.wrapping,
             fragments: &mut lowered.fragments,
             makes_fragments: text.tokens[function.name_at].span.file == 0,
             observed: HashMap::new(),
             hidden_addresses: mentions.iter().filter(|it| it.addressed).map(|it| it.name).collect(),
             own: FunctionText {
+                declaration: function.declaration,
                 tokens: function.tokens.clone(),
                 obstacle,
-                ..FunctionText::default()
+                spellings: HashMap::new(),
+                lengths: HashMap::new(),
+                opaque: Vec::new(),
+                used_whole: Vec::new(),
             },
             variables: Variables::new(),
             by_declaration: HashMap::new(),
@@ -134,15 +141,20 @@ pub(crate) fn lower(
             loop_end: None,
         };
         let (parameters, body) = lowering.function(function, &statements);
+        let Lowering { variables, own, .. } = lowering;
+        let name = declarations[function.declaration].name;
+        let callee = callees.get(&name).filter(|_| tree.pointed_to.contains(&name));
+        let target = callee.filter(|_| own.obstacle.is_none()).map(|it| (function.declaration, it));
+        guesses.note(&body, target);
         lowered.program.functions.push(ir::Function {
-            name: text.symbols.text(declarations[function.declaration].name).into(),
+            name: text.symbols.text(name).into(),
             parameters,
             result: function.result.scalar().ok().map(Into::into),
-            variables: lowering.variables,
+            variables,
             body,
             span: text.tokens[function.name_at].span,
         });
-        lowered.functions.push(lowering.own);
+        lowered.functions.push(own);
     }
     Lowered { callees, ..lowered }
 }
@@ -170,6 +182,7 @@ struct Lowering<'a> {
     tree: &'a Tree,
     text: &'a Text,
     callees: &'a HashMap<Symbol, Callee>,
+    guesses: &'a Guesses,
     wrapping: bool,
     fragments: &'a mut IndexVec<FragmentId, FragmentText>,
     makes_fragments: bool,

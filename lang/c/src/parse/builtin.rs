@@ -1,4 +1,4 @@
-//! Direct calls, and the expressions that take types as operands.
+//! Calls, and the expressions that take types as operands.
 
 use motzkin_ir::Compare;
 
@@ -7,7 +7,7 @@ use crate::{
     error::Result,
     library,
     operator::Operator,
-    syntax::{Expr, ExprKind},
+    syntax::{CALL_THROUGH_POINTER, Expr, ExprKind},
     token::Symbol,
     types::{CType, Number, Shape, Signature},
 };
@@ -56,23 +56,44 @@ impl Parser<'_> {
         }
         let ty = match (signature, library::signature(builtin.unwrap_or(&text))) {
             (Some(signature), _) => {
-                let converted = arguments.into_iter().enumerate().map(|(position, argument)| {
-                    let parameter = signature
-                        .parameters
-                        .get(position)
-                        .map(|&id| &self.tree.names.declarations[id]);
-                    match parameter.filter(|it| !it.text[0].is_empty()) {
-                        Some(parameter) => argument.convert(&parameter.ty),
-                        None => argument,
-                    }
-                });
-                arguments = converted.collect();
+                arguments = self.converted(arguments, signature);
                 signature.result.clone()
             }
             (None, Some((result, _))) => result.into(),
             (None, None) => Shape::Unsupported("a call to an undeclared function").into(),
         };
         Ok(Expr::new(ExprKind::Call(name, arguments), ty, tokens))
+    }
+
+    /// Parses what follows the `(` of a call to something other than a name.
+    pub(super) fn call_through(&mut self, function: Expr) -> Result<Expr> {
+        let arguments = self.arguments()?;
+        let mut pointer = function.value();
+        // `*f` is the function again.
+        while let ExprKind::Address(function) = &pointer.kind
+            && let ExprKind::Deref(inner) = &function.kind
+            && matches!(function.ty.shape, Shape::Function(_))
+        {
+            pointer = Expr::clone(inner);
+        }
+        let Some(Shape::Function(signature)) = pointer.ty.pointee().map(|it| &it.shape) else {
+            return Ok(Expr::opaque(CALL_THROUGH_POINTER, 0..0));
+        };
+        let (arguments, ty) = (self.converted(arguments, signature), signature.result.clone());
+        Ok(Expr::new(ExprKind::CallThrough(Box::new(pointer), arguments), ty, 0..0))
+    }
+
+    /// The arguments, in the types of those parameters that the signature has types for.
+    fn converted(&self, arguments: Vec<Expr>, signature: &Signature) -> Vec<Expr> {
+        let converted = arguments.into_iter().enumerate().map(|(position, argument)| {
+            let parameter =
+                signature.parameters.get(position).map(|&id| &self.tree.names.declarations[id]);
+            match parameter.filter(|it| !it.text[0].is_empty()) {
+                Some(parameter) => argument.convert(&parameter.ty),
+                None => argument,
+            }
+        });
+        converted.collect()
     }
 
     /// Whether the text of `expr` has no call and no operator with a side effect.

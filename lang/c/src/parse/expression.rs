@@ -184,19 +184,7 @@ impl Parser<'_> {
                     self.expect("]")?;
                     expr.binary(Operator::Arithmetic(Binary::Add), index).deref()
                 }
-                "(" => {
-                    self.arguments()?;
-                    let what = "a call through a pointer";
-                    let ty = expr.ty.layers().find_map(|ty| match &ty.shape {
-                        Shape::Function(signature) => Some(signature.result.clone()),
-                        _ => None,
-                    });
-                    Expr::new(
-                        ExprKind::Opaque(what, None),
-                        ty.unwrap_or(Shape::Unsupported(what).into()),
-                        0..0,
-                    )
-                }
+                "(" => self.call_through(expr)?,
                 "." | "->" => {
                     let record = if word == "." { expr } else { expr.deref() };
                     match self.member(&record.ty)? {
@@ -298,6 +286,7 @@ impl Parser<'_> {
                 return self.call(name, Some(signature));
             }
             (_, Shape::Function(_)) => {
+                self.tree.pointed_to.insert(name);
                 Expr::new(ExprKind::Opaque("a function's address", None), ty, tokens)
             }
             _ => Expr::new(ExprKind::Variable(id), ty, tokens),

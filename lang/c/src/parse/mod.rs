@@ -44,6 +44,7 @@ pub(crate) fn parse(text: &Text, sources: &[Source], options: &Options) -> Resul
             defined: Default::default(),
             special: Default::default(),
             fatal: Default::default(),
+            pointed_to: Default::default(),
             unread: Vec::new(),
         },
     };

@@ -226,11 +226,7 @@ impl Guards<'_> {
                 return self.spell(pointee, format!("*{qualifiers}{declarator}").trim_end().into());
             }
             Shape::Array(element, length) => {
-                let declarator = if declarator.starts_with('*') {
-                    format!("({declarator})")
-                } else {
-                    declarator
-                };
+                let declarator = before_suffix(declarator);
                 // A variable length is compatible with any constant one.
                 let length = match length {
                     Length::Fixed(length) => length.to_string(),
@@ -239,14 +235,29 @@ impl Guards<'_> {
                 };
                 return self.spell(element, format!("{declarator}[{length}]"));
             }
+            Shape::Function(signature) => {
+                let declarations = &self.unit.names.declarations;
+                let parameters = signature.parameters.iter().map(|&id| &declarations[id]);
+                let typed = parameters.filter(|it| !it.text[0].is_empty());
+                let types = typed.map(|it| self.spell(&it.ty, String::new()));
+                let list = types.collect::<Result<Vec<_>>>()?.join(", ");
+                let dots = if signature.variadic && !list.is_empty() { ", ..." } else { "" };
+                let declarator = format!("{}({list}{dots})", before_suffix(declarator));
+                return self.spell(&signature.result, declarator);
+            }
             Shape::Void => "void".to_owned(),
             Shape::Number(number) => number.name().to_owned(),
             Shape::Record(id) => self.record_name(*id)?,
-            Shape::Function(_) | Shape::Unsupported(_) => {
+            Shape::Unsupported(_) => {
                 return Err(Reason::Unguardable("a type that is not supported".to_owned())
                     .at(self.span(&self.nest)));
             }
         };
         Ok(format!("{qualifiers}{base} {declarator}").trim_end().to_owned())
     }
+}
+
+/// The declarator, such that brackets after it apply to all of it.
+fn before_suffix(declarator: String) -> String {
+    if declarator.starts_with('*') { format!("({declarator})") } else { declarator }
 }

@@ -22,24 +22,35 @@ use crate::{
 
 pub(super) type Result<T> = std::result::Result<T, Refusal>;
 
+/// The words that new code needs, and that a source may have made macros of.
+const KEYWORDS: &str = "_Bool break char continue double else extern float for goto if int long \
+    return short signed sizeof unsigned void omp parallel schedule dynamic";
+
 /// The guards of one nest.
 pub(super) struct Guards<'a> {
     pub unit: &'a Unit,
     pub nest: Tokens,
     pub prelude: Prelude,
     /// Operands for `#if`.
-    conditions: BTreeSet<String>,
+    pub conditions: BTreeSet<String>,
     /// Names that must not be macros.
     pub plain_names: BTreeSet<Symbol>,
-    /// Constant expressions.
+    /// Expressions that compilers fold, and questions to witnesses.
     pub checks: BTreeSet<String>,
     /// The declarations outside the nest on which it depends.
     pub declarations: BTreeSet<DeclId>,
 }
 
 impl<'a> Guards<'a> {
-    /// Guards the text of `nest`, and of all functions that it calls.
+    /// Guards the text of `nest`, which may be empty, and of all functions that it calls.
     pub fn new(unit: &'a Unit, nest: Tokens, inlined: &[FunctionId]) -> Result<Self> {
+        let is_macro = |word: &&str| {
+            let symbol = unit.text.symbols.find(word.as_bytes());
+            symbol.is_some_and(|it| unit.text.trace.is_macro(it, nest.start))
+        };
+        if let Some(word) = KEYWORDS.split(' ').find(is_macro) {
+            return Err(Reason::Macro(word.to_owned()).at(span_of(&unit.text.tokens, &nest)));
+        }
         let mut guards = Self {
             unit,
             nest: nest.clone(),
@@ -49,8 +60,13 @@ impl<'a> Guards<'a> {
             checks: BTreeSet::new(),
             declarations: BTreeSet::new(),
         };
-        let (mut pending, mut seen) = (guards.guard_text(&nest)?, BTreeSet::new());
-        pending.extend(inlined);
+        let (mut pending, mut seen) = (inlined.to_vec(), BTreeSet::new());
+        if !nest.is_empty() {
+            pending.extend(guards.guard_text(&nest)?);
+        }
+        for link in inlined.iter().filter_map(|id| unit.links.get(id)) {
+            guards.guard_link(link)?;
+        }
         while let Some(callee) = pending.pop() {
             if let Some(text) = unit.lowered.functions.get(callee).filter(|_| seen.insert(callee)) {
                 if let Some((what, span)) = text.obstacle {

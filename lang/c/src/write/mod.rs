@@ -21,6 +21,7 @@ mod refusal;
 mod statement;
 mod surroundings;
 mod vector;
+mod witness;
 
 use std::ops::Range;
 
@@ -37,6 +38,7 @@ pub use self::{
     prelude::c_name,
     printer::{print_block, print_expr},
     refusal::{Reason, Refusal},
+    witness::Witness,
 };
 use crate::{
     Unit,
@@ -45,10 +47,6 @@ use crate::{
     token::{Tokens, span_of},
     types::{Length, Shape},
 };
-
-/// The words that new code needs, and that a source may have made macros of.
-const KEYWORDS: &str = "_Bool break char continue double else float for goto if int long short \
-    signed sizeof unsigned void omp parallel schedule dynamic";
 
 /// The text that goes around one nest.
 #[derive(Clone, Debug)]
@@ -70,16 +68,6 @@ impl Unit {
     pub fn render(&self, replacement: &Replacement) -> Result<Splice> {
         let (function, nest) = self.text_of(replacement)?;
         let span = span_of(&self.text.tokens, &nest);
-        let is_macro = |word: &&str| {
-            self.text
-                .symbols
-                .find(word.as_bytes())
-                .is_some_and(|it| self.text.trace.is_macro(it, nest.start))
-        };
-        if let Some(word) = KEYWORDS.split(' ').find(is_macro) {
-            return Err(Reason::Macro(word.to_owned()).at(span));
-        }
-
         let mut writer = Writer {
             function,
             guards: Guards::new(self, nest, &replacement.inlined)?,

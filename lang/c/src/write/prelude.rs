@@ -16,7 +16,8 @@ const WARNINGS: &str = "pragmas pedantic shadow conversion sign-conversion float
     shift-count-negative strict-aliasing strict-overflow uninitialized maybe-uninitialized \
     array-bounds stringop-overflow stringop-overread restrict nonnull nonnull-compare \
     null-dereference aggressive-loop-optimizations alloc-size-larger-than sizeof-array-argument \
-    sizeof-pointer-div duplicated-branches logical-op pointer-to-int-cast int-to-pointer-cast";
+    sizeof-pointer-div duplicated-branches logical-op pointer-to-int-cast int-to-pointer-cast \
+    nested-externs redundant-decls deprecated-declarations strict-prototypes";
 
 pub(super) const INLINE: &str =
     "extern __inline__ __attribute__((__gnu_inline__, __always_inline__, __artificial__))";
