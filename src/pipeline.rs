@@ -295,6 +295,7 @@ pub fn lower(
         inlined: inlined.clone(),
         variables,
         done,
+        vector_bytes: hints.vector_bytes,
         body,
     })
 }

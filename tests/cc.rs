@@ -257,11 +257,18 @@ fn two_files() -> TempDir {
     folder
 }
 
-/// Whether `k.o` takes the witness in `lib.o` for its own, and then has no need to call `dot`.
+/// Whether `k.o` takes the witness in `lib.o` for its own, and then has no need to call `dot`. That
+/// witness must confirm `dot`, and no other function.
 #[cfg(target_os = "linux")]
 fn inlines(folder: &TempDir, compiler: &str) -> bool {
     let symbols = executed(folder, "nm lib.o");
     let witness = symbols.split_whitespace().find(|it| it.starts_with("motzkin_")).unwrap();
+    let asker = format!(
+        "int {witness}(void *), dot(); int main(void) {{ return !{witness}(dot) || {witness}(main); }}"
+    );
+    fs::write(folder.path().join("asker.i"), asker).unwrap();
+    executed(folder, &format!("{compiler} -w asker.i lib.o -o asker"));
+    executed(folder, "asker");
     let stub = format!("double dot() {{ return 0; }} int {witness}() {{ return 1; }}");
     fs::write(folder.path().join("stub.i"), stub).unwrap();
     executed(folder, &format!("{compiler} -w k.o stub.i -o stubbed"));
@@ -300,6 +307,64 @@ fn an_inlined_function_runs_only_if_it_is_the_one_that_is_linked() {
 
 #[test]
 #[cfg(target_os = "linux")]
+fn a_function_that_the_program_replaces_is_called() {
+    let nest = "static double a[99][99]; double run(void) {
+        for (int j = 0; j < 99; j++) for (int i = 0; i < 99; i++) a[i][j] += CALL(i + j);
+        return a[3][5]; }";
+    let definition = "double twice(double x) { return 2 * x; }";
+    let declared = "double twice(double), outer(double);";
+    let by_pointer = "double (*shape)(double) = twice;";
+    let weak = "double twice(double) __attribute__((weak));";
+    // The source of the nest, the other source, and whether they make a shared library.
+    let cases = [
+        (format!("{definition}\n#define CALL twice"), String::new(), true),
+        (format!("{definition} {by_pointer}\n#define CALL shape"), String::new(), true),
+        (format!("{declared}\n#define CALL twice"), definition.to_owned(), true),
+        (format!("#pragma weak twice\n{definition}\n#define CALL twice"), String::new(), false),
+        (format!("{declared}\n#define CALL twice"), format!("{weak} {definition}"), false),
+        (
+            format!("{declared}\n#define CALL outer"),
+            format!("{definition} double outer(double x) {{ return twice(x); }}"),
+            true,
+        ),
+    ];
+    let main = r#"int printf(const char *, ...); double run(void);
+        double twice(double x) { return 7; } int main(void) { printf("%g", run()); }"#;
+    for compiler in compilers() {
+        for (head, other, is_shared) in &cases {
+            let folder = folder_with("k.c", &format!("{head}\n{nest}"));
+            fs::write(folder.path().join("other.c"), other).unwrap();
+            fs::write(folder.path().join("main.i"), main).unwrap();
+            if *is_shared {
+                let flags = "-O2 -g -fPIC -shared -fsemantic-interposition -Wall -Werror";
+                printed(&folder, &format!("cc --always {compiler} {flags} k.c other.c -o k.so"));
+                assert!(has(&bytes(&folder, "k.so"), "mz_done"), "{head}");
+            } else {
+                printed(&folder, &format!("cc --always {compiler} -O2 -c k.c other.c"));
+            }
+            let objects = if *is_shared { "./k.so" } else { "k.o other.o" };
+            executed(&folder, &format!("{compiler} main.i {objects} -o ours"));
+            assert_eq!(executed(&folder, "ours"), "7", "{compiler}: {head}\n{other}");
+        }
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn files_that_may_round_differently_share_no_function() {
+    let Some(compiler) = compilers().pop() else { return };
+    let folder = two_files();
+    printed(&folder, &format!("cc --thorough {compiler} -O2 -c k.c"));
+    printed(&folder, &format!("cc --thorough {compiler} -O2 -ffp-contract=off -c lib.c"));
+    assert!(!inlines(&folder, compiler));
+    let library = format!("#pragma STDC FP_CONTRACT OFF\n{}", content(&folder, "lib.c"));
+    fs::write(folder.path().join("lib.c"), library).unwrap();
+    printed(&folder, &format!("cc --thorough --report log {compiler} -O2 -c k.c"));
+    assert_eq!(reported(&folder)[1], "call");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
 fn the_sources_of_one_command_share_their_functions() {
     for compiler in compilers() {
         let folder = two_files();
@@ -309,6 +374,22 @@ fn the_sources_of_one_command_share_their_functions() {
         fs::write(folder.path().join("k.c"), "int main(void) { return 0; }").unwrap();
         printed(&folder, &format!("cc {compiler} -O2 -c k.c lib.c"));
         assert!(!has(&bytes(&folder, "lib.o"), "motzkin_"));
+    }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn gcc_gets_no_vectors_wider_than_its_target_has() {
+    let folder = folder_with("k.c", common::MATMUL);
+    printed(&folder, "opt --machine avx2 k.c -o new.c");
+    for compiler in compilers() {
+        for target in ["-msse2", "-mavx2"] {
+            let output = execute(&folder, &format!("{compiler} -O1 -g -Werror {target} -c new.c"));
+            let is_left_out = (compiler, target) == ("gcc", "-msse2");
+            assert!(output.status.success());
+            assert_eq!(has(&output.stderr, "they need -mavx2"), is_left_out);
+            assert_eq!(has(&bytes(&folder, "new.o"), "mz_c0"), !is_left_out, "{compiler} {target}");
+        }
     }
 }
 

@@ -187,7 +187,7 @@ fn requests_hold_beside_jscop_files() {
 fn the_numbers_that_a_source_gives_its_lines_are_kept() {
     let source = format!("#line 100 \"k.y\"\n{MATMUL}int main(void) {{ return __LINE__; }}\n");
     let folder = folder_with("k.c", &source);
-    printed(&folder, "opt k.c -o out.c");
+    printed(&folder, "opt --machine sse2 k.c -o out.c");
     for compiler in compilers() {
         executed(&folder, &format!("{compiler} out.c -o out"));
         let line = 100 + MATMUL.lines().count() as i32;

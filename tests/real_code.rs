@@ -143,6 +143,12 @@ fn a_pointer_is_guessed_to_lead_to_the_few_plain_functions_that_fit() {
     let unfit = [
         several(5),
         "double g(double x) { return x; }".to_owned(),
+        "double g(double x) { return x; } double g(double) __attribute__((weak)); void *p = g;"
+            .to_owned(),
+        "inline double g(double x) { return x; } void *p = g;".to_owned(),
+        "static double g(double x) { return x; } typedef __typeof__(g) shaper;".to_owned(),
+        "static double g(double x) { return x; } static inline void *h() { return g; }".to_owned(),
+        "extern int k; static double g(double x) { return k * x; } void *p = g;".to_owned(),
         "float g(float x) { return x; } void *p = g;".to_owned(),
         "double g(double x) { return puts(\"\"); } void *p = g;".to_owned(),
         "__attribute__((weak)) double g(double x) { return x; } void *p = g;".to_owned(),
@@ -150,4 +156,12 @@ fn a_pointer_is_guessed_to_lead_to_the_few_plain_functions_that_fit() {
     for definitions in unfit {
         assert_eq!(through_pointer(&definitions).code, "indirect-call", "{definitions}");
     }
+}
+
+#[test]
+fn a_function_is_not_inlined_past_a_pragma_that_changes_its_rounding() {
+    let plain = "static double g(double x) { return x * x + 1; } void *p = g;";
+    let pragma = "\n#pragma GCC optimize(\"fp-contract=off\")\n";
+    assert_eq!(through_pointer(&format!("{pragma}{plain}")).code, "rewritten");
+    assert!(through_pointer(&format!("{plain}{pragma}")).summary.contains("other pragmas"));
 }

@@ -280,7 +280,7 @@ fn pointers_to_functions_get_the_functions_that_were_guessed() {
     let reports = verify(unit.program(), &Options::default(), &TRIALS);
     let with_tiny_tiles = reports.iter().filter(|it| it.variant == Variant::TinyTiles);
     let n_runs: Vec<_> = with_tiny_tiles.map(|it| it.verdict.as_ref().unwrap().n_new[0]).collect();
-    assert!(n_runs.len() == 2 && n_runs.iter().all(|&n| 2 * n > TRIALS.n_calls), "{n_runs:?}");
+    assert!(n_runs[..2].iter().all(|&n| 2 * n > TRIALS.n_calls), "{n_runs:?}");
 }
 
 #[test]

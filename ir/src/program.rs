@@ -119,6 +119,8 @@ pub struct Replacement {
     /// A `Bool` register. It is false before `body`; if it is still false afterwards, `body` has
     /// changed nothing that the source can see, and the original fragments must run.
     pub done: VarId,
+    /// The size of the vector registers that `body` is tuned for; 0 if it is to run with any.
+    pub vector_bytes: u32,
     /// The run-time check and the new loops. Each register or local object that it uses is
     /// declared in it, is the counter of a [`For`](crate::For), names a [`Buffer`](crate::Buffer),
     /// is `done`, or is in scope before the first fragment.

@@ -217,7 +217,8 @@ fn find_plan(
         Hints::default()
     } else {
         let on_one_thread = after * if options.parallel { cost::THREADED_GAIN } else { 1.0 };
-        thresholds::of(&plan, on_one_thread, before, budget)?
+        let hints = thresholds::of(&plan, on_one_thread, before, budget)?;
+        Hints { vector_bytes: options.machine.vector_bytes, ..hints }
     };
     if !options.tile_sizes.is_empty() {
         hints.transformed.clear();

@@ -35,4 +35,6 @@ pub struct Hints {
     pub threaded: Vec<Threshold>,
     /// Followed inside vector loops.
     pub prefetches: Vec<Prefetch>,
+    /// The size of the vector registers that the plan counts on; 0 if it is to run with any.
+    pub vector_bytes: u32,
 }

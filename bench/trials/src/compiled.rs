@@ -5,7 +5,7 @@
 
 use std::{fs, io, path::Path, process::Command};
 
-use motzkin::{Options, Source, llvm};
+use motzkin::{Options, Source, ir::Replacement, llvm};
 
 use crate::{
     Case,
@@ -63,7 +63,9 @@ fn optimised(source: &impl Source, cases: &[(u64, Case)]) -> io::Result<Vec<u8>>
         let name = &source.program().functions[region.function].name;
         let (number, case) = cases.iter().find(|(number, _)| *name == format!("new{number}"))?;
         let options = Options { always: number % 2 == 0, ..case.options.clone() };
-        source.render(&rewritten(source, &region, &options).ok()?.0).ok()
+        // Plans for wider vectors than this processor's are to run too.
+        let replacement = rewritten(source, &region, &options).ok()?.0;
+        source.render(&Replacement { vector_bytes: 0, ..replacement }).ok()
     });
     match &Vec::from_iter(splices)[..] {
         [] => Err(io::Error::other("no nest is changed")),

@@ -20,7 +20,7 @@ use crate::{
     scope::{DeclId, Meaning},
     source::{Origin, Source},
     syntax::{self, Tree},
-    token::{Class, Symbol, Symbols, Token, Tokens},
+    token::{Class, Symbol, Symbols, Tokens},
     trace::MarkKind,
 };
 
@@ -49,7 +49,7 @@ pub(crate) fn link(
     sources: &mut Vec<Source>,
 ) -> Linked {
     let mut linked = Linked::default();
-    if options.linked.is_empty() {
+    if options.linked.is_empty() || !text.trace.arithmetic_pragmas.is_empty() {
         return linked;
     }
     let mut wanted = wanted(tree, text, sources);
@@ -154,13 +154,12 @@ fn may_define<'a>(bytes: &[u8], names: impl Iterator<Item = &'a [u8]>) -> bool {
 
 impl Unit {
     /// The names of the functions that are declared `static` or `inline`.
-    pub(crate) fn private_functions(&self) -> HashSet<Symbol> {
-        let is_private = |token: &Token| matches!(token.word(), "static" | "inline");
+    pub(crate) fn private_functions(&self) -> &HashSet<Symbol> {
         let private = self.names.declarations.iter().filter(|it| {
-            it.meaning == Meaning::Function
-                && self.text.tokens[it.text[0].clone()].iter().any(is_private)
+            let has = |word| it.has_specifier(word, &self.text.tokens);
+            it.meaning == Meaning::Function && (has("static") || has("inline"))
         });
-        private.map(|it| it.name).collect()
+        self.private_functions.get_or_init(|| private.map(|it| it.name).collect())
     }
 
     /// What keeps a function from being copied into another file, as a noun phrase.
@@ -169,7 +168,8 @@ impl Unit {
         let has_global =
             function.variables.iter().any(|it| matches!(it.kind, VarKind::Global { .. }));
         let mut marks = self.text.trace.marks_inside(&own.tokens).iter();
-        let has_pragma = marks.any(|it| matches!(it.kind, MarkKind::Parallel | MarkKind::Pragma));
+        let has_pragma = marks.any(|it| matches!(it.kind, MarkKind::Parallel | MarkKind::Pragma))
+            || !self.text.trace.arithmetic_pragmas.is_empty();
         (own.obstacle.map(|it| it.0))
             .or(has_global.then_some("a static variable"))
             .or(has_pragma.then_some("a pragma"))

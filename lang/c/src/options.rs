@@ -35,6 +35,8 @@ pub struct Options {
     pub wrapping: bool,
     /// Whether a store changes only objects of its own type, unlike under `-fno-strict-aliasing`.
     pub strict_aliasing: bool,
+    /// The operand of `-ffp-contract`, if there is one. Only files that agree in it share functions.
+    pub contraction: Option<String>,
     /// Whether the output has `#line` directives that keep the source's line numbers, and put
     /// new code on the first line of its nest. It always keeps the numbers if the source uses `__LINE__`.
     pub line_markers: bool,
@@ -59,6 +61,7 @@ impl Default for Options {
             signed_char: std::ffi::c_char::MIN != 0,
             wrapping: false,
             strict_aliasing: true,
+            contraction: None,
             line_markers: false,
             files: Arc::new(Disk),
         }

@@ -3,7 +3,7 @@
 use index_vec::{IndexVec, define_index_type};
 
 use crate::{
-    token::{Symbol, Tokens},
+    token::{Symbol, Token, Tokens},
     trace::within,
     types::{CType, RecordId, Records},
 };
@@ -32,6 +32,13 @@ pub(crate) struct Declaration {
     hides: Option<DeclId>,
     /// The declaration of the same name that precedes it in the text.
     previous: Option<DeclId>,
+}
+
+impl Declaration {
+    /// Whether a keyword is among its specifiers, given all tokens of the text.
+    pub fn has_specifier(&self, word: &str, tokens: &[Token]) -> bool {
+        tokens[self.text[0].clone()].iter().any(|token| token.word() == word)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

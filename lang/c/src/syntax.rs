@@ -20,12 +20,12 @@ pub(crate) struct Tree {
     pub functions: Vec<Function>,
     /// The names of all functions that the file defines, understood or not.
     pub defined: hashbrown::HashSet<Symbol>,
-    /// The functions with attributes that inlining would lose.
+    /// The functions with attributes or pragmas that inlining would lose.
     pub special: hashbrown::HashSet<Symbol>,
     /// The functions that are declared never to return.
     pub fatal: hashbrown::HashSet<Symbol>,
-    /// The functions whose addresses are taken.
-    pub pointed_to: hashbrown::HashSet<Symbol>,
+    /// The functions whose addresses are taken, with repeats.
+    pub pointed_to: Vec<Symbol>,
     /// The functions and declarations that were passed over.
     pub unread: Vec<Fault>,
 }
@@ -36,8 +36,7 @@ pub(crate) struct Function {
     pub name_at: usize,
     pub parameters: Vec<DeclId>,
     pub result: CType,
-    /// Whether a call surely runs this body, with just these parameters, as any other code.
-    pub is_plain: bool,
+    pub is_variadic: bool,
     pub body: Vec<Stmt>,
     /// The whole definition.
     pub tokens: Tokens,

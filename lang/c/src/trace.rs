@@ -26,6 +26,10 @@ pub(crate) struct Trace {
     /// Names that may stand for something else than the reader saw: functions that skipped text
     /// declares, and variables that OpenMP makes private to a thread.
     pub doubtful: HashSet<Symbol>,
+    /// The names in `#pragma weak` and the like, skipped or not.
+    pub replaceable: HashSet<Symbol>,
+    /// The positions of the pragmas, skipped or not, that may change how later code rounds.
+    pub arithmetic_pragmas: Vec<usize>,
     /// Where `#pragma pack` is in force.
     pub packed: Vec<Tokens>,
     /// Whether the main file uses `__LINE__`.

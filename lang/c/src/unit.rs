@@ -8,6 +8,7 @@ use std::{
     sync::OnceLock,
 };
 
+use hashbrown::HashSet;
 use motzkin_ir::{FunctionId, Program, Span};
 
 use crate::{
@@ -19,6 +20,7 @@ use crate::{
     preprocess::{Text, preprocess},
     scope::Names,
     source::{Origin, Source},
+    token::Symbol,
 };
 
 /// A C file with all that it includes: its loop program, and the text to splice new code into.
@@ -33,6 +35,7 @@ pub struct Unit {
     pub(crate) links: BTreeMap<FunctionId, Link>,
     /// A hash of all that decides what its functions mean, once that is needed.
     pub(crate) fingerprint: OnceLock<u64>,
+    pub(crate) private_functions: OnceLock<HashSet<Symbol>>,
     /// What generated names begin with. No name in the source does, in either case.
     pub(crate) prefix: String,
     /// The sources before those of linked files.
@@ -74,6 +77,7 @@ pub(crate) fn read_source(main: Source, options: &Options) -> Result<Unit, Error
         lowered,
         links,
         fingerprint: OnceLock::new(),
+        private_functions: OnceLock::new(),
         prefix,
         n_own_sources,
         unread,

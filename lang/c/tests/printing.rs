@@ -26,6 +26,7 @@ fn replacement(unit: &Unit, body: impl FnOnce(&mut Variables) -> Block) -> Repla
         inlined: Vec::new(),
         variables,
         done,
+        vector_bytes: 0,
         body,
     }
 }

@@ -136,15 +136,16 @@ impl Analysis<'_> {
     /// The number of outer loops to expand the web by, if it can be and is worth it.
     fn private_depth(&self, array: ArrayId, web: &[Reference]) -> Result<Option<usize>> {
         let is_temporary = matches!(self.scop.arrays[array].storage, Storage::Temporary { .. });
-        // A write that may not happen leaves the value before it, which must thus be in its place.
-        let shows_through = |it: &Dependence| {
+        // The checker keeps a write that may not happen after the one before it. Within a loop, only
+        // their dependence holds the plan to that.
+        let is_tied_to_another = |it: &Dependence| {
             it.kind == DependenceKind::Waw
-                && web.contains(&it.source)
-                && !web.contains(&it.sink)
+                && web.contains(&it.source) != web.contains(&it.sink)
                 && it.sink.of(self.scop).kind == AccessKind::MayWrite
+                && self.source.common_depth([it.source.statement, it.sink.statement]) > 0
         };
         if self.dependences.live_in.iter().any(|(read, _)| web.contains(read))
-            || self.dependences.list.iter().any(shows_through)
+            || self.dependences.list.iter().any(is_tied_to_another)
         {
             return Ok(None);
         }

@@ -44,7 +44,15 @@ pub fn replay(region: &Region) -> Replacement {
     let body = guard(region, &mut writer.variables, body).unwrap();
     let (function, fragments, inlined) =
         (region.function, region.fragments.clone(), region.inlined.clone());
-    Replacement { function, fragments, inlined, variables: writer.variables, done, body }
+    Replacement {
+        function,
+        fragments,
+        inlined,
+        variables: writer.variables,
+        done,
+        vector_bytes: 0,
+        body,
+    }
 }
 
 struct Writer<'a> {

@@ -56,6 +56,7 @@ impl View {
             signed_char: !has("__CHAR_UNSIGNED__"),
             wrapping: flags.wrapping,
             strict_aliasing: !flags.is_untyped,
+            contraction: flags.last_operand("-ffp-contract=").map(str::to_owned),
             line_markers: true,
             predefined: Some(predefined.clone()),
             ..search_path(search_list).ok_or("its headers are not listed")?

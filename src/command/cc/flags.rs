@@ -124,6 +124,11 @@ impl Flags {
         Path::new(&self.arguments[position])
     }
 
+    /// What follows `option` in the last argument that begins with it.
+    pub fn last_operand(&self, option: &str) -> Option<&str> {
+        self.arguments.iter().rev().find_map(|it| it.strip_prefix(option))
+    }
+
     /// Notes the argument at `position`, and returns how many belong to it.
     fn take(&mut self, arguments: &[String], position: usize) -> Option<usize> {
         let argument = &arguments[position];

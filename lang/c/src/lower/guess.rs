@@ -3,36 +3,66 @@
 //! `p(x)` becomes `if (p == f) f(x); else if (p == g) g(x); else` something opaque. That is right
 //! whatever the guesses. The last arm is a cold path, which the run-time check rules out.
 
-use motzkin_ir::{self as ir, Block, Compare, Scalar, StmtKind};
+use hashbrown::HashSet;
+use motzkin_ir::{self as ir, Block, Compare, Scalar, StmtKind, VarKind, Variables};
 
 use super::{Callee, Lowering, Result, record::Passing, unsupported};
 use crate::{
+    preprocess::Text,
     scope::DeclId,
-    syntax::{CALL_THROUGH_POINTER, Expr},
+    syntax::{CALL_THROUGH_POINTER, Expr, Tree},
+    token::Symbol,
 };
 
 /// The most guesses for one call. Each gets new code of its own.
 const MAX_GUESSES: usize = 4;
 
 /// The functions so far that a pointer may be guessed to lead to.
-#[derive(Default)]
-pub(super) struct Guesses {
-    /// For each function that has been translated, whether it and its callees have nothing opaque.
+///
+/// A guess makes the compiler keep its function, so that must need nothing that may not be linked.
+pub(super) struct Guesses<'a> {
+    tree: &'a Tree,
+    text: &'a Text,
+    pointed_to: HashSet<Symbol>,
+    /// For each function that has been translated, whether it and its callees have nothing opaque,
+    /// and use no variable of another file.
     is_clear: Vec<bool>,
     /// The clear ones whose addresses are taken.
     targets: Vec<(DeclId, Callee)>,
 }
 
-impl Guesses {
-    /// Notes the next function, which is a `target` if its address is taken.
-    pub fn note(&mut self, body: &[ir::Stmt], target: Option<(DeclId, &Callee)>) {
+impl<'a> Guesses<'a> {
+    pub fn new(tree: &'a Tree, text: &'a Text) -> Self {
+        let pointed_to = tree.pointed_to.iter().copied().collect();
+        Self { tree, text, pointed_to, is_clear: Vec::new(), targets: Vec::new() }
+    }
+
+    /// Notes the next function, which is a `callee` if it can be inlined.
+    pub fn note(
+        &mut self,
+        id: DeclId,
+        callee: Option<&Callee>,
+        variables: &Variables,
+        body: &[ir::Stmt],
+    ) {
+        if self.pointed_to.is_empty() {
+            return;
+        }
+        let declarations = &self.tree.names.declarations;
+        let has = |id: DeclId, word| declarations[id].has_specifier(word, &self.text.tokens);
+        let is_foreign = |it: &ir::Variable| matches!(it.kind, VarKind::Global { identity, .. } if has(DeclId::from_raw(identity), "extern"));
         let is_unclear = &mut |stmt: &ir::Stmt| match &stmt.kind {
             StmtKind::Call { function, .. } => self.is_clear.get(function.index()) != Some(&true),
             kind => matches!(kind, StmtKind::Opaque(_)),
         };
-        let is_clear = !body.iter().any(|stmt| stmt.any(is_unclear));
+        // An inline definition leaves the function itself to another file.
+        let is_clear = (has(id, "static") || !has(id, "inline"))
+            && !variables.iter().any(is_foreign)
+            && !body.iter().any(|stmt| stmt.any(is_unclear));
         self.is_clear.push(is_clear);
-        self.targets.extend(target.filter(|_| is_clear).map(|(id, callee)| (id, callee.clone())));
+        let target =
+            callee.filter(|_| is_clear && self.pointed_to.contains(&declarations[id].name));
+        self.targets.extend(target.map(|callee| (id, callee.clone())));
     }
 }
 

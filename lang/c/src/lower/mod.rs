@@ -94,16 +94,17 @@ pub(crate) fn lower(
         let passing = |ty| Passing::of(ty, &tree.names.records);
         let types = function.parameters.iter().map(|&id| passing(&declarations[id].ty));
         let (parameters, result) = (types.collect::<Option<_>>()?, passing(&function.result));
-        let is_callable =
-            function.is_plain && (result.is_some() || function.result.shape == Shape::Void);
-        let callee = Callee { id: FunctionId::new(id), parameters, result };
-        is_callable.then(|| (declarations[function.declaration].name, callee))
+        let name = declarations[function.declaration].name;
+        let is_callable = !function.is_variadic
+            && !tree.special.contains(&name)
+            && (result.is_some() || function.result.shape == Shape::Void);
+        is_callable.then(|| (name, Callee { id: FunctionId::new(id), parameters, result }))
     };
     let mut callees = linked;
     callees.extend(tree.functions.iter().enumerate().filter_map(callee));
     let environment = floating_environment(tree, text);
 
-    let (mut lowered, mut guesses) = (Lowered::default(), Guesses::default());
+    let (mut lowered, mut guesses) = (Lowered::default(), Guesses::new(tree, text));
     lowered.program.is_untyped = !options.strict_aliasing;
     for (function, statements) in tree.functions.iter().zip(bodies) {
         let mentions = within(&text.trace.mentions, function.tokens.clone(), |it| it.at);
@@ -143,9 +144,8 @@ pub(crate) fn lower(
         let (parameters, body) = lowering.function(function, &statements);
         let Lowering { variables, own, .. } = lowering;
         let name = declarations[function.declaration].name;
-        let callee = callees.get(&name).filter(|_| tree.pointed_to.contains(&name));
-        let target = callee.filter(|_| own.obstacle.is_none()).map(|it| (function.declaration, it));
-        guesses.note(&body, target);
+        let callee = callees.get(&name).filter(|_| own.obstacle.is_none());
+        guesses.note(function.declaration, callee, &variables, &body);
         lowered.program.functions.push(ir::Function {
             name: text.symbols.text(name).into(),
             parameters,
@@ -182,7 +182,7 @@ struct Lowering<'a> {
     tree: &'a Tree,
     text: &'a Text,
     callees: &'a HashMap<Symbol, Callee>,
-    guesses: &'a Guesses,
+    guesses: &'a Guesses<'a>,
     wrapping: bool,
     fragments: &'a mut IndexVec<FragmentId, FragmentText>,
     makes_fragments: bool,

@@ -120,7 +120,7 @@ impl Parser<'_> {
             self.expect(")")?;
             (ty, true)
         } else {
-            let operand = self.unary()?;
+            let operand = self.without_addresses(true, Self::unary)?;
             (operand.ty.clone(), self.only_reads(&operand))
         };
         let tokens = start..self.at;

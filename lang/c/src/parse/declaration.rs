@@ -173,6 +173,8 @@ impl Parser<'_> {
         self.tree.defined.insert(name);
         self.result = signature.result.clone();
         let is_old_style = self.word() != "{";
+        let is_inline =
+            self.tree.names.declarations[declaration].has_specifier("inline", self.tokens);
         let (parameters, body) = self.scoped(|this| {
             signature.parameters.iter().for_each(|&id| this.tree.names.reopen(id));
             while this.word() != "{" {
@@ -191,14 +193,14 @@ impl Parser<'_> {
             let n_code_tokens = this.n_code_tokens + (this.closers[this.at] as usize - this.at);
             Limit::Code.check(n_code_tokens, this.tokens[name_at].span)?;
             this.n_code_tokens = n_code_tokens;
-            Ok((parameters, this.block()?))
+            Ok((parameters, this.without_addresses(is_inline, Self::block)?))
         })?;
         self.tree.functions.push(Function {
             declaration,
             name_at,
             parameters,
             result: signature.result.clone(),
-            is_plain: !signature.variadic && !self.tree.special.contains(&name),
+            is_variadic: signature.variadic,
             body,
             tokens: self.tree.names.declarations[declaration].text[0].start..self.at,
         });

@@ -286,7 +286,7 @@ impl Parser<'_> {
                 return self.call(name, Some(signature));
             }
             (_, Shape::Function(_)) => {
-                self.tree.pointed_to.insert(name);
+                self.tree.pointed_to.push(name);
                 Expr::new(ExprKind::Opaque("a function's address", None), ty, tokens)
             }
             _ => Expr::new(ExprKind::Variable(id), ty, tokens),

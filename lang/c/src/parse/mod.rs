@@ -42,19 +42,18 @@ pub(crate) fn parse(text: &Text, sources: &[Source], options: &Options) -> Resul
             lengths: Default::default(),
             functions: Vec::new(),
             defined: Default::default(),
-            special: Default::default(),
+            special: text.trace.replaceable.clone(),
             fatal: Default::default(),
             pointed_to: Default::default(),
             unread: Vec::new(),
         },
     };
-    let mut is_users = vec![false; text.symbols.len()];
-    for token in text.tokens.iter().filter(|it| !sources[it.span.file as usize].origin.is_trusted())
-    {
-        is_users[token.symbol.index()] = true;
+    let mut n_uses = vec![0u8; text.symbols.len()];
+    for token in &text.tokens {
+        n_uses[token.symbol.index()] = n_uses[token.symbol.index()].saturating_add(1);
     }
     while parser.token().class != Class::End {
-        if !parser.skip_idle_prototype(&is_users) {
+        if !parser.skip_idle_prototype(&n_uses) {
             parser.external_declaration()?;
         }
     }
@@ -113,19 +112,17 @@ fn match_brackets(text: &Text) -> Result<Vec<u32>> {
 }
 
 impl Parser<'_> {
-    /// Passes the system's declaration of a function whose name is none of the user's symbols. Most
-    /// of the tokens of a file are in those.
-    fn skip_idle_prototype(&mut self, is_users: &[bool]) -> bool {
+    /// Passes the system's declaration of a function that is named nowhere else, given the uses of each
+    /// symbol. Most of the tokens of a file are in those.
+    fn skip_idle_prototype(&mut self, n_uses: &[u8]) -> bool {
         if self.word() != "extern" || !self.is_trusted() {
             return false;
         }
         let (start, mut is_idle) = (self.at, false);
         while !matches!(self.word(), ";" | "," | "{") && self.token().class != Class::End {
-            let name = self.token().symbol;
             is_idle |= self.token().is_identifier()
                 && self.ahead(1).word() == "("
-                && !is_users[name.index()]
-                && self.tree.names.lookup(name).is_none();
+                && n_uses[self.token().symbol.index()] == 1;
             self.skip();
         }
         let is_passed = is_idle && self.eat(";");
@@ -244,6 +241,20 @@ impl Parser<'_> {
         let outcome = parse(self);
         self.tree.names.close_scope(scope, self.at);
         self.block_start = outer;
+        outcome
+    }
+
+    /// Runs `parse`. If the text `is_idle`, so that it may yield no code, it takes no function's address.
+    fn without_addresses<T>(
+        &mut self,
+        is_idle: bool,
+        parse: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let n_pointed_to = self.tree.pointed_to.len();
+        let outcome = parse(self);
+        if is_idle {
+            self.tree.pointed_to.truncate(n_pointed_to);
+        }
         outcome
     }
 

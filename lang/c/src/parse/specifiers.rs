@@ -173,8 +173,11 @@ impl Parser<'_> {
     fn type_of(&mut self) -> Result<CType> {
         self.at += 1;
         self.expect("(")?;
-        let ty =
-            if self.starts_type(self.token()) { self.type_name()? } else { self.expression()?.ty };
+        let ty = if self.starts_type(self.token()) {
+            self.type_name()?
+        } else {
+            self.without_addresses(true, Self::expression)?.ty
+        };
         self.expect(")")?;
         Ok(ty)
     }

@@ -145,6 +145,20 @@ impl Preprocessor<'_> {
                 }
                 MarkKind::Pragma
             }
+            ["weak" | "redefine_extname", ref names @ ..] => {
+                for name in names {
+                    self.trace.replaceable.insert(self.symbols.intern(name.as_bytes()));
+                }
+                MarkKind::Pragma
+            }
+            ["STDC" | "float_control", ..]
+            | ["GCC", "optimize" | "target" | "pop_options" | "reset_options", ..]
+            | ["clang", "fp" | "attribute", ..] => {
+                self.trace
+                    .arithmetic_pragmas
+                    .extend((!self.is_trusted(span)).then_some(self.output.len()));
+                MarkKind::Pragma
+            }
             ["pack", ref operands @ ..] => {
                 self.pack(operands);
                 MarkKind::Pragma

@@ -55,8 +55,7 @@ impl Guards<'_> {
     }
 
     fn is_addressable(&self, id: DeclId) -> bool {
-        let specifiers = self.unit.names.declarations[id].text[0].clone();
-        self.unit.text.tokens[specifiers].iter().all(|token| token.word() != "register")
+        !self.unit.names.declarations[id].has_specifier("register", &self.unit.text.tokens)
     }
 
     fn as_pointer(&mut self, value: Code) -> Code {

@@ -39,6 +39,8 @@ pub(super) struct Guards<'a> {
     pub checks: BTreeSet<String>,
     /// The declarations outside the nest on which it depends.
     pub declarations: BTreeSet<DeclId>,
+    /// The functions of the file whose text is guarded.
+    pub callees: Vec<FunctionId>,
 }
 
 impl<'a> Guards<'a> {
@@ -59,6 +61,7 @@ impl<'a> Guards<'a> {
             plain_names: BTreeSet::new(),
             checks: BTreeSet::new(),
             declarations: BTreeSet::new(),
+            callees: Vec::new(),
         };
         let (mut pending, mut seen) = (inlined.to_vec(), BTreeSet::new());
         if !nest.is_empty() {
@@ -72,6 +75,8 @@ impl<'a> Guards<'a> {
                 if let Some((what, span)) = text.obstacle {
                     return Err(Reason::Obstacle(what).at(span));
                 }
+                guards.require_same_arithmetic(&text.tokens)?;
+                guards.callees.push(callee);
                 guards.replay_conditions(text.tokens.start)?;
                 pending.extend(guards.guard_text(&text.tokens)?);
             }
@@ -196,6 +201,17 @@ impl<'a> Guards<'a> {
             }
             None => Ok(()),
         }
+    }
+
+    /// Fails if a pragma between a function and the nest may make the two round differently.
+    fn require_same_arithmetic(&self, function: &Tokens) -> Result<()> {
+        let (a, b) = (function.start, self.nest.start);
+        let is_between = |&at: &usize| a.min(b) < at && at <= a.max(b);
+        if !self.nest.is_empty() && self.unit.text.trace.arithmetic_pragmas.iter().any(is_between) {
+            let what = "a call to a function under other pragmas";
+            return Err(Reason::Obstacle(what).at(self.span(function)));
+        }
+        Ok(())
     }
 
     /// Repeats the tests of the conditional directives around `position` but not around the nest.

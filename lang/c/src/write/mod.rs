@@ -23,7 +23,7 @@ mod surroundings;
 mod vector;
 mod witness;
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
 use motzkin_ir::{LoopOrigin, Replacement, Stmt, StmtKind, Type, VarId, VarKind};
 
@@ -33,6 +33,7 @@ use self::{
     prelude::Prelude,
     printer::Printer,
     statement::{free_variables, has_type},
+    witness::MAY_BE_REPLACED,
 };
 pub use self::{
     prelude::c_name,
@@ -56,6 +57,8 @@ pub struct Splice {
     before: String,
     after: String,
     prelude: Prelude,
+    /// Of the file's own functions that the new code has copies of.
+    witnesses: Vec<Witness>,
 }
 
 impl Unit {
@@ -73,6 +76,7 @@ impl Unit {
             guards: Guards::new(self, nest, &replacement.inlined)?,
             printer: Printer::new(&replacement.variables, &self.prefix, Prelude::new(&self.prefix)),
         };
+        let witnesses = writer.guards.guard_own(&replacement.inlined);
         writer.print(replacement, self.has_fill(replacement))?;
         let Writer { mut printer, guards, .. } = writer;
         if let Some(defect) = printer.defect {
@@ -102,6 +106,7 @@ impl Unit {
             before,
             after,
             prelude: printer.prelude,
+            witnesses,
         })
     }
 
@@ -140,6 +145,12 @@ impl Unit {
             }
         }
         output.extend(&bytes[copied..]);
+        let witnesses = splices.iter().flat_map(|it| &it.witnesses);
+        let texts: BTreeSet<_> = witnesses.map(|it| it.text.trim_start()).collect();
+        if !texts.is_empty() {
+            let texts = String::from_iter(texts);
+            output.extend(encode(&format!("\n\n#if {MAY_BE_REPLACED}\n{texts}#endif\n")).bytes());
+        }
         output
     }
 
@@ -154,6 +165,7 @@ impl Unit {
                 before: format!("\n{marker}"),
                 after: String::new(),
                 prelude: Prelude::new(&self.prefix),
+                witnesses: Vec::new(),
             })
         };
         self.text.trace.ends_of_groups_around(0, &starts).into_iter().filter_map(marker).collect()
@@ -254,6 +266,12 @@ impl Writer<'_> {
         let done = printer.declare(replacement.done);
         printer.line(format!("int {done} = 0;"));
         let mut conditions = self.guards.conditions();
+        let fills = |&(bytes, _): &(u32, &str)| {
+            bytes <= replacement.vector_bytes
+                && has_type(&replacement.body, |ty: Type| ty.lanes * ty.scalar.bytes() >= bytes)
+        };
+        let extension = [(64, "avx512bw"), (32, "avx2")].into_iter().find(fills);
+        conditions.extend(extension.map(|(_, name)| printer.prelude.has_vectors_of(name)));
         conditions.insert(0, format!("defined({}enabled)", printer.prelude.prefix));
         let rows: Vec<_> = conditions.chunks(5).map(|row| row.join(" && ")).collect();
         printer.directive(format!("#if {}", rows.join(" && \\\n    ")));

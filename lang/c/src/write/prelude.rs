@@ -17,7 +17,7 @@ const WARNINGS: &str = "pragmas pedantic shadow conversion sign-conversion float
     array-bounds stringop-overflow stringop-overread restrict nonnull nonnull-compare \
     null-dereference aggressive-loop-optimizations alloc-size-larger-than sizeof-array-argument \
     sizeof-pointer-div duplicated-branches logical-op pointer-to-int-cast int-to-pointer-cast \
-    nested-externs redundant-decls deprecated-declarations strict-prototypes";
+    nested-externs redundant-decls deprecated-declarations strict-prototypes missing-attributes";
 
 pub(super) const INLINE: &str =
     "extern __inline__ __attribute__((__gnu_inline__, __always_inline__, __artificial__))";
@@ -153,6 +153,20 @@ impl Prelude {
             off,
             self.define("warnings_on", |_| "#define @ _Pragma(\"GCC diagnostic pop\")".to_owned()),
         )
+    }
+
+    /// The condition that vectors as wide as those of an extension of x86 are compiled well. Without
+    /// it, gcc takes them apart in memory, and the new loops are several times slower than the old.
+    pub fn has_vectors_of(&mut self, extension: &str) -> String {
+        let name = self.define(&format!("has_{extension}"), |_| {
+            format!(
+                "#if defined(__clang__) || defined(__{}__)\n#define @\n#else\n\
+                #pragma message \"Motzkin's loops are left out: they need -m{extension}, as by \
+                -march=native, or another --machine\"\n#endif",
+                extension.to_uppercase()
+            )
+        });
+        format!("defined({name})")
     }
 
     /// A macro that says that the iterations of the next loop are independent. For clang that also

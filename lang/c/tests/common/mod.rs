@@ -41,6 +41,7 @@ fn collect(unit: &Unit, function: FunctionId, block: &Block, found: &mut Vec<Rep
                     inlined: Vec::new(),
                     variables,
                     done,
+                    vector_bytes: 0,
                     body,
                 });
             }
