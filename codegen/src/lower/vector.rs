@@ -7,6 +7,7 @@ use alloc::{boxed::Box, vec::Vec};
 use motzkin_ir::{
     Block, Compare, Expr, ExprKind, Lanes, Place, Scalar, Stmt, StmtKind, Type, VarId,
 };
+use motzkin_scop::Storage;
 
 use super::{
     Failure, Lowered, Lowering,
@@ -128,6 +129,13 @@ impl Lowering<'_> {
                 if condition.is_some() { Evaluation::Speculative } else { Evaluation::Certain };
             let mut value = splat(self.widen(assignment.value, site, loaded, when)?, lanes);
             spare_idle_lanes(&mut value, active.as_ref());
+            // A masked store is many times slower than a plain one on some processors.
+            if let Some(old) = self.own_old_value(site)
+                && let Some(condition) = condition.take()
+            {
+                let old = self.varying(old, site, loaded)?.expect("it is a handle");
+                value = condition.select(value, splat(old, lanes));
+            }
             self.store(site, condition, value, out, &mut stores)?;
             if !team.independent {
                 out.append(&mut stores);
@@ -135,6 +143,17 @@ impl Lowering<'_> {
         }
         out.append(&mut stores);
         Ok(())
+    }
+
+    /// The handle of a certain read of the element that `site` writes, if that is in a buffer of ours,
+    /// and may thus be stored again.
+    fn own_old_value(&self, site: Site<'_>) -> Option<VarId> {
+        let accesses = &site.instance.statement.accesses;
+        let target = &accesses[site.position];
+        let is_buffer = matches!(self.scop.arrays[target.array].storage, Storage::Temporary { .. })
+            && matches!(site.home(self), Ok(Home::Memory { .. }));
+        let mut reads = accesses.iter().filter(|it| is_buffer && it.is_read() && it.is_certain());
+        reads.find(|it| it.is_same_element(target)).map(|it| it.handle)
     }
 
     /// `expr` in all lanes: a vector, or a scalar if the lanes agree.

@@ -9,6 +9,12 @@ use super::prelude::{INLINE, Prelude, by_case, by_compiler, c_name, short_name};
 
 const AVX512: &str = "defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)";
 
+const LITTLE_ENDIAN: &str = "__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__";
+
+/// The processors on which a masked store takes some thirty cycles.
+const SLOW_MASKED_STORES: &str =
+    "defined(__AVX__) && (defined(__znver1__) || defined(__znver2__) || defined(__znver3__))";
+
 /// The signed integer vector with lanes of `bytes` bytes. A mask has all bits of a lane equal.
 pub(super) fn mask_type(bytes: u32, lanes: u32) -> Type {
     let scalar = match bytes {
@@ -20,8 +26,13 @@ pub(super) fn mask_type(bytes: u32, lanes: u32) -> Type {
     Type { scalar, lanes }
 }
 
+/// Whether only AVX-512 has masks for its lanes.
+fn is_narrow(ty: Type) -> bool {
+    ty.scalar.bytes() < 4
+}
+
 /// `item(0), item(1), ...`.
-fn list(count: u32, item: impl Fn(u32) -> String) -> String {
+pub(super) fn list(count: u32, item: impl Fn(u32) -> String) -> String {
     (0..count).map(item).collect::<Vec<_>>().join(", ")
 }
 
@@ -55,6 +66,15 @@ impl Prelude {
                 "#define @(m, x, y) ({{ {bits} $m = ({bits})(m); \\\n  \
                 ({vector})(($m & ({bits})(x)) | (~$m & ({bits})(y))); }})"
             )
+        })
+    }
+
+    /// A macro that yields a choice as it is. Where one side was loaded from the place that the choice
+    /// is stored to, clang would make a masked store of them.
+    pub fn blended(&mut self, ty: Type) -> String {
+        self.vector_macro("blended", ty, |_, vector| {
+            let hidden = format!("({{ {vector} $a = (x); __asm__(\"\" : \"+x\"($a)); $a; }})");
+            by_case("@(x)", &[(SLOW_MASKED_STORES, &hidden)], "(x)")
         })
     }
 
@@ -188,7 +208,10 @@ impl Prelude {
             }
             let each =
                 prelude.each_active_lane(ty, &format!("{vector} $v = {{0}};"), "$v[$l] = $p[$l]");
-            by_case("@(p, first, end)", &cases, &format!("({{ {each} $v; }})"))
+            let each = format!("({{ {each} $v; }})");
+            let by_words = is_narrow(ty).then(|| prelude.load_by_words(ty, &each)).flatten();
+            cases.extend(by_words.map(|load| (LITTLE_ENDIAN, load)));
+            by_case("@(p, first, end)", &cases, &each)
         })
     }
 
@@ -212,11 +235,16 @@ impl Prelude {
             if let Some(Masked { name, carrier, bits, .. }) = prelude.masked_by_vector(ty) {
                 let store =
                     format!("__builtin_ia32_maskstore{name}((void *)(p), {bits}, ({carrier})(x))");
+                let by_words = prelude.store_by_words(ty, &store);
+                cases.extend(by_words.map(|store| (SLOW_MASKED_STORES, store)));
                 cases.push(("defined(__AVX__)", store));
             }
             let each =
                 prelude.each_active_lane(ty, &format!("{vector} $v = (x);"), "$p[$l] = $v[$l]");
-            by_case("@(p, first, end, x)", &cases, &format!("({{ {each} }})"))
+            let each = format!("({{ {each} }})");
+            let by_words = is_narrow(ty).then(|| prelude.store_by_words(ty, &each)).flatten();
+            cases.extend(by_words.map(|store| (LITTLE_ENDIAN, store)));
+            by_case("@(p, first, end, x)", &cases, &each)
         })
     }
 
@@ -237,7 +265,20 @@ impl Prelude {
                 cases.push((AVX512, store));
             }
             if let Some(Masked { name, carrier, .. }) = prelude.masked_by_vector(ty) {
-                let store = format!("__builtin_ia32_maskstore{name}((void *)(p), {signs}, ({carrier})(x))");
+                let store = |mask: &str, value: &str| {
+                    format!("__builtin_ia32_maskstore{name}((void *)(p), {mask}, ({carrier}){value})")
+                };
+                let (mask, whole) = (prelude.carrier(integer, bytes), prelude.memory_type(ty));
+                // Conditions on data mostly agree among neighbours.
+                let if_mixed = format!(
+                    "({{ {mask} $m = {signs}; {vector} $v = (x); \\\n  \
+                    int $bits = __builtin_ia32_movmsk{name}(({carrier})$m); \\\n  \
+                    if ($bits == {}) *({whole} *)(p) = $v; else if ($bits) {}; }})",
+                    (1 << ty.lanes) - 1,
+                    store("$m", "$v"),
+                );
+                cases.push((SLOW_MASKED_STORES, if_mixed));
+                let store = store(&signs, "(x)");
                 cases.push(("defined(__AVX__)", store));
             }
             let (element, bits) = (prelude.memory_type(ty.scalar.into()), prelude.bits_type(ty));
@@ -260,7 +301,7 @@ impl Prelude {
     }
 
     /// A function that limits a value to the range from 0 to its second argument, with no branch.
-    fn clamp(&mut self) -> String {
+    pub(super) fn clamp(&mut self) -> String {
         self.scalar_function("clamp", Scalar::I64, "$a = $a < 0 ? 0 : $a, $a > $b ? $b : $a")
     }
 

@@ -22,6 +22,7 @@ mod statement;
 mod surroundings;
 mod vector;
 mod witness;
+mod words;
 
 use std::{collections::BTreeSet, ops::Range};
 

@@ -57,7 +57,17 @@ impl Printer<'_> {
             }
             ExprKind::Select(condition, a, b) => {
                 let mask = self.mask(condition, ty.scalar.bytes());
-                (self.prelude.select(ty), vec![mask, self.vector(a), self.vector(b)])
+                let (select, arguments) =
+                    (self.prelude.select(ty), vec![mask, self.vector(a), self.vector(b)]);
+                let has_load = [a, b].iter().any(|it| matches!(it.kind, ExprKind::Load(_)));
+                if has_load
+                    && ty.scalar.bytes() >= 4
+                    && matches!(ty.scalar.bytes() * ty.lanes, 16 | 32)
+                {
+                    (self.prelude.blended(ty), vec![Code::call(&select, arguments)])
+                } else {
+                    (select, arguments)
+                }
             }
             ExprKind::Math(call) => {
                 let types: Vec<_> = call.arguments.iter().map(|argument| argument.ty).collect();
