@@ -22,6 +22,8 @@ use crate::Machine;
 
 /// The share of the lesser costs that does not hide behind the greatest.
 const EXPOSED: f64 = 0.25;
+/// The further instructions for a product or comparison of 64-bit integers in vectors of 16 bytes.
+const EMULATION: f64 = 7.0;
 /// The gain expected of several threads.
 pub(super) const THREADED_GAIN: f64 = 1.8;
 
@@ -146,7 +148,10 @@ fn views<'a>(plan: &'a Plan, outer: &[Level]) -> Vec<View<'a>> {
 
 fn of_view(view: &View<'_>, machine: &Machine) -> f64 {
     let block = Block::of(view, machine);
-    let arithmetic = view.piece.profile.throughput;
+    let profile = &view.piece.profile;
+    let is_emulated = machine.vector_bytes == 16 && block.useful_lanes() > 1.0;
+    let arithmetic =
+        profile.throughput + if is_emulated { EMULATION * profile.long_integers } else { 0.0 };
     let (transfers, latency) = (block.transfers_and_control(), block.latency());
     let most = arithmetic.max(transfers).max(latency);
     let core = most + EXPOSED * (arithmetic + transfers + latency - most);

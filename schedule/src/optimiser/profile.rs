@@ -22,6 +22,8 @@ pub(super) struct Profile {
     pub touches: Vec<Touch>,
     /// Cycles of arithmetic in an instance, if nothing waits.
     pub throughput: f64,
+    /// The part of those that goes to products and comparisons of 64-bit integers.
+    pub long_integers: f64,
     /// Cycles from reading a value that an earlier instance may have produced to the result.
     pub latency: f64,
     /// The size of the widest value computed.
@@ -62,7 +64,7 @@ impl Profile {
         let touches: Vec<Touch> =
             statement.accesses.iter().map(|access| Touch::of(access, statement, scop)).collect();
         let fed_back = fed_back(statement, scop);
-        let Work { throughput, latency, widest, straight, .. } =
+        let Work { throughput, long_integers, latency, widest, straight, .. } =
             Work::of(&statement.body, &fed_back);
         let is_float = |touch: &Touch| scop.arrays[touch.array].element.is_float();
         let dims = 0..statement.domain.n_dims();
@@ -71,6 +73,7 @@ impl Profile {
         let trips = |dim| if walks_filter(&touches, dim) { side } else { nominal_trips };
         Self {
             throughput,
+            long_integers,
             latency,
             widest: touches.iter().map(|touch| touch.bytes).fold(widest, u32::max),
             lanewise: scop.lanewise(statement).is_some(),

@@ -5,7 +5,7 @@
 
 use motzkin_ir::{Scalar, Type};
 
-use super::prelude::{INLINE, Prelude, by_case, by_compiler, c_name, short_name};
+use super::prelude::{INLINE, Prelude, by_case, c_name, short_name};
 
 const AVX512: &str = "defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)";
 
@@ -24,11 +24,6 @@ pub(super) fn mask_type(bytes: u32, lanes: u32) -> Type {
         _ => Scalar::I64,
     };
     Type { scalar, lanes }
-}
-
-/// Whether only AVX-512 has masks for its lanes.
-fn is_narrow(ty: Type) -> bool {
-    ty.scalar.bytes() < 4
 }
 
 /// `item(0), item(1), ...`.
@@ -106,8 +101,38 @@ impl Prelude {
             let (source, lanes) =
                 (prelude.value_type(from), list(to.lanes, |lane| format!("$a[{lane}]")));
             let for_gcc = format!("({{ {source} $a = (x); ({vector}){{{lanes}}}; }})");
-            by_compiler("@(x)", &format!("__builtin_convertvector(x, {vector})"), &for_gcc)
+            let mut cases =
+                vec![("defined(__clang__)", format!("__builtin_convertvector(x, {vector})"))];
+            let unpacked = prelude.unpacked(from, to);
+            cases.extend(unpacked.map(|it| ("defined(__SSE2__) && !defined(__SSE4_1__)", it)));
+            by_case("@(x)", &cases, &for_gcc)
         })
+    }
+
+    /// The integers `x` in wider lanes, by interleaving them with zeros, or with themselves before a
+    /// shift. Where there is no instruction for it, gcc would insert the lanes one by one.
+    fn unpacked(&mut self, from: Type, to: Type) -> Option<String> {
+        let (narrow, wide) = (from.scalar.bytes(), to.scalar.bytes());
+        if !to.scalar.is_integer() || wide * to.lanes != 16 || wide > 4 {
+            return None;
+        }
+        let bits = if wide == 2 * narrow { "long long" } else { "int" };
+        let mut value = format!("({}){{({bits})(x)}}", self.carrier(bits, 16));
+        let steps = [(1, "char", "bw"), (2, "short", "wd")];
+        for (_, element, name) in steps.into_iter().filter(|step| (narrow..wide).contains(&step.0))
+        {
+            let carrier = self.carrier(element, 16);
+            let upper =
+                if from.scalar.is_signed() { "$a".into() } else { format!("({carrier}){{0}}") };
+            value = format!(
+                "({{ {carrier} $a = ({carrier}){value}; __builtin_ia32_punpckl{name}128($a, {upper}); }})"
+            );
+        }
+        if from.scalar.is_signed() {
+            let signed = self.bits_type(to);
+            value = format!("(({signed}){value} >> {})", 8 * (wide - narrow));
+        }
+        Some(format!("(({}){value})", self.value_type(to)))
     }
 
     /// A library function, with exactly the results of the compiler's scalar call in each lane.
@@ -209,7 +234,7 @@ impl Prelude {
             let each =
                 prelude.each_active_lane(ty, &format!("{vector} $v = {{0}};"), "$v[$l] = $p[$l]");
             let each = format!("({{ {each} $v; }})");
-            let by_words = is_narrow(ty).then(|| prelude.load_by_words(ty, &each)).flatten();
+            let by_words = prelude.load_by_words(ty, &each);
             cases.extend(by_words.map(|load| (LITTLE_ENDIAN, load)));
             by_case("@(p, first, end)", &cases, &each)
         })
@@ -242,7 +267,7 @@ impl Prelude {
             let each =
                 prelude.each_active_lane(ty, &format!("{vector} $v = (x);"), "$p[$l] = $v[$l]");
             let each = format!("({{ {each} }})");
-            let by_words = is_narrow(ty).then(|| prelude.store_by_words(ty, &each)).flatten();
+            let by_words = prelude.store_by_words(ty, &each);
             cases.extend(by_words.map(|store| (LITTLE_ENDIAN, store)));
             by_case("@(p, first, end, x)", &cases, &each)
         })
@@ -306,7 +331,7 @@ impl Prelude {
     }
 
     /// The vector type that x86's builtins declare.
-    fn carrier(&mut self, element: &str, bytes: u32) -> String {
+    pub(super) fn carrier(&mut self, element: &str, bytes: u32) -> String {
         let name = format!("{}_{bytes}_bytes", element.replace(' ', "_"));
         self.typedef(&name, element, &format!("__vector_size__({bytes})"))
     }

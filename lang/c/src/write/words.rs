@@ -53,14 +53,17 @@ impl Prelude {
 
     fn words(&mut self, ty: Type) -> Option<Words> {
         let (size, lanes) = (ty.scalar.bytes(), ty.lanes);
-        let n_words = Some(size * lanes / 8).filter(|&n_words| n_words > 0)?;
+        // A vector of four bytes is half a word.
+        let (bytes, integer) = match size * lanes {
+            ..4 => return None,
+            4 => (4, "unsigned"),
+            bytes => (bytes, "unsigned long"),
+        };
         let clamp = self.clamp();
         let head = format!(
             "unsigned char *$q = (unsigned char *)(p); long $n = {size} * {clamp}(end, {lanes});"
         );
-        let name = format!("{n_words}_words");
-        let size = format!("__vector_size__({})", 8 * n_words);
-        Some(Words { head, words: self.typedef(&name, "unsigned long", &size), n_words })
+        Some(Words { head, words: self.carrier(integer, bytes), n_words: bytes.div_ceil(8) })
     }
 
     fn unaligned(&mut self, integer: &str) -> String {

@@ -20,6 +20,8 @@ const MOST_REMEMBERED: usize = 64;
 /// The fields of a [`Profile`](super::Profile) that the body decides.
 pub(super) struct Work<'a> {
     pub throughput: f64,
+    /// The cycles of those that are products or comparisons of 64-bit integers.
+    pub long_integers: f64,
     pub latency: f64,
     pub widest: u32,
     pub straight: bool,
@@ -32,8 +34,15 @@ pub(super) struct Work<'a> {
 impl<'a> Work<'a> {
     pub(super) fn of(body: &'a Block, fed_back: &'a [VarId]) -> Self {
         let seen = Vec::new();
-        let mut work =
-            Self { throughput: 0.0, latency: 0.0, widest: 1, straight: true, fed_back, seen };
+        let mut work = Self {
+            throughput: 0.0,
+            long_integers: 0.0,
+            latency: 0.0,
+            widest: 1,
+            straight: true,
+            fed_back,
+            seen,
+        };
         work.block(body);
         work
     }
@@ -68,6 +77,12 @@ impl<'a> Work<'a> {
         self.seen.push(expr);
         let (cycles, _) = price(expr);
         self.throughput += cycles;
+        if let ExprKind::Binary(Binary::Mul | Binary::Min | Binary::Max, a, _)
+        | ExprKind::Compare(_, a, _) = &expr.kind
+            && matches!(a.ty.scalar, Scalar::I64 | Scalar::U64)
+        {
+            self.long_integers += cycles;
+        }
         self.straight &= cycles < CALL_CYCLES;
         // A counter is an `I64` only until it is cast to the source's type.
         if !matches!(expr.kind, ExprKind::Var(_)) || expr.ty.scalar != Scalar::I64 {
