@@ -1,6 +1,6 @@
 //! The run-time check of a region, in the names that the source uses.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use motzkin_codegen::ast::{Expr as Term, Op, expr_from_pw_aff, expr_from_set};
 use motzkin_ir::{Compare, Expr, ExprKind, Printer, Scalar, VarId, Variables};
@@ -123,13 +123,13 @@ struct Wording<'a> {
     /// For each register that is computed from a pointer, that pointer.
     pointers: BTreeMap<VarId, VarId>,
     /// The registers that hold a truth value, as 0 or 1.
-    truths: BTreeSet<VarId>,
+    truths: Vec<VarId>,
 }
 
 impl<'a> Wording<'a> {
     fn new(region: &'a Region) -> Self {
         let variables = region.scop.variables.clone();
-        Self { region, variables, pointers: BTreeMap::new(), truths: BTreeSet::new() }
+        Self { region, variables, pointers: BTreeMap::new(), truths: Vec::new() }
     }
 
     fn name(&self, register: VarId) -> &str {

@@ -3,8 +3,6 @@
 //! Each linked file is read on its own. Its functions are numbered after those of the main file, and
 //! so are its sources. Whether it is linked in the end is for a [witness](crate::Witness) to tell.
 
-use std::collections::BTreeMap;
-
 use hashbrown::{HashMap, HashSet};
 use memchr::memmem;
 use motzkin_ir::{
@@ -29,11 +27,12 @@ pub(crate) struct Linked {
     /// By their names in the main file.
     pub callees: HashMap<Symbol, Callee>,
     pub functions: Vec<Function>,
-    pub links: BTreeMap<FunctionId, Link>,
+    pub links: Vec<Link>,
 }
 
 /// What new code needs to confirm that a call reaches the function that was read for it.
 pub(crate) struct Link {
+    pub function: FunctionId,
     /// That of the function, in the main file.
     pub declaration: DeclId,
     /// The name of its witness.
@@ -59,7 +58,7 @@ pub(crate) fn link(
             break;
         }
         let bytes = options.files.read(path).unwrap_or_default();
-        let names = wanted.keys().map(|&name| text.symbols.bytes(name));
+        let names = wanted.iter().map(|&(name, _)| text.symbols.bytes(name));
         if !may_define(&bytes, names)
             || options.files.identity(path) == options.files.identity(&sources[0].path)
         {
@@ -68,7 +67,7 @@ pub(crate) fn link(
         let Ok(unit) = read(path, &bytes, &alone) else { continue };
         let first = tree.functions.len() + linked.functions.len();
         let (private, n_wanted) = (unit.private_functions(), wanted.len());
-        wanted.retain(|&name, &mut declaration| {
+        wanted.retain(|&(name, declaration)| {
             let own = unit.text.symbols.find(text.symbols.bytes(name));
             let exported = own.filter(|own| !private.contains(own));
             let Some(callee) = exported.and_then(|own| unit.lowered.callees.get(&own)) else {
@@ -76,7 +75,7 @@ pub(crate) fn link(
             };
             let (id, witness) = (callee.id + first, unit.witness_name(callee.id));
             linked.callees.insert(name, Callee { id, ..callee.clone() });
-            linked.links.insert(id, Link { declaration, witness });
+            linked.links.push(Link { function: id, declaration, witness });
             false
         });
         if wanted.len() < n_wanted {
@@ -91,22 +90,24 @@ pub(crate) fn link(
 
 /// The functions that the user declares and the file does not define, and that its loops name,
 /// themselves or through its other functions. Each comes with a declaration.
-fn wanted(tree: &Tree, text: &Text, sources: &[Source]) -> BTreeMap<Symbol, DeclId> {
+fn wanted(tree: &Tree, text: &Text, sources: &[Source]) -> Vec<(Symbol, DeclId)> {
     let declarations = &tree.names.declarations;
-    let mut unvisited: HashMap<Symbol, &Tokens> =
-        tree.functions.iter().map(|it| (declarations[it.declaration].name, &it.tokens)).collect();
-    let (mut pending, mut wanted) = (Vec::new(), BTreeMap::new());
+    let mut bodies = vec![None; text.symbols.len()];
+    for function in &tree.functions {
+        bodies[declarations[function.declaration].name.index()] = Some(&function.tokens);
+    }
+    let (mut pending, mut wanted, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     tree.functions.iter().for_each(|function| outermost_loops(&function.body, &mut pending));
     while let Some(tokens) = pending.pop() {
         let named = tree.names.named_in(tokens).map(|id| &declarations[id]);
-        for function in named.filter(|it| it.meaning == Meaning::Function) {
-            pending.extend(unvisited.remove(&function.name));
+        for function in named.filter(|it| it.meaning == Meaning::Function && seen.insert(it.name)) {
+            pending.extend(bodies[function.name.index()]);
             let file = text.tokens[function.text[1].start].span.file;
             if !sources[file as usize].origin.is_trusted()
                 && !tree.defined.contains(&function.name)
                 && !tree.special.contains(&function.name)
             {
-                wanted.insert(function.name, function.identity);
+                wanted.push((function.name, function.identity));
             }
         }
     }

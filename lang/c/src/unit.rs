@@ -2,14 +2,13 @@
 
 use std::{
     borrow::Cow,
-    collections::BTreeMap,
     fmt,
     path::{Path, PathBuf},
     sync::OnceLock,
 };
 
 use hashbrown::HashSet;
-use motzkin_ir::{FunctionId, Program, Span};
+use motzkin_ir::{Program, Span};
 
 use crate::{
     Error, Limit, Location, Options,
@@ -32,7 +31,7 @@ pub struct Unit {
     pub(crate) names: Names,
     pub(crate) lowered: Lowered,
     /// The functions of linked files that this one calls.
-    pub(crate) links: BTreeMap<FunctionId, Link>,
+    pub(crate) links: Vec<Link>,
     /// A hash of all that decides what its functions mean, once that is needed.
     pub(crate) fingerprint: OnceLock<u64>,
     pub(crate) private_functions: OnceLock<HashSet<Symbol>>,

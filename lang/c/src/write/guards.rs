@@ -67,7 +67,7 @@ impl<'a> Guards<'a> {
         if !nest.is_empty() {
             pending.extend(guards.guard_text(&nest)?);
         }
-        for link in inlined.iter().filter_map(|id| unit.links.get(id)) {
+        for link in unit.links.iter().filter(|it| inlined.contains(&it.function)) {
             guards.guard_link(link)?;
         }
         while let Some(callee) = pending.pop() {

@@ -15,6 +15,7 @@ mod declared;
 mod expression;
 mod guards;
 mod intrinsics;
+mod masked;
 mod prelude;
 mod printer;
 mod refusal;
@@ -24,8 +25,9 @@ mod vector;
 mod witness;
 mod words;
 
-use std::{collections::BTreeSet, ops::Range};
+use std::ops::Range;
 
+use hashbrown::HashSet;
 use motzkin_ir::{LoopOrigin, Replacement, Stmt, StmtKind, Type, VarId, VarKind};
 
 use self::{
@@ -147,9 +149,10 @@ impl Unit {
         }
         output.extend(&bytes[copied..]);
         let witnesses = splices.iter().flat_map(|it| &it.witnesses);
-        let texts: BTreeSet<_> = witnesses.map(|it| it.text.trim_start()).collect();
+        let mut names = HashSet::new();
+        let texts: String =
+            witnesses.filter(|it| names.insert(&it.name)).map(|it| it.text.trim_start()).collect();
         if !texts.is_empty() {
-            let texts = String::from_iter(texts);
             output.extend(encode(&format!("\n\n#if {MAY_BE_REPLACED}\n{texts}#endif\n")).bytes());
         }
         output

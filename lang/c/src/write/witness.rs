@@ -39,7 +39,9 @@ pub struct Witness {
 impl Unit {
     /// The witnesses of the functions that other files may inline.
     pub fn witnesses(&self) -> Vec<Witness> {
-        let mut ids = self.exported(self.lowered.callees.values().map(|callee| callee.id));
+        let mut ids: Vec<_> = self.lowered.callees.values().map(|callee| callee.id).collect();
+        ids.sort_unstable();
+        let mut ids = self.exported(&ids);
         ids.retain(|&id| {
             self.tie_to_file(id).is_none()
                 && !is_surely_opaque(&self.lowered.program.functions[id].body)
@@ -47,16 +49,14 @@ impl Unit {
         ids.into_iter().filter_map(|id| self.witness(id).ok()).collect()
     }
 
-    /// Those of the functions that are this file's and that others can name, in order.
-    fn exported(&self, ids: impl IntoIterator<Item = FunctionId>) -> Vec<FunctionId> {
+    /// Those of the functions that are this file's and that others can name.
+    fn exported(&self, ids: &[FunctionId]) -> Vec<FunctionId> {
         let is_exported = |&id: &FunctionId| {
             self.lowered.functions.get(id).is_some_and(|own| {
                 !self.private_functions().contains(&self.names.declarations[own.declaration].name)
             })
         };
-        let mut ids: Vec<_> = ids.into_iter().filter(is_exported).collect();
-        ids.sort_unstable();
-        ids
+        ids.iter().copied().filter(is_exported).collect()
     }
 
     /// The witness takes the address that its caller has for the function, or else a null pointer.
@@ -65,7 +65,7 @@ impl Unit {
         let mut guards = Guards::new(self, end..end, &[id])?;
         let (name, pointer) = (self.witness_name(id), format!("{}function", self.prefix));
         let (mut aliases, mut tests) = (String::new(), Vec::new());
-        for callee in self.exported(guards.callees.clone()) {
+        for callee in self.exported(&guards.callees) {
             let function = guards.name(self.lowered.functions[callee].declaration)?;
             let alias = format!("{}{}_{function}", self.prefix, id.index());
             aliases += &format!(
@@ -92,13 +92,22 @@ impl Unit {
     pub(crate) fn witness_name(&self, id: FunctionId) -> String {
         let fingerprint = self.fingerprint.get_or_init(|| {
             let mut hasher = DefaultHasher::new();
-            // The predefined macros tell of options such as `-ffast-math`.
-            let Options { predefined, signed_char, wrapping, strict_aliasing, .. } = &self.options;
-            (predefined, signed_char, wrapping, strict_aliasing).hash(&mut hasher);
-            (&self.options.contraction, &self.text.trace.packed).hash(&mut hasher);
+            let Options { predefined, signed_char, wrapping, strict_aliasing, contraction, .. } =
+                &self.options;
+            // The predefined macros tell of options such as `-ffast-math`. As text, all this is the
+            // same on any host.
+            let [predefined, contraction] =
+                [predefined, contraction].map(|it| it.as_deref().unwrap_or(""));
+            format!("{predefined} {contraction} {signed_char} {wrapping} {strict_aliasing}")
+                .hash(&mut hasher);
+            for packed in &self.text.trace.packed {
+                format!("{} {}", packed.start, packed.end.min(self.text.tokens.len()))
+                    .hash(&mut hasher);
+            }
             // No string is inlined, and `__FILE__` depends on how the file is named.
             for token in self.text.tokens.iter().filter(|it| it.class != Class::String) {
-                self.text.symbols.bytes(token.symbol).hash(&mut hasher);
+                hasher.write(self.text.symbols.bytes(token.symbol));
+                hasher.write_u8(0xff);
             }
             hasher.finish()
         });
@@ -108,7 +117,7 @@ impl Unit {
 
 impl Guards<'_> {
     /// Asks the witness of a function that is inlined from a linked file.
-    pub fn guard_link(&mut self, Link { declaration, witness }: &Link) -> Result<()> {
+    pub fn guard_link(&mut self, Link { declaration, witness, .. }: &Link) -> Result<()> {
         let check = format!("{}({witness}, {})", ask(&mut self.prelude), self.name(*declaration)?);
         self.conditions.insert(CONDITION.to_owned());
         self.checks.insert(check);
@@ -118,7 +127,7 @@ impl Guards<'_> {
     /// Asks the witnesses of the file's own functions that are `inlined`, and returns those that can
     /// be written.
     pub fn guard_own(&mut self, inlined: &[FunctionId]) -> Vec<Witness> {
-        let ids = self.unit.exported(inlined.iter().copied());
+        let ids = self.unit.exported(inlined);
         for &id in &ids {
             let is_own = self.prelude.define("is_own", |prelude| {
                 let question = format!("{}(witness, 0)", ask(prelude));

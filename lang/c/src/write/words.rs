@@ -1,6 +1,6 @@
 //! Partial vectors on little-endian processors that have no masks for them, or slow ones.
 //!
-//! Taken lane by lane, such a vector goes through memory, and costs tens of cycles. Its first lanes
+//! Taken lane by lane, such a vector goes through memory, with a branch for each lane. Its first lanes
 //! are instead moved as 64-bit words, and a word that is not whole in two or three overlapping parts.
 
 use motzkin_ir::Type;
