@@ -50,5 +50,5 @@ pub use motzkin_ir::Location;
 pub use options::{Disk, Files, Options};
 pub use pragma::Pragma;
 pub use relocate::{Immovable, relocate};
-pub use unit::{Unit, read};
+pub use unit::{Unit, read, read_linked};
 pub use write::{Reason, Refusal, Splice, Witness, c_name, print_block, print_expr};

@@ -1,7 +1,9 @@
-//! The functions that a file calls and that [linked](Options::linked) files define.
+//! The functions that a file calls and that [linked](crate::read_linked) files define.
 //!
 //! Each linked file is read on its own. Its functions are numbered after those of the main file, and
 //! so are its sources. Whether it is linked in the end is for a [witness](crate::Witness) to tell.
+
+use std::path::PathBuf;
 
 use hashbrown::{HashMap, HashSet};
 use memchr::memmem;
@@ -45,15 +47,15 @@ pub(crate) fn link(
     tree: &Tree,
     text: &Text,
     options: &Options,
+    others: &[PathBuf],
     sources: &mut Vec<Source>,
 ) -> Linked {
     let mut linked = Linked::default();
-    if options.linked.is_empty() || !text.trace.arithmetic_pragmas.is_empty() {
+    if others.is_empty() || !text.trace.arithmetic_pragmas.is_empty() {
         return linked;
     }
     let mut wanted = wanted(tree, text, sources);
-    let alone = Options { linked: Vec::new(), ..options.clone() };
-    for path in &options.linked {
+    for path in others {
         if wanted.is_empty() {
             break;
         }
@@ -64,7 +66,7 @@ pub(crate) fn link(
         {
             continue;
         }
-        let Ok(unit) = read(path, &bytes, &alone) else { continue };
+        let Ok(unit) = read(path, &bytes, options) else { continue };
         let first = tree.functions.len() + linked.functions.len();
         let (private, n_wanted) = (unit.private_functions(), wanted.len());
         wanted.retain(|&(name, declaration)| {

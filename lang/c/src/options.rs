@@ -24,9 +24,6 @@ pub struct Options {
     pub undefines: Vec<String>,
     /// The operands of `-include`, which are read before the main file.
     pub forced_includes: Vec<String>,
-    /// Other sources, whose functions may be inlined. They are read with these options. New code
-    /// that does so runs only if the program has the function's [`Witness`](crate::Witness).
-    pub linked: Vec<PathBuf>,
     /// The compiler's own `#define`s, as `-E -dM` prints them. By default, those of gcc 12.
     pub predefined: Option<String>,
     /// Whether plain `char` is signed. The output checks this when it is compiled.
@@ -56,7 +53,6 @@ impl Default for Options {
             defines: Vec::new(),
             undefines: Vec::new(),
             forced_includes: Vec::new(),
-            linked: Vec::new(),
             predefined: None,
             signed_char: std::ffi::c_char::MIN != 0,
             wrapping: false,

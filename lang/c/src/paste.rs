@@ -9,7 +9,9 @@ use hashbrown::HashSet;
 use motzkin_ir::{Span, Stmt, StmtKind};
 
 use crate::{
-    Error, Unit, relocate,
+    Error, Unit,
+    link::link,
+    relocate,
     source::{Origin, Source},
     token::Tokens,
     trace::Included,
@@ -47,7 +49,7 @@ impl Unit {
         };
         let source =
             Source { is_pasted: true, ..Source::new(main.path.clone(), text, Origin::User) };
-        read_source(source, &self.options).map(Some)
+        read_source(source, &self.options, &self.others, link).map(Some)
     }
 
     /// The tokens of each such function, in order.

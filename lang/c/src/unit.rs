@@ -19,12 +19,15 @@ use crate::{
     preprocess::{Text, preprocess},
     scope::Names,
     source::{Origin, Source},
+    syntax::Tree,
     token::Symbol,
 };
 
 /// A C file with all that it includes: its loop program, and the text to splice new code into.
 pub struct Unit {
     pub(crate) options: Options,
+    /// The files whose functions it may inline.
+    pub(crate) others: Vec<PathBuf>,
     /// The main file is first.
     pub(crate) sources: Vec<Source>,
     pub(crate) text: Text,
@@ -49,11 +52,37 @@ pub struct Unit {
 /// If a directive or ordinary code is not well formed, a header is missing, or the file is beyond
 /// a [`Limit`]. Code that is merely not understood is passed over; see [`Unit::unread`].
 pub fn read(path: &Path, bytes: &[u8], options: &Options) -> Result<Unit, Error> {
-    let kept = &bytes[..bytes.len().min(Limit::Bytes.value())];
-    read_source(Source::new(path.to_owned(), kept.to_vec(), Origin::User), options)
+    read_source(main_source(path, bytes), options, &[], |_, _, _, _, _| Linked::default())
 }
 
-pub(crate) fn read_source(main: Source, options: &Options) -> Result<Unit, Error> {
+/// Like [`read`], and loops may inline the functions of the `others`, which are read with the same
+/// options. New code that does so runs only if the program has the function's
+/// [`Witness`](crate::Witness).
+///
+/// # Errors
+///
+/// Those of [`read`]. Another file that cannot be read is passed over.
+pub fn read_linked(
+    path: &Path,
+    bytes: &[u8],
+    options: &Options,
+    others: &[PathBuf],
+) -> Result<Unit, Error> {
+    read_source(main_source(path, bytes), options, others, link)
+}
+
+fn main_source(path: &Path, bytes: &[u8]) -> Source {
+    let kept = &bytes[..bytes.len().min(Limit::Bytes.value())];
+    Source::new(path.to_owned(), kept.to_vec(), Origin::User)
+}
+
+/// `link` is a parameter, so that a program with no other files does not carry its code.
+pub(crate) fn read_source(
+    main: Source,
+    options: &Options,
+    others: &[PathBuf],
+    link: fn(&Tree, &Text, &Options, &[PathBuf], &mut Vec<Source>) -> Linked,
+) -> Result<Unit, Error> {
     let mut sources = vec![main];
     let parsed = preprocess(&mut sources, options)
         .and_then(|text| Ok((parse(&text, &sources, options)?, text)));
@@ -64,12 +93,13 @@ pub(crate) fn read_source(main: Source, options: &Options) -> Result<Unit, Error
     let (mut tree, text) = parsed.map_err(|fault| locate(*fault))?;
     let unread = std::mem::take(&mut tree.unread).into_iter().map(locate).collect();
     let n_own_sources = sources.len();
-    let Linked { callees, functions, links } = link(&tree, &text, options, &mut sources);
+    let Linked { callees, functions, links } = link(&tree, &text, options, others, &mut sources);
     let mut lowered = lower(&mut tree, &text, options, callees);
     lowered.program.functions.extend(functions);
     let prefix = text.symbols.unused_prefix();
     Ok(Unit {
         options: options.clone(),
+        others: others.to_vec(),
         sources,
         text,
         names: tree.names,

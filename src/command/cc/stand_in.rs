@@ -59,9 +59,8 @@ impl Draft {
         };
         let tuning = tuning(view, options);
         let relocated = c::relocate(&files::read(path)?, |name| beside(path, name))?;
-        let reading =
-            c::Options { linked: others::of(path, flags, options), ..view.reading.clone() };
-        let unit = c::read(path, &relocated, &reading)?;
+        let others = others::of(path, flags, options);
+        let unit = c::read_linked(path, &relocated, &view.reading, &others)?;
         let unit = unit.with_headers_pasted(motzkin::least_depth(&tuning), beside)?.unwrap_or(unit);
         let original = unit.write(&[]);
         let linked = unit.linked_files().map(PathBuf::from).collect();

@@ -27,7 +27,7 @@ const CONDITION: &str = "defined(__ELF__)";
 pub(super) const MAY_BE_REPLACED: &str =
     "defined(__ELF__) && defined(__PIC__) && !defined(__PIE__)";
 
-/// A function that lets [linked](Options::linked) files use their copies of another.
+/// A function that lets [linked](crate::read_linked) files use their copies of another.
 #[derive(Clone, Debug)]
 pub struct Witness {
     /// The name by which their new code calls it.
