@@ -1,7 +1,8 @@
 //! Polynomials with integer coefficients, the form of bounds and addresses before they are affine.
 //!
-//! Invariant: no coefficient is zero, and each monomial's atoms are sorted. Equal polynomials are
-//! thus `==`. Coefficients saturate far beyond what [`Polynomial::is_tame`] accepts.
+//! Invariant: no coefficient is zero, each monomial's atoms are sorted, and the monomials rise
+//! strictly. Equal polynomials are thus `==`. Coefficients saturate far beyond what
+//! [`Polynomial::is_tame`] accepts.
 
 use alloc::{collections::BTreeMap, vec, vec::Vec};
 use core::ops::{Add, Mul, Neg, Sub};
@@ -34,7 +35,7 @@ impl Atom {
 
 /// A sum of products of atoms.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Polynomial(BTreeMap<Vec<Atom>, i128>);
+pub(super) struct Polynomial(Vec<(Vec<Atom>, i128)>);
 
 impl Polynomial {
     /// `coefficient` times the product of `atoms`.
@@ -49,12 +50,12 @@ impl Polynomial {
     }
 
     pub fn atoms(&self) -> impl Iterator<Item = Atom> {
-        self.0.keys().flatten().copied()
+        self.0.iter().flat_map(|(atoms, _)| atoms).copied()
     }
 
     /// The coefficient of the product of the sorted `atoms`.
     pub fn coefficient(&self, atoms: &[Atom]) -> i128 {
-        self.0.get(atoms).copied().unwrap_or(0)
+        self.position(atoms).map_or(0, |at| self.0[at].1)
     }
 
     pub fn as_constant(&self) -> Option<i128> {
@@ -66,7 +67,7 @@ impl Polynomial {
     }
 
     pub fn degree(&self) -> usize {
-        self.0.keys().map(Vec::len).max().unwrap_or(0)
+        self.terms().map(|(atoms, _)| atoms.len()).max().unwrap_or(0)
     }
 
     pub fn varies(&self) -> bool {
@@ -79,20 +80,21 @@ impl Polynomial {
 
     /// Whether no atom that varies is multiplied by another atom.
     pub fn has_constant_slopes(&self) -> bool {
-        self.0.keys().all(|atoms| atoms.len() == 1 || !atoms.iter().any(|atom| atom.varies()))
+        self.terms().all(|(atoms, _)| atoms.len() == 1 || !atoms.iter().any(|atom| atom.varies()))
     }
 
     /// Whether it is small enough to work with, and its coefficients fit 64 bits with room.
     pub fn is_tame(&self) -> bool {
         self.0.len() <= 64
             && self.degree() <= 8
-            && self.0.values().all(|c| c.unsigned_abs() <= 1 << 62)
+            && self.terms().all(|(_, c)| c.unsigned_abs() <= 1 << 62)
     }
 
     /// The terms whose atoms and coefficient pass a test.
     pub fn filter(&self, keep: impl Fn(&[Atom], i128) -> bool) -> Self {
-        let kept = self.0.iter().filter(|(atoms, coefficient)| keep(atoms, **coefficient));
-        Self(kept.map(|(atoms, coefficient)| (atoms.clone(), *coefficient)).collect())
+        let mut kept = self.clone();
+        kept.0.retain(|(atoms, coefficient)| keep(atoms, *coefficient));
+        kept
     }
 
     /// The terms that vary, each as its invariant atoms, its one other atom and its coefficient.
@@ -119,7 +121,7 @@ impl Polynomial {
 
     /// The greatest common divisor of the coefficients; zero for the zero polynomial.
     pub fn content(&self) -> i128 {
-        self.0.values().fold(0, |content, coefficient| content.gcd(coefficient))
+        self.terms().fold(0, |content, (_, coefficient)| content.gcd(&coefficient))
     }
 
     /// The greatest term in the graded lexicographic order, which products preserve.
@@ -142,7 +144,7 @@ impl Polynomial {
                 rest = &rest - &(&step * divisor);
                 quotient = &quotient + &step;
             }
-            let left = rest.0.remove(&atoms).unwrap_or(0);
+            let left = rest.position(&atoms).map_or(0, |at| rest.0.remove(at).1);
             remainder.add_term(atoms, left);
             if !rest.is_tame() || !quotient.is_tame() {
                 return None;
@@ -156,11 +158,19 @@ impl Polynomial {
         self.divide(divisor).filter(|(_, remainder)| remainder.is_zero()).map(|division| division.0)
     }
 
+    /// Where the product of the sorted `atoms` is, or else where it belongs.
+    fn position(&self, atoms: &[Atom]) -> Result<usize, usize> {
+        self.0.binary_search_by(|(other, _)| other[..].cmp(atoms))
+    }
+
     fn add_term(&mut self, mut atoms: Vec<Atom>, coefficient: i128) {
         atoms.sort_unstable();
-        let sum = self.0.remove(&atoms).unwrap_or(0).saturating_add(coefficient);
+        let (at, sum) = match self.position(&atoms) {
+            Ok(at) => (at, self.0.remove(at).1.saturating_add(coefficient)),
+            Err(at) => (at, coefficient),
+        };
         if sum != 0 {
-            self.0.insert(atoms, sum.clamp(-i128::MAX / 4, i128::MAX / 4));
+            self.0.insert(at, (atoms, sum.clamp(-i128::MAX / 4, i128::MAX / 4)));
         }
     }
 }
@@ -182,7 +192,7 @@ impl From<i128> for Polynomial {
 
 impl From<Atom> for Polynomial {
     fn from(atom: Atom) -> Self {
-        Self([(vec![atom], 1)].into())
+        Self(vec![(vec![atom], 1)])
     }
 }
 
