@@ -131,7 +131,8 @@ function bundle(name, entryPoints, options) {
  */
 async function buildEntry(name, compiled) {
   cpSync(await bind(name, compiled, { shrink: !isQuick }), `dist/${name}.wasm`);
-  await bundle(name, [`src/${name}.ts`], { outdir: "dist" });
+  // Messages and `console.log` show the names of classes.
+  await bundle(name, [`src/${name}.ts`], { outdir: "dist", keepNames: true });
   const sizes = ["wasm", "js"].map((type) => gzipSync(readFileSync(`dist/${name}.${type}`)).length);
   console.error(`dist/${name}.wasm: ${sizes[0]} bytes gzipped, and ${sizes[1]} of JavaScript`);
 }

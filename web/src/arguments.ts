@@ -25,9 +25,22 @@ export function small(value: unknown, what: string, least = 0): number {
   throw new RangeError(`${what} must be a 32-bit integer from ${least} up, not ${describe(value)}`);
 }
 
-export function smalls(values: readonly number[], what: string): Uint32Array {
-  if (Array.isArray(values)) return Uint32Array.from(values, (it) => small(it, `each of ${what}`));
+/** The elements of an array or a typed array. A hole becomes `undefined`. */
+export function list(values: unknown, what: string): unknown[] {
+  if (Array.isArray(values) || (ArrayBuffer.isView(values) && "length" in values)) {
+    return Array.from(values as ArrayLike<unknown>);
+  }
   throw new TypeError(`${what} must be an array, not ${describe(values)}`);
+}
+
+export function smalls(values: readonly number[], what: string): Uint32Array {
+  return Uint32Array.from(list(values, what), (it) => small(it, `each of ${what}`));
+}
+
+/** An object that holds its entries as properties. A `Map` or a number would seem to have none. */
+export function record<T>(value: T, what: string): T {
+  if (typeof value === "object" && value !== null && !(Symbol.iterator in value)) return value;
+  throw new TypeError(`${what} must be a plain object, not ${describe(value)}`);
 }
 
 /** The position of `value` among the `choices`. */

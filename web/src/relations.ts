@@ -1,7 +1,7 @@
 // Sets, maps, their unions and functions. The classes refer to each other, so they share a file.
 
 import * as wasm from "#bindings";
-import { choice, digits, type Integer, small } from "./arguments.js";
+import { choice, digits, type Integer, list, record, small } from "./arguments.js";
 import { run } from "./engine.js";
 import { adopt, type Class, coerce, Handle, produce, Value } from "./value.js";
 
@@ -216,7 +216,7 @@ export abstract class SingleRelation<Like> extends Relation<Like> {
 
   /** Gives values to parameters, as in `fix({ n: 10 })`. */
   fix(values: Readonly<Record<string, Integer>>): this {
-    return Object.entries(values).reduce((fixed, [name, value]) => {
+    return Object.entries(record(values, "the values")).reduce((fixed, [name, value]) => {
       const number = digits(value, `the value of ${name}`);
       return fixed.unary(this.type, (x) => wasm.fix(x, name, number));
     }, this);
@@ -258,7 +258,7 @@ export class IntSet extends SingleRelation<SetLike> {
 
   /** Whether it holds the point, whose coordinates begin with the parameters. */
   has(point: readonly Integer[]): boolean {
-    const coordinates = point.map((value) => digits(value, "a coordinate"));
+    const coordinates = list(point, "a point").map((value) => digits(value, "a coordinate"));
     return run(() => wasm.contains(this.slot, coordinates));
   }
 

@@ -1,7 +1,7 @@
 // Whole C files.
 
 import * as wasm from "#bindings";
-import { text } from "./arguments.js";
+import { record, text } from "./arguments.js";
 import { run } from "./engine.js";
 import { parse } from "./json.js";
 
@@ -64,6 +64,7 @@ export interface Optimized {
 
 /** Rewrites the loop nests of a C file to give the same bits sooner. */
 export function optimize(source: string, options: OptimizeOptions = {}): Optimized {
+  record(record(options, "the options").headers ?? {}, "headers");
   const [code, settings] = [text(source, "the source"), JSON.stringify(options)];
   return parse(run(() => wasm.optimise(code, settings)));
 }

@@ -69,13 +69,18 @@ export abstract class Value {
   readonly #handle: Handle;
 
   /** @internal */
-  constructor(kind: wasm.Kind, source: string | Handle) {
-    if (!(source instanceof Handle || typeof source === "string")) {
-      throw new TypeError(`expected ${new.target.name} or its text, not ${describe(source)}`);
-    }
+  constructor(kind: wasm.Kind, source: string | Handle | Value) {
     this.#kind = kind;
-    this.#handle =
-      source instanceof Handle ? source : new Handle(run(() => wasm.parse(kind, source)));
+    if (source instanceof Handle) this.#handle = source;
+    else if (typeof source === "string") {
+      this.#handle = new Handle(run(() => wasm.parse(kind, source)));
+    } else if (source instanceof Value && source.#kind === kind) this.#handle = source.#handle;
+    else {
+      const { name } = new.target;
+      const isTwin = (source as object | undefined)?.constructor?.name === name;
+      const given = isTwin ? "one from another entry point" : describe(source);
+      throw new TypeError(`expected ${name} or its text, not ${given}`);
+    }
   }
 
   /** @internal Where the value is in the module's table. Use it only inside `run`. */

@@ -88,7 +88,12 @@ test("headers and macros are read, and a fault in them has a place", () => {
   const options = { fileName: "f.c", headers: { "size.h": "#define N 900" }, defines: ["M=800"] };
   const [nest] = optimize(source, options).nests;
   assert.deepEqual([nest.function, nest.verdict, nest.place.lastLine], ["f", "rewritten", 5]);
-  assert.throws(() => optimize(source), { kind: "syntax", file: "input.c", line: 2 });
+  assert.throws(() => optimize(source), {
+    kind: "syntax",
+    message: "input.c:2:1: the header `size.h` is neither built in nor given",
+  });
+  assert.throws(() => optimize(source, { headers: new Map([["size.h", ""]]) }), TypeError);
+  assert.throws(() => optimize(source, () => options), TypeError);
   const broken = { ...options, headers: { "size.h": "\n\n#if 1" } };
   assert.throws(() => optimize(source, broken), { kind: "syntax", file: "size.h", line: 3 });
   assert.throws(() => optimize(source, { machine: "z80" }), { kind: "invalid", message: /avx2/ });

@@ -4,6 +4,13 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { inspect } from "node:util";
 
+test("the objects of one entry point are refused by the other", async () => {
+  const [whole, small] = [await import("../dist/index.js"), await import("../dist/sets.js")];
+  const mix = () => new whole.IntSet("{ [0] }").union(new small.IntSet("{ [1] }"));
+  assert.throws(mix, { name: "TypeError", message: /not one from another entry point/ });
+  for (const [name, exported] of Object.entries(whole)) assert.equal(exported.name, name);
+});
+
 for (const entry of ["index", "sets"]) {
   const { IntMap, IntSet, MotzkinError, PwAff, UnionMap, UnionSet, withBudget } = await import(
     `../dist/${entry}.js`
@@ -101,6 +108,10 @@ for (const entry of ["index", "sets"]) {
       assert.throws(() => new IntSet(), TypeError);
       assert.throws(() => line.union(line.identity()), /expected IntSet .* class IntMap/);
       assert.throws(() => line.fix({ n: 0.5 }), TypeError);
+      assert.throws(() => line.fix(new Map([["n", 1]])), /must be a plain object/);
+      assert.throws(() => line.has(new Array(2)), TypeError);
+      assert.equal(line.has(Int32Array.of(5, 4)), true);
+      same(new IntSet(line), line);
       assert.throws(() => line.projectOut("out", -1), RangeError);
       assert.throws(() => line.projectOut("set", 0), RangeError);
       assert.throws(() => withBudget(Number.NaN, hard), RangeError);

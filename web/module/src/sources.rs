@@ -15,7 +15,7 @@ use crate::failure::{Failure, Result, answer};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Settings {
+struct Settings {
     file_name: Option<PathBuf>,
     headers: BTreeMap<String, String>,
     defines: Vec<String>,
@@ -51,8 +51,16 @@ pub fn read(source: &str, settings: &str, machine: Machine) -> Result<(c::Unit, 
         ..c::Options::self_contained()
     };
     let path = settings.file_name.unwrap_or_else(|| "input.c".into());
-    let unit = c::read(&path, source.as_bytes(), &reading)
-        .map_err(|error| Failure::at("syntax", &error.problem, &error.location))?;
+    let unit = c::read(&path, source.as_bytes(), &reading).map_err(|error| {
+        let reason = match &error.problem {
+            // The reader's own message advises `-I`, and there are no directories here.
+            c::Problem::MissingHeader(name) => {
+                format!("the header `{name}` is neither built in nor given")
+            }
+            problem => problem.to_string(),
+        };
+        Failure::at("syntax", &reason, &error.location)
+    })?;
     Ok((unit, Options { machine, parallel, reassociate, tile_sizes, always, ..Options::default() }))
 }
 
