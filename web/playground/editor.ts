@@ -1,6 +1,6 @@
 // CodeMirror, set up for the source and for read-only listings.
 
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
 import { cpp } from "@codemirror/lang-cpp";
 import {
   bracketMatching,
@@ -11,7 +11,7 @@ import {
 } from "@codemirror/language";
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { EditorState, type Extension } from "@codemirror/state";
+import { Compartment, EditorState, type Extension, Transaction } from "@codemirror/state";
 import {
   drawSelection,
   EditorView,
@@ -63,34 +63,40 @@ function basics(language: Language, label: string): Extension {
 /** The editor of the source. */
 export class Editor {
   readonly #view: EditorView;
+  readonly #syntax = new Compartment();
   #language: Language = "c";
 
-  constructor(
-    parent: Element,
-    readonly onEdit: () => void,
-    readonly onRun: () => void,
-  ) {
-    this.#view = new EditorView({ parent });
+  constructor(parent: Element, onEdit: () => void, onRun: () => void) {
+    const run = () => {
+      onRun();
+      return true;
+    };
+    const extensions = [
+      this.#syntax.of([]),
+      [lineNumbers(), history(), drawSelection(), highlightActiveLine(), bracketMatching()],
+      [indentOnInput(), EditorView.lineWrapping],
+      keymap.of([{ key: "Mod-Enter", run }, ...defaultKeymap, ...historyKeymap]),
+      EditorView.updateListener.of((update) => update.docChanged && onEdit()),
+    ];
+    this.#view = new EditorView({ parent, extensions });
   }
 
   get draft(): Draft {
     return { language: this.#language, source: this.#view.state.doc.toString() };
   }
 
+  /** A new text is an edit like any other, so undoing it brings the old one back. */
   set draft({ language, source }: Draft) {
-    const run = () => {
-      this.onRun();
-      return true;
-    };
-    const extensions = [
-      basics(language, "Source"),
-      [lineNumbers(), history(), drawSelection(), highlightActiveLine(), bracketMatching()],
-      [indentOnInput(), EditorView.lineWrapping],
-      keymap.of([{ key: "Mod-Enter", run }, ...defaultKeymap, ...historyKeymap]),
-      EditorView.updateListener.of((update) => update.docChanged && this.onEdit()),
-    ];
     this.#language = language;
-    this.#view.setState(EditorState.create({ doc: source, extensions }));
+    this.#view.dispatch({ effects: this.#syntax.reconfigure(basics(language, "Source")) });
+    if (source === this.draft.source) return;
+    const { length } = this.#view.state.doc;
+    this.#view.dispatch({
+      changes: { from: 0, to: length, insert: source },
+      selection: { anchor: 0 },
+      scrollIntoView: true,
+      annotations: [isolateHistory.of("full"), Transaction.addToHistory.of(length > 0)],
+    });
   }
 
   /** Underlines these places, and no others. */
@@ -111,11 +117,12 @@ export class Editor {
     this.#view.focus();
   }
 
-  /** Columns count code points, and offsets UTF-16 units. */
+  /** Columns count code points after any byte order mark, and offsets UTF-16 units. */
   #offset(line: number, column: number): number {
     const { doc } = this.#view.state;
     const { from, text } = doc.line(Math.min(Math.max(line, 1), doc.lines));
-    return from + [...text].slice(0, column - 1).join("").length;
+    const before = column - 1 + Number(from === 0 && text.startsWith("\ufeff"));
+    return from + [...text].slice(0, before).join("").length;
   }
 }
 

@@ -31,6 +31,8 @@ let view: View = {};
 /** Counts changes, so that an answer to an older state is known as such. */
 let revision = 0;
 let isBusy = false;
+/** Whether the nests on show are those of the source. Run takes its function from them. */
+let nests: "current" | "outdated" | "awaited by Run" = "outdated";
 let timer: ReturnType<typeof setTimeout> | undefined;
 
 function options(): OptimizeOptions {
@@ -38,11 +40,13 @@ function options(): OptimizeOptions {
 }
 
 function edited(): void {
-  examples.value = "";
+  const { source } = editor.draft;
+  examples.value = [...EXAMPLES].find(([, it]) => it.source === source)?.[0] ?? "";
   changed(PAUSE);
 }
 
 function changed(delay = 0): void {
+  nests = "outdated";
   timing.reset();
   refresh(delay);
 }
@@ -55,6 +59,7 @@ function refresh(delay = 0): void {
 }
 
 async function analyse(): Promise<void> {
+  remember();
   if (isBusy) {
     timer = setTimeout(() => analyst.stop("superseded"), PATIENCE);
     return;
@@ -63,28 +68,40 @@ async function analyse(): Promise<void> {
   for (let answered = -1; answered !== revision; ) {
     answered = revision;
     const reply = await analyst.call("analyse", editor.draft, options(), view);
+    // This loop takes over from the timer of any change that came meanwhile.
     clearTimeout(timer);
+    remember();
     if (answered !== revision) continue;
     if ("answer" in reply) results.show(reply.answer);
     else results.fail(reply.problem);
   }
   isBusy = false;
-  history.replaceState(null, "", link());
   byId("results").ariaBusy = "false";
+  const isAwaited = nests === "awaited by Run";
+  nests = "current";
+  if (isAwaited) run();
 }
 
 function run(): void {
   const { language, source } = editor.draft;
-  if (language === "c") timing.toggle(source, options(), results.finding?.nest?.function);
+  if (language !== "c") return;
+  if (nests === "current") timing.toggle(source, options(), results.finding?.nest?.function);
+  else nests = "awaited by Run";
 }
 
 function open(draft: Draft): void {
   editor.draft = draft;
   language.value = draft.language;
   document.body.dataset.language = draft.language;
-  examples.value = [...EXAMPLES].find(([, it]) => it.source === draft.source)?.[0] ?? "";
   view = {};
   changed();
+}
+
+/** The present text stays in the browser's history, where Back finds it. */
+function openExample(example: Draft): void {
+  remember();
+  history.pushState(null, "");
+  open(example);
 }
 
 /** The state is in the fragment, which no server sees. */
@@ -92,6 +109,15 @@ function link(): string {
   const state = new URLSearchParams({ machine: machine.value, ...editor.draft });
   if (reassociate.checked) state.set("reassociate", "");
   return new URL(`#${state}`, location.href).href;
+}
+
+function remember(): void {
+  try {
+    const address = link();
+    if (address !== location.href) history.replaceState(null, "", address);
+  } catch {
+    // Browsers limit how long an address is and how often it changes. The page works without it.
+  }
 }
 
 function openLink(): void {
@@ -110,7 +136,7 @@ function openFirstExample(wanted: string): void {
 }
 
 async function share(): Promise<void> {
-  history.replaceState(null, "", link());
+  remember();
   const button = byId("share");
   try {
     await navigator.clipboard.writeText(link());
@@ -128,7 +154,7 @@ for (const [kind, label] of [
   const names = [...EXAMPLES].filter(([, it]) => it.language === kind).map(([name]) => name);
   examples.append(element("optgroup", { label }, ...names.map((name) => new Option(name))));
 }
-examples.onchange = () => open(EXAMPLES.get(examples.value) ?? editor.draft);
+examples.onchange = () => openExample(EXAMPLES.get(examples.value) ?? editor.draft);
 // The user's own text stays; an example would only be an error in the other language.
 language.onchange = () => {
   if (examples.value) openFirstExample(language.value);

@@ -1,6 +1,9 @@
 // What the page and its workers say to each other.
 
-import type { Inspection, Nest, OptimizeOptions, Signature, View } from "./motzkin.js";
+import type { Inspection, Nest, OptimizeOptions, ScalarType, Signature, View } from "./motzkin.js";
+
+/** The name of a C source in the places of failures. */
+export const SOURCE_FILE = "input.c";
 
 export type Language = "c" | "sets";
 
@@ -11,6 +14,7 @@ export interface Draft {
 
 export interface Problem {
   reason: string;
+  /** The place, if it is in the source. */
   line?: number | undefined;
   column?: number | undefined;
 }
@@ -29,6 +33,11 @@ export interface Analysis {
   code?: string;
 }
 
+/** Whether an argument of this type gets the size of a workload. */
+export function isInteger(type: ScalarType): boolean {
+  return /^[iu]\d/.test(type);
+}
+
 /** A size for all integer arguments, and the bytes that each pointer then needs. */
 export interface Workload {
   size: number;
@@ -44,7 +53,8 @@ export interface Race {
 }
 
 export interface RaceResult {
-  size: number;
+  /** The integer arguments, each as `n = 100`. */
+  integers: string[];
   /** The best times of a call, in milliseconds. */
   original: number;
   optimized: number;

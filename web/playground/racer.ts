@@ -1,6 +1,6 @@
 // The worker that runs the user's code, which may never end.
 
-import type { Race, RacerCalls, Workload } from "./messages.js";
+import { isInteger, type Race, type RacerCalls, type Workload } from "./messages.js";
 import type { Parameter, ScalarType } from "./motzkin.js";
 import { serve } from "./thread.js";
 
@@ -42,6 +42,8 @@ class Contender {
     readonly workload: Workload,
   ) {
     const math = Math as unknown as WebAssembly.ModuleImports;
+    const missing = WebAssembly.Module.imports(module).find(({ name }) => !(name in math));
+    if (missing) throw new Error(`it calls \`${missing.name}\`, which JavaScript's \`Math\` lacks`);
     this.#exports = new WebAssembly.Instance(module, { math }).exports as Exports;
     this.#args = race.signature.parameters.map(({ type }, position) => {
       if (type !== "pointer") return scalar(type, workload.size);
@@ -55,10 +57,22 @@ class Contender {
   time(count = 1): number {
     this.arrays().forEach(fill);
     const start = performance.now();
-    for (let call = 0; call < count; call++) {
-      this.result = this.#exports[this.race.signature.name]?.(...this.#args);
+    try {
+      for (let call = 0; call < count; call++) {
+        this.result = this.#exports[this.race.signature.name]?.(...this.#args);
+      }
+    } catch (error) {
+      const trap = (error as Error).message;
+      throw new Error(`it stopped on the invented arguments, which may not suit it: ${trap}`);
     }
     return (performance.now() - start) / count;
+  }
+
+  /** The integer arguments, each as `n = 100`. */
+  integers(): string[] {
+    return this.race.signature.parameters.flatMap(({ name, type }, position) =>
+      isInteger(type) ? [`${name} = ${this.#args[position]}`] : [],
+    );
   }
 
   /** Like `time`, with as many calls as the clock needs. */
@@ -80,10 +94,13 @@ class Contender {
   }
 }
 
+/** An integer is `size`, or the greatest of its type if that is less. */
 function scalar(type: ScalarType, size: number): number | bigint {
   if (type === "f32" || type === "f64") return 0.25;
   if (type === "bool") return 1;
-  return type === "i64" || type === "u64" ? BigInt(size) : size;
+  if (type === "i64" || type === "u64") return BigInt(size);
+  const bits = 8 * ARRAYS[type].BYTES_PER_ELEMENT - Number(type.startsWith("i"));
+  return Math.min(size, 2 ** bits - 1);
 }
 
 /** Reals between 0 and 1, or integers that are small enough to be subscripts. */
@@ -136,6 +153,6 @@ serve<RacerCalls>({
       best.original = Math.min(best.original, original.steadyTime());
       best.optimized = Math.min(best.optimized, optimized.steadyTime());
     }
-    return { size: original.workload.size, ...best, difference: differs };
+    return { integers: original.integers(), ...best, difference: differs };
   },
 });

@@ -46,6 +46,7 @@ export class Results {
     const { reason, line, column = 1 } = problem;
     this.editor.mark(line ? [{ line, column, severity: "error", message: reason }] : []);
     this.#report(problem);
+    document.getElementById("loading")?.remove();
   }
 
   #report(problem: Problem | undefined): void {

@@ -1,6 +1,7 @@
 // Calls to a worker, from both ends.
 
-import type { Problem, Reply } from "./messages.js";
+import { type Problem, type Reply, SOURCE_FILE } from "./messages.js";
+import type { MotzkinError } from "./motzkin.js";
 
 type Calls<T> = { [Name in keyof T]: (...args: never[]) => unknown };
 
@@ -10,12 +11,17 @@ export function serve<T extends Calls<T>>(calls: T): void {
     try {
       postMessage({ answer: await calls[data.name](...data.args) });
     } catch (error) {
-      const { message, reason = message, line, column } = error as Error & Partial<Problem>;
-      postMessage({ problem: { reason, line, column } });
+      postMessage({ problem: problemOf(error as Error) });
     }
   };
   // Messages that arrive while a module loads are lost, so the page waits for this one.
   postMessage({ answer: "ready" });
+}
+
+/** A fault in a built-in header has no place in the source, so its reason names the header. */
+function problemOf(error: Error & Partial<Pick<MotzkinError, keyof Problem | "file">>): Problem {
+  const { message, reason = message, file = SOURCE_FILE, line, column } = error;
+  return file === SOURCE_FILE ? { reason, line, column } : { reason: `in \`${file}\`: ${reason}` };
 }
 
 /** In the page: a worker that takes one call at a time, and is started when it is needed. */

@@ -56,7 +56,7 @@ export class Timing {
   }
 
   #show(name: string, result: RaceResult, mayRound: boolean): void {
-    const { size, original, optimized, difference } = result;
+    const { integers, original, optimized, difference } = result;
     const bar = (label: string, time: number) => {
       const shape = element("div", { className: `fill ${label.toLowerCase()}` });
       shape.style.width = `${(100 * time) / Math.max(original, optimized)}%`;
@@ -82,7 +82,7 @@ export class Timing {
         {},
         element("span", { className: difference ? "differ" : "agree" }, `${agreement}. `),
         element("code", {}, name),
-        ` as WebAssembly, with every integer argument ${size}.`,
+        ` as WebAssembly${integers.length ? `, with ${integers.join(", ")}` : ""}.`,
       ),
     );
   }

@@ -1,7 +1,7 @@
 // Arguments for a function that came with none. Every integer gets one size, and each array is as
 // long as the model says that its accesses reach.
 
-import type { Workload } from "./messages.js";
+import { isInteger, type Workload } from "./messages.js";
 import { type ArrayUse, IntSet, type Parameter, type Signature } from "./motzkin.js";
 
 /** For all arrays of one version. */
@@ -13,7 +13,7 @@ const MAX_ELEMENT_BYTES = 8;
 
 /** The workload of the given size, or else all that fit the memory, from the smallest up. */
 export function workloads(signature: Signature, arrays: ArrayUse[], size?: number): Workload[] {
-  const isSized = signature.parameters.some(({ type }) => /^[iu]\d/.test(type));
+  const isSized = signature.parameters.some(({ type }) => isInteger(type));
   const found = [];
   for (const each of size ? [size] : isSized ? SIZES : SIZES.slice(0, 1)) {
     const bytes = signature.parameters.map((parameter) => bytesFor(parameter, arrays, each));

@@ -113,8 +113,63 @@ test("a run that never ends can be stopped, and one that cannot start says why",
   assert.match(await race(), /Line 6: cannot write logged/);
 });
 
+test("Run waits for the nests of a new source, and says what it passed", async () => {
+  await open({ source: "void old(int n, int *a) { while (n--) a[n] = 0; }" });
+  await page.fill("#size", "300");
+  const loop = "for (int i = 0; i < n; i++)";
+  const outcome = async (source) => {
+    await type(source);
+    await page.keyboard.press("ControlOrMeta+Enter");
+    await settled();
+    await page.locator("#run", { hasText: "Run" }).waitFor();
+    return text("#timing");
+  };
+  assert.match(
+    await outcome(`void f(long n, signed char c, int *a) { ${loop} a[i] = c; }`),
+    /Same bits.* f as WebAssembly, with n = 300, c = 127\.$/,
+  );
+  assert.equal(
+    await outcome(`#include <math.h>\nvoid g(int n, double *a) { ${loop} a[i] = erf(a[i]); }`),
+    "It calls erf, which JavaScript's Math lacks.",
+  );
+  assert.match(
+    await outcome(`void h(int n, int *a) { ${loop} a[i] /= n - 300; }`),
+    /^It stopped on the invented arguments.*zero/,
+  );
+});
+
+test("Undo and Back both bring back a text that an example replaced", async () => {
+  const source = () => text("#editor .cm-content");
+  await open({ source: "int first;" });
+  await type("int mine;");
+  await page.selectOption("#examples", "Points of a set");
+  await settled();
+  await page.goBack();
+  await page.locator("#editor", { hasText: "int mine;" }).waitFor();
+  assert.equal(await page.inputValue("#language"), "c");
+  await page.selectOption("#language", "sets");
+  await page.selectOption("#examples", "Points of a set");
+  await page.locator("#editor .cm-content").press("ControlOrMeta+z");
+  assert.deepEqual([await source(), await page.inputValue("#examples")], ["int mine;", ""]);
+});
+
+test("a link to a faulty source marks the fault, if that is in the source", async () => {
+  await open({ source: "\ufeffint x = );\r\n" });
+  assert.deepEqual([await text(".cm-lintRange-error"), await text("#nests")], [")", ""]);
+  await type("#define size_t (\n#include <stddef.h>\nint x;");
+  await settled();
+  assert.equal(await text("#problem"), "In <built in>/stddef.h: ( is never closed.");
+  assert.equal(await page.locator(".cm-lintRange-error").count(), 0);
+});
+
 test("an error is marked at its place, and goes when it is mended", async () => {
   await open();
+  // It does not matter if the browser refuses to change the address.
+  await page.evaluate(() => {
+    history.replaceState = () => {
+      throw new DOMException("too often", "SecurityError");
+    };
+  });
   await type("void f(int n) {\n  /* 😀 */ for (;;) { n = (1; }\n}");
   await settled();
   assert.match(await text("#problem"), /^2:\d+ /);
@@ -148,6 +203,9 @@ test("typing goes on while a hard problem is analysed, and supersedes it", async
   await type(`{ [i, j] -> [i + 1, j] : 0 <= i, j < 99 and ${clauses.join(" and ")} }`);
   await page.waitForTimeout(500);
   assert.equal(await page.getAttribute("#results", "aria-busy"), "true");
+  // A reload at this point loses nothing.
+  await page.waitForURL(/mod\+33/);
+  assert.equal(await page.getAttribute("#results", "aria-busy"), "true");
   await type("{ [i] : 0 <= i < 3 }");
   await settled();
   assert.equal((await pictures())[0].match(/"dot"/g).length, 3);
@@ -161,4 +219,9 @@ test("the loops shown can be chosen, and a phone needs no sideways scrolling", a
   await settled();
   assert.match((await pictures())[0], /A dot stands for all i\./);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+
+  // In a low window, a long verdict leaves room for the stages.
+  await page.setViewportSize({ width: 950, height: 420 });
+  await page.click("#verdict summary");
+  assert.ok((await page.locator("#stage").boundingBox()).height > 80);
 });
