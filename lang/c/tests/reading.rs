@@ -23,6 +23,15 @@ fn last_body(unit: &Unit) -> String {
 }
 
 #[test]
+fn a_definition_in_an_option_ends_with_its_first_line() {
+    let defines = ["A=1\n#define B 9", "C\n#define B 9\n", "D=\\", "E=2"].map(String::from);
+    let options = Options { defines: defines.into(), ..Options::self_contained() };
+    let source = "#ifdef B\n#error injected\n#endif\nint f(void) { return A C + E; }";
+    let unit = read("k.c".as_ref(), source.as_bytes(), &options).unwrap();
+    assert_eq!(last_body(&unit).trim(), "return 3;");
+}
+
+#[test]
 fn headers_are_found_in_order_and_read_once() {
     let source = "#include \"near.h\"\n#include \"near.h\"\n#define NAME <far.h>\n#include NAME\n\
         #if defined GONE || __has_include(<absent.h>)\n#error\n#endif\n\

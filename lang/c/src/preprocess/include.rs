@@ -66,12 +66,16 @@ impl Preprocessor<'_> {
     pub(super) fn open_main_file(&mut self) -> Result<()> {
         let defines = self.options.defines.iter().map(|define| {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
-            format!("#define {name} {}\n", value.lines().next().unwrap_or_default())
+            format!("#define {name} {value}")
         });
-        let undefines = self.options.undefines.iter().map(|name| format!("#undef {name}\n"));
-        let forced =
-            self.options.forced_includes.iter().map(|name| format!("#include \"{name}\"\n"));
-        let command_line = defines.chain(undefines).chain(forced).collect::<String>().into_bytes();
+        let undefines = self.options.undefines.iter().map(|name| format!("#undef {name}"));
+        let forced = self.options.forced_includes.iter().map(|name| format!("#include \"{name}\""));
+        // As in compilers, an option ends with its first line. The comment keeps a final backslash
+        // from joining it to the next option.
+        let line =
+            |text: String| format!("{} /**/\n", text.split(['\n', '\r']).next().unwrap_or(""));
+        let options = defines.chain(undefines).chain(forced);
+        let command_line = options.map(line).collect::<String>().into_bytes();
         let predefined = headers::predefined(self.options).into_bytes();
         self.sources.push(Source::new("<command line>".into(), command_line, Origin::CommandLine));
         self.sources.push(Source::new("<built in>".into(), predefined, Origin::BuiltIn));
