@@ -80,7 +80,7 @@ pub(crate) fn minor(
 }
 
 impl Gainer<'_> {
-    /// Whether it does more than pass once over its data, which takes no longer than making that.
+    /// Whether it does more than pass once over its data, which takes at most as long as making that.
     fn is_heavy(&self) -> bool {
         let arrays =
             self.scop.arrays.iter().filter(|it| matches!(it.storage, Storage::Memory { .. }));

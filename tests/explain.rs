@@ -86,7 +86,7 @@ fn the_marks_are_on_the_parts_of_a_loop_that_are_at_fault() {
     let cases: [(&str, &str, &[&str]); 8] = [
         (&format!("{outer} for (int j = 0; j < i * i; j++) a[j]++;"), "bound", &["j < i * i"]),
         (&format!("{outer} for (int j = i * i; j < n; j++) a[j]++;"), "bound", &["i * i"]),
-        ("for (int j = 0; j < n; j += s) a[j]++;", "uncounted", &["j < n", "j += s"]),
+        ("for (int j = 0; j < n; j += j + s) a[j]++;", "uncounted", &["j < n", "j += j + s"]),
         ("do a[0] /= 2; while (a[0] > 1);", "data-test", &["a[0] > 1"]),
         ("while (a[0] > 1) a[0] /= 2;", "data-test", &["a[0] > 1"]),
         (&format!("{outer} {{ if (a[i] < 0) break; a[i]++; }}"), "data-test", &["break;"]),

@@ -12,6 +12,9 @@ void fail(const char *file, int line);
 struct pair { double re, im; };
 struct padded { char c; double x; };
 static struct pair swapped(struct pair z) { return (struct pair){z.im, z.re}; }
+struct point { float x, y, z; };
+static void clear(void *bytes, size_t size) { memset(bytes, 0, size); }
+static void report(const char *message) { puts(message); }
 _Noreturn void die(int code);
 #define CHECK(x) do { if (!(x)) fail(__FILE__, __LINE__); } while (0)
 ";
@@ -75,6 +78,50 @@ fn calls_on_bytes_are_loops_over_elements() {
     assert_eq!(rows("memset(a + i * m, 1, m * sizeof *a)"), ["call"]);
     assert_eq!(rows("memcpy(a + i, &room, sizeof room)"), ["call"]);
     assert!(codes("memset(a, 0, n * sizeof *a);").is_empty());
+}
+
+#[test]
+fn calls_on_structures_are_loops_over_their_members() {
+    let rows = |ty, call| {
+        codes(&format!(
+            "struct {ty} *p = (void *)a, *q = (void *)b; for (int i = 0; i < n; i++) {call};"
+        ))
+    };
+    for ty in ["pair", "point"] {
+        assert_eq!(rows(ty, "memset(p + i * m, 0, m * sizeof *p)"), ["rewritten"], "{ty}");
+        assert_eq!(rows(ty, "memmove(p + i * m, q + i * m, m * sizeof *p)"), ["rewritten"], "{ty}");
+        assert_eq!(rows(ty, "memmove(p + 1, p, m * sizeof *p)"), ["shift"], "{ty}");
+        assert_eq!(rows(ty, "memset(p + i * m, 1, m * sizeof *p)"), ["call"], "{ty}");
+    }
+    assert_eq!(rows("padded", "memset(p + i * m, 0, m * sizeof *p)"), ["call"]);
+}
+
+#[test]
+fn an_inner_nest_is_not_staked_on_an_array_that_has_two_types() {
+    let clear = "clear(a + t * m, m * sizeof *a);";
+    let inner = "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) a[t * m + j] += b[i];";
+    assert_eq!(codes(&format!("for (int t = 0; t < n; t++) {clear}")), ["rewritten"]);
+    let both = codes(&format!("for (int t = 0; t < n; t++) {{ {clear} {inner} }}"));
+    assert_eq!(both, ["punned", "rewritten"]);
+    assert_eq!(with("if (room) ((float *)b)[j] = 1; else b[j] = 1;"), ["rewritten"]);
+}
+
+#[test]
+fn a_call_is_blamed_and_not_its_string() {
+    assert_eq!(with("if (b[i] < 0) report(\"negative\");")[0], "call");
+}
+
+#[test]
+fn a_step_may_be_any_value_that_the_nest_does_not_change() {
+    let around =
+        |head| codes(&format!("for ({head}) for (int j = 0; j < m; j++) *b++ = a[i + j];"));
+    assert_eq!(around("int i = 0; i + 2 <= n; i += room"), ["rewritten"]);
+    assert_eq!(around("unsigned i = 1; n > i; i += room"), ["rewritten"]);
+    assert_eq!(around("short i = 0; i < n; i += room")[0], "uncounted");
+    assert_eq!(around("int i = 0; i < n; i += *(int *)a")[0], "uncounted");
+    let all = "for (int i = 0; i < n; i += room) for (int j = 0; j < m; j += room)";
+    assert_eq!(codes(&format!("{all} b[i / room * m + j / room] = a[i];")), ["rewritten"]);
+    assert_eq!(codes(&format!("for (int t = 0; t < n; t++) {all} *b++ = a[i];")), ["rewritten"]);
 }
 
 #[test]

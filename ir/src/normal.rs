@@ -128,7 +128,8 @@ pub enum Irregularity {
     /// Its test reads something that changes unpredictably.
     #[error("the loop's test depends on data that the nest computes or changes")]
     Data,
-    /// Its test is not a bound on something that moves toward it by a constant step.
+    /// Its test is not a bound on something that moves toward it by a constant step, nor a fixed
+    /// bound on something that rises to it by a fixed step.
     #[error("the loop's test is not a bound on a counter with a constant step")]
     Test,
 }
@@ -362,12 +363,24 @@ impl Changes {
 }
 
 impl Expr {
-    /// Whether evaluating the expression where the source does not could trap: it divides by a
-    /// variable, calls a foreign function, or loads from anywhere but within a named object.
+    fn is_plainly_positive(&self) -> bool {
+        match &self.kind {
+            _ if let Some(value) = self.fold() => value > 0,
+            ExprKind::Binary(Binary::Max, _, least) => least.is_plainly_positive(),
+            ExprKind::Select(_, a, b) => a.is_plainly_positive() && b.is_plainly_positive(),
+            ExprKind::Cast(a) if (a.ty.scalar, self.ty.scalar) == (Scalar::I64, Scalar::U64) => {
+                a.is_plainly_positive()
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether evaluating the expression where the source does not could trap: it divides by what
+    /// may not be positive, calls a foreign function, or loads from anywhere but within a named object.
     pub fn may_trap(&self, variables: &Variables) -> bool {
         self.any(&mut |part| match &part.kind {
             ExprKind::Binary(Binary::Div | Binary::Rem, _, divisor) => {
-                !part.ty.scalar.is_float() && divisor.fold().is_none_or(|divisor| divisor <= 0)
+                !part.ty.scalar.is_float() && !divisor.is_plainly_positive()
             }
             ExprKind::Math(call) => call.is_foreign(),
             ExprKind::Load(address) => {

@@ -74,6 +74,9 @@ pub enum Reason {
     /// Two arrays may overlap, and the extent of one is not known.
     #[error("`{0}` may overlap `{1}`, and no check can rule that out")]
     Overlap(String, String),
+    /// An array is written, and is used with two types of element.
+    #[error("`{0}` is used as an array of two different types")]
+    Punned(String),
     /// A `memmove` within one array, whose direction is not known.
     #[error("this call moves elements within `{0}`")]
     Shift(String),

@@ -12,13 +12,18 @@ type Entry = (&'static str, Option<&'static str>);
 const SPLIT: &str = "split the nest, so that its hot loops stand alone";
 
 /// Readers name what they cannot express by a noun phrase. The first row with a word of it holds.
-const PHRASES: [(&[&str], &str, &str); 14] = [
+const PHRASES: [(&[&str], &str, &str); 15] = [
     (&["turned off", "request"], "inner-request", "put the request on the outermost loop"),
     (&["side effects"], "effect", "move the call out of the loops that do the work"),
     (
         &["through a pointer"],
         "indirect-call",
         "call the function by name, or define it above the nest in the file that takes its address",
+    ),
+    (
+        &["given a string"],
+        "call",
+        "if it reports an error, record that in a variable and make the call after the nest",
     ),
     (
         &["a call"],
@@ -115,6 +120,7 @@ fn of_rejection(reason: &Reason) -> Entry {
         Reason::Overlap(..) => {
             ("overlap", "if they never overlap, declare the pointers `restrict`")
         }
+        Reason::Punned(_) => ("punned", "use one type of pointer for it throughout the nest"),
         Reason::Shift(_) => ("shift", "call `memcpy` if the ranges are apart, or write a loop"),
         Reason::Premature(_) => ("premature", "load the value into a variable before the nest"),
         Reason::Wraps => ("wraps", "compute it in a signed type that is wide enough"),

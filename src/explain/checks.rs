@@ -54,12 +54,16 @@ pub(super) fn of(source: &impl Source, region: &Region, hints: &Hints) -> Vec<St
         let verb = if limited.len() == 1 { "is" } else { "are" };
         checks.push(format!("{names} {verb} at most 2^{bits} in size"));
     }
-    let sizes: Vec<_> = hints.transformed.iter().filter_map(|it| wording.threshold(it)).collect();
+    let sizes = each_once(hints.transformed.iter().filter_map(|it| wording.threshold(it)));
     if !sizes.is_empty() {
         checks.push(format!("{}, since smaller inputs gain nothing", join(&sizes, "and")));
     }
+    each_once(overlaps(pairs).into_iter().chain(checks))
+}
+
+fn each_once(checks: impl Iterator<Item = String>) -> Vec<String> {
     let mut all = Vec::new();
-    for check in overlaps(pairs).into_iter().chain(checks) {
+    for check in checks {
         if !all.contains(&check) {
             all.push(check);
         }
@@ -156,6 +160,10 @@ impl<'a> Wording<'a> {
             (is_own && value.as_var().is_none()).then(|| text.into_owned())
         };
         match (&value.kind, written(value)) {
+            _ if value.is_trip_count() => {
+                let test = source.text(value.span).split_whitespace().collect::<Vec<_>>().join(" ");
+                self.variables[register].name = format!("iterations({test})");
+            }
             // The guess at where a pointer leads has the span of the call.
             (ExprKind::Compare(op @ (Compare::Eq | Compare::Ne), a, b), _)
                 if a.ty.scalar == Scalar::Pointer && b.as_var().is_some() =>

@@ -2,6 +2,16 @@
 
 use crate::templates::alternatives;
 
+/// Unusual steps, each with the width of any tiles.
+const STEPS: [(&str, Option<u32>); 6] = [
+    ("2", None),
+    ("1", Some(4)),
+    ("3", None),
+    ("1", Some(16)),
+    ("(t&1)+1", None),
+    ("(m&3)+1", None),
+];
+
 const COUNTERS: [&str; 4] = ["i", "j", "k", "l"];
 const REALS: [&str; 2] = ["double", "float"];
 const INTEGERS: [&str; 7] =
@@ -200,13 +210,13 @@ impl<'a> Author<'a> {
         let counter = COUNTERS.into_iter().find(|own| *own == parts[0]).expect("it is a counter");
         self.next_scope = Some(counter);
         let (mut low, mut high) = (parts[1].to_owned(), parts[2].to_owned());
-        let (mut is_downward, mut step, mut tile) = (word.starts_with('-'), 1, None);
+        let (mut is_downward, mut step, mut tile) = (word.starts_with('-'), "1", None);
         if self.disturbs() {
             match self.pick(&[0, 1, 2, 3, 4, 5, 6, 7, 8]) {
                 0 => low = shifted(&low, 1),
                 1 => high = shifted(&high, self.pick(&[-1, 1])),
                 2 | 3 => is_downward = !is_downward,
-                4 => (step, tile) = self.pick(&[(2, None), (1, Some(4)), (3, None), (1, Some(16))]),
+                4 => (step, tile) = self.pick(&STEPS),
                 5 => low = self.fill("@"),
                 6 => high = self.pick(&["5", "16", "n", "m", "n/2"]).into(),
                 7 => high = self.fill("@+2"),

@@ -5,9 +5,12 @@
 //! `l < r` whose sides draw together by a constant `rate` in each iteration holds for the first
 //! `⌈(r₀ − l₀) / rate⌉` of them, provided that neither side wraps round.
 
+mod stride;
+
 use alloc::{boxed::Box, vec, vec::Vec};
 
-use super::Irregularity;
+use self::stride::Strided;
+use super::{Changes, Irregularity};
 use crate::{Address, Binary, Compare, Expr, ExprKind, Scalar, Subscript, Unary, VarId, Variables};
 
 /// The largest constant step, and the largest rate.
@@ -110,6 +113,8 @@ pub(super) struct Recurrence {
     inductions: Vec<Induction>,
     /// Conditions that must all hold, in order, each with the rate at which it runs out.
     conjuncts: Vec<(Expr, i128)>,
+    /// In place of those, the number of iterations of a loop whose step is not a constant.
+    strides: Option<Expr>,
     /// What must hold on entry.
     pub requires: Vec<Expr>,
     /// Pointers that trade values in pairs in each iteration: each with its first value and the other.
@@ -122,9 +127,11 @@ impl Recurrence {
         placeholders: &[VarId],
         test: Test,
         variables: &Variables,
+        changes: &Changes,
     ) -> Result<Self, Irregularity> {
-        let mut this =
-            Self { inductions, conjuncts: Vec::new(), requires: Vec::new(), swapped: Vec::new() };
+        let (conjuncts, requires, swapped) = Default::default();
+        let mut this = Self { inductions, conjuncts, strides: None, requires, swapped };
+        let is_while = matches!(test, Test::BeforeBody(_));
         let condition = match test {
             Test::BeforeBody(condition) => condition,
             // A `do` loop is a `while` loop that repeats the last test and passes it on entry.
@@ -139,6 +146,12 @@ impl Recurrence {
         };
         let mut conjuncts = Vec::new();
         split(&condition, true, &mut conjuncts);
+        if let ([test], true) = (&conjuncts[..], is_while)
+            && let Some(Strided { trips, requirement }) =
+                this.strided(test, placeholders, variables, changes)
+        {
+            return Ok(Self { strides: Some(trips), requires: vec![requirement], ..this });
+        }
         for conjunct in conjuncts {
             let bound = this.bound(conjunct, placeholders).ok_or(Irregularity::Test)?;
             this.conjuncts.push(bound);
@@ -169,18 +182,18 @@ impl Recurrence {
         later: i64,
     ) -> (Vec<(VarId, Expr)>, Expr) {
         let counted = self.counter().map(|(induction, _)| induction.var);
-        let value = |induction: &Induction| match counter
-            .map(|var| Expr::var(var, induction.first.ty))
-        {
-            Some(now) if counted == Some(induction.var) && later == 0 => now,
-            Some(now) if counted == Some(induction.var) => {
-                induction.advance(&now, &Expr::int(later))
-            }
-            _ => induction
-                .advance(&induction.first, &count.clone().folded(Binary::Add, Expr::int(later))),
-        };
+        let count = count.clone().folded(Binary::Add, Expr::int(later));
+        let value =
+            |induction: &Induction| match counter.map(|var| Expr::var(var, induction.first.ty)) {
+                Some(now) if counted == Some(induction.var) && later == 0 => now,
+                Some(now) if counted == Some(induction.var) => {
+                    induction.advance(&now, &Expr::int(later))
+                }
+                _ => induction.advance(&induction.first, &count),
+            };
         let tests = self.conjuncts.iter().map(|(test, _)| self.replace(test, value));
-        let condition = tests.reduce(Expr::and).expect("a counted loop has a bound");
+        let is_left = self.strides.clone().map(|trips| count.clone().compare(Compare::Lt, trips));
+        let condition = tests.chain(is_left).reduce(Expr::and).expect("a counted loop has a bound");
         (self.inductions.iter().map(|it| (it.var, value(it))).collect(), condition)
     }
 
@@ -244,6 +257,9 @@ impl Recurrence {
     }
 
     fn trips(&self) -> Expr {
+        if let Some(trips) = &self.strides {
+            return trips.clone();
+        }
         let limits = self.conjuncts.iter().filter_map(|(test, rate)| match &test.kind {
             ExprKind::Compare(op, left, right) if *rate > 0 => {
                 let slack = constant(rate - i128::from(*op == Compare::Lt));

@@ -288,8 +288,13 @@ impl Pass {
         let inductions = starts.iter().filter_map(|&(var, placeholder, first)| {
             Induction::new(var, placeholder, first, values.get(&var)?, &placeholders)
         });
-        let mut recurrence =
-            Recurrence::new(inductions.collect(), &placeholders, test, &self.variables)?;
+        let mut recurrence = Recurrence::new(
+            inductions.collect(),
+            &placeholders,
+            test,
+            &self.variables,
+            &self.changes,
+        )?;
         // The lengths of two arrays may trade places with them.
         let swapped: Vec<_> = swapped.collect();
         let has_pointers = swapped.iter().any(|(_, [own, _])| own.ty.scalar == Scalar::Pointer);

@@ -10,6 +10,9 @@ use crate::{
     types::{CType, LengthId},
 };
 
+/// Describes a string literal.
+pub(crate) const STRING: &str = "a string";
+
 /// Describes such a call.
 pub(crate) const CALL_THROUGH_POINTER: &str = "a call through a pointer";
 

@@ -73,6 +73,11 @@ impl Builder<'_> {
                     && !self.are_apart(a, b)
                     && !self.are_promised_apart(a, b, second >= n_arrays)
                 {
+                    // The test would as good as always fail, and cost the inner nests their gain.
+                    if self.are_punned(a, b) {
+                        let reason = Reason::Punned(self.base_name(a.key.base).into());
+                        return Err(reason.at(b.references[0].span));
+                    }
                     pairs.push([first, second]);
                     within_limit(pairs.len(), MAX_PAIRS, "pairs of arrays that may overlap")?;
                 }
@@ -144,6 +149,16 @@ impl Builder<'_> {
             Origin::Unknown => false,
         };
         excludes(a, b) || excludes(b, a)
+    }
+
+    /// Whether two arrays of different types begin at one address, and are used under one condition.
+    fn are_punned(&self, a: &Shaped, b: &Shaped) -> bool {
+        let start = |it: &Shaped| (it.key.base, &it.offset + i128::from(it.key.member));
+        let condition = |it: &Reference| self.condition_of(it.scope);
+        a.key.element != b.key.element
+            && start(a) == start(b)
+            && (a.references.iter().map(condition))
+                .any(|own| b.references.iter().any(|other| condition(other) == own))
     }
 
     /// `None` for what the region declares, whose address nothing else has.

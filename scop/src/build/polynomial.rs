@@ -92,9 +92,8 @@ impl Polynomial {
 
     /// The terms whose atoms and coefficient pass a test.
     pub fn filter(&self, keep: impl Fn(&[Atom], i128) -> bool) -> Self {
-        let mut kept = self.clone();
-        kept.0.retain(|(atoms, coefficient)| keep(atoms, *coefficient));
-        kept
+        let kept = self.0.iter().filter(|(atoms, coefficient)| keep(atoms, *coefficient));
+        Self(kept.cloned().collect())
     }
 
     /// The terms that vary, each as its invariant atoms, its one other atom and its coefficient.

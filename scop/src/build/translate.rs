@@ -196,6 +196,12 @@ impl Builder<'_> {
                 }
             }
             Binary::Rem if b.fold().is_none() => self.ring_position(a, b, site)?,
+            // As in `x / step`, in a loop that takes such steps from zero.
+            Binary::Div if b.fold().is_none() && !self.normal.is_invariant(a) => {
+                let (dividend, divisor) = (self.value(a, site), self.affine(b, site)?);
+                let quotient = self.confine(dividend, a, site)?.divide_exactly(&divisor);
+                Value::exact(quotient.filter(|_| !divisor.varies())?)
+            }
             Binary::Div | Binary::Rem => {
                 let (dividend, divisor) = (self.affine(a, site)?, divisor()?);
                 let is_floor = !ty.is_signed() || self.symbols.interval(&dividend).low >= 0;

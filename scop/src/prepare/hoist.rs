@@ -15,7 +15,7 @@ use crate::{
 
 /// With fewer loops, the table would cost about as much as the statement.
 const LEAST_LOOPS: usize = 3;
-/// A loop that is known to be no longer than this does not repay a table.
+/// A loop that is known to have at most this many iterations does not repay a table.
 const SHORT: i64 = 16;
 
 impl Scop {

@@ -5,7 +5,7 @@ use motzkin_ir::{self as ir, Block, FunctionId, MathCall, StmtKind};
 use super::{Lowering, Result, record::Passing, unsupported};
 use crate::{
     library,
-    syntax::{Expr, ExprKind},
+    syntax::{Expr, ExprKind, STRING},
     token::Symbol,
 };
 
@@ -61,6 +61,13 @@ impl Lowering<'_> {
             let remark = if has_state { ", which has side effects" } else { "" };
             return unsupported(format!("a call to `{text}`{remark}"), &expr.tokens);
         };
+        // Such a call as a rule reports an error, which says more than that a string has no model.
+        if arguments.iter().any(is_string) {
+            return unsupported(
+                format!("a call to `{text}`, which is given {STRING}"),
+                &expr.tokens,
+            );
+        }
         let mut arguments = self.arguments(arguments, &callee.parameters, out)?;
         let (register, value) = match result {
             Some(Passing::Scalar(scalar)) => {
@@ -128,5 +135,12 @@ impl Lowering<'_> {
             }
         }
         Ok(values)
+    }
+}
+
+fn is_string(argument: &Expr) -> bool {
+    match &argument.kind {
+        ExprKind::Cast(operand) => is_string(operand),
+        kind => matches!(kind, ExprKind::Opaque(STRING, _)),
     }
 }

@@ -29,7 +29,7 @@ pub(crate) struct Part {
     offset: i64,
     /// The index and the stride in each array on the way.
     subscripts: Vec<[i64; 2]>,
-    scalar: Scalar,
+    pub(super) scalar: Scalar,
 }
 
 /// How a value goes into or out of a function.
@@ -49,7 +49,12 @@ struct Anatomy {
 }
 
 impl Part {
-    fn address_in(&self, object: &ir::Expr) -> ir::Expr {
+    /// A scalar that is a whole object.
+    pub(super) fn alone(scalar: Scalar) -> Self {
+        Self { offset: 0, subscripts: Vec::new(), scalar }
+    }
+
+    pub(super) fn address_in(&self, object: &ir::Expr) -> ir::Expr {
         let subscripts = self.subscripts.iter().map(|&[index, stride]| Subscript {
             index: ir::Expr::int(index),
             stride: ir::Expr::int(stride),

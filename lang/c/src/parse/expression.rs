@@ -9,7 +9,7 @@ use crate::{
     literal::{self, Literal},
     operator::Operator,
     scope::{DeclId, Meaning, Referent},
-    syntax::{Expr, ExprKind},
+    syntax::{Expr, ExprKind, STRING},
     token::Class,
     types::{CType, Member, Number, Shape},
 };
@@ -249,7 +249,7 @@ impl Parser<'_> {
                 while self.token().class == Class::String || self.is_unknown(self.at) {
                     self.at += 1;
                 }
-                return Ok(Expr::opaque("a string", tokens));
+                return Ok(Expr::opaque(STRING, tokens));
             }
         };
         match literal {
