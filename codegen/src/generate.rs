@@ -7,7 +7,7 @@ use crate::Result;
 use crate::ast::Node;
 use crate::hooks::Hooks;
 use crate::plan::Plan;
-use crate::scan::scan;
+use crate::scan::{Bounds, scan};
 
 /// Code that runs each instance of `schedule` once, in its order, for parameters in `context`.
 ///
@@ -37,7 +37,7 @@ impl Generator<'_> {
         budget: impl Into<Option<&'b Budget>>,
     ) -> Result<Node> {
         Budget::with(budget, |budget| {
-            scan(&Plan::of_tree(schedule, context, budget)?, self.hooks, budget)
+            scan(&Plan::of_tree(schedule, context, budget)?, self.hooks, Bounds::Short, budget)
         })
     }
 
@@ -55,7 +55,12 @@ impl Generator<'_> {
         budget: impl Into<Option<&'b Budget>>,
     ) -> Result<Node> {
         Budget::with(budget, |budget| {
-            scan(&Plan::of_map(schedule, context, options, budget)?, self.hooks, budget)
+            scan(
+                &Plan::of_map(schedule, context, options, budget)?,
+                self.hooks,
+                Bounds::Short,
+                budget,
+            )
         })
     }
 }

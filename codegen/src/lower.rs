@@ -32,7 +32,11 @@ use motzkin_presburger::{Budget, PwAff};
 use motzkin_scop::{Hints, Index, Prefetch, Scop, Statement, Threshold};
 
 use self::{buffers::Buffers, linear::Linear, lockstep::Lockstep, stream::Stream};
-use crate::{Error, Generator, Hooks, Result, Site, ast};
+use crate::{
+    Error, Hooks, Result, Site, ast,
+    plan::Plan,
+    scan::{Bounds, scan},
+};
 
 const CACHE_LINE: i64 = 64;
 
@@ -60,8 +64,8 @@ fn lower_within(
     if jam::has_deep_jam(&scop.schedule.root, None) {
         return Err(Error::Inexpressible("several loops inside a jam that carries dependences"));
     }
-    let generator = Generator { hooks: Some(&Subscripts(scop)) };
-    let tree = generator.tree(&scop.schedule, &scop.context, budget)?;
+    let plan = Plan::of_tree(&scop.schedule, &scop.context, budget)?;
+    let tree = scan(&plan, Some(&Subscripts(scop)), Bounds::Tight, budget)?;
     magnitude::confirm_no_overflow(&tree)?;
 
     let mut lowering = Lowering {

@@ -29,11 +29,26 @@ use crate::plan::{Plan, Step};
 use crate::render::{Counter, Renderer};
 use guard::Fragment;
 
+/// How closely a loop follows pieces whose bounds differ.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Bounds {
+    /// It has those that all pieces meet, if there are any.
+    Short,
+    /// It also ends where the last piece does, as in a tile that the pieces fill only in part.
+    Tight,
+}
+
 /// The code of `plan`.
-pub(crate) fn scan(plan: &Plan, hooks: Option<&dyn Hooks>, budget: &Budget) -> Result<Node> {
+pub(crate) fn scan(
+    plan: &Plan,
+    hooks: Option<&dyn Hooks>,
+    bounds: Bounds,
+    budget: &Budget,
+) -> Result<Node> {
     let mut scan = Scan {
         plan,
         hooks,
+        bounds,
         prefix: &counter_prefix(plan),
         context: Context::new(budget),
         position: Position::default(),
@@ -48,6 +63,7 @@ pub(crate) fn scan(plan: &Plan, hooks: Option<&dyn Hooks>, budget: &Budget) -> R
 struct Scan<'a> {
     plan: &'a Plan,
     hooks: Option<&'a dyn Hooks>,
+    bounds: Bounds,
     /// What the names of counters start with.
     prefix: &'a str,
     context: Context<'a>,

@@ -68,3 +68,13 @@ fn the_planner_takes_no_liberty_that_the_checker_denies() {
         assert!(findings.is_empty(), "seed {seed}: {}", findings[0]);
     }
 }
+
+/// The two statements share only the bounds of their tile, which is far longer than their rows.
+#[test]
+fn a_loop_ends_with_its_last_statement_and_not_with_its_tile() {
+    let mut statistics = Statistics::default();
+    let case = seeded(50009).with_definition(include_str!("found/sparse_tile.c"));
+    let findings = judge(&case, &mut statistics);
+    assert!(findings.is_empty(), "{}", findings[0]);
+    assert_eq!(statistics.count("changed as tuned"), 1);
+}

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use motzkin_presburger::Int;
 
-use super::Scan;
+use super::{Bounds, Scan};
 use crate::affine::{Form, Level};
 use crate::piece::{Piece, Row, forms};
 
@@ -102,7 +102,8 @@ impl Scan<'_> {
         Hull { lower: self.shared_side(&classes, true), upper: self.shared_side(&classes, false) }
     }
 
-    /// The bounds of one class that hold for all; failing those, the loosest of each class's own.
+    /// The bounds of one class that hold for all. Failing those, or to be tight, the loosest of each
+    /// class's own.
     fn shared_side(&self, classes: &[Class], is_lower: bool) -> Side {
         let mut candidates: Vec<&Form> =
             classes.iter().flat_map(|class| class.side(is_lower)).collect();
@@ -115,13 +116,17 @@ impl Scan<'_> {
                 rows.push(candidate.clone());
             }
         }
-        if rows.iter().any(|row| !row.is_huge()) {
+        let has_shared = rows.iter().any(|row| !row.is_huge());
+        if has_shared && self.bounds == Bounds::Short {
             return Side { rows, alternatives: Vec::new() };
         }
         let mut kept: Vec<(&Class, Vec<Form>)> = Vec::new();
         for class in classes {
-            let mut own: Vec<Form> =
-                class.side(is_lower).filter(|row| !rows.contains(row)).cloned().collect();
+            // A bound that is a constant away from a shared one saves too little.
+            let is_own = |row: &&Form| {
+                !rows.iter().any(|it| it == *row || (has_shared && it.is_parallel(row)))
+            };
+            let mut own: Vec<Form> = class.side(is_lower).filter(is_own).cloned().collect();
             if own.is_empty() {
                 return Side { rows, alternatives: Vec::new() };
             }
