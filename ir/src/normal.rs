@@ -36,7 +36,7 @@ pub use self::cold::ColdPath;
 pub(crate) use self::raise::raise;
 use crate::{
     Binary, Expr, ExprKind, FragmentId, FunctionId, Live, LoopOrigin, Lowered, Place, Program,
-    Scalar, Separation, Span, Stmt, StmtKind, VarId, VarKind, Variables,
+    Scalar, Separation, Span, Stmt, StmtKind, Unary, VarId, VarKind, Variables,
 };
 
 /// A run of statements in normal form.
@@ -130,7 +130,7 @@ pub enum Irregularity {
     Data,
     /// Its test is not a bound on something that moves toward it by a constant step, nor a fixed
     /// bound on something that rises to it by a fixed step.
-    #[error("the loop's test is not a bound on a counter with a constant step")]
+    #[error("the loop's test is not a bound on a counter that takes even steps")]
     Test,
 }
 
@@ -363,10 +363,24 @@ impl Changes {
 }
 
 impl Expr {
+    /// Whether evaluating the expression has a meaning, and no effect, whatever the values in it.
+    pub fn is_harmless(&self, variables: &Variables) -> bool {
+        let is_partial = |part: &Expr| match &part.kind {
+            ExprKind::Binary(Binary::BitAnd | Binary::BitOr | Binary::BitXor, ..) => false,
+            ExprKind::Binary(..) | ExprKind::Unary(Unary::Neg, _) => part.ty.scalar.is_integer(),
+            ExprKind::Cast(operand) => operand.ty.scalar.is_float() && part.ty.scalar.is_integer(),
+            kind => matches!(kind, ExprKind::Math(_)),
+        };
+        !self.may_trap(variables) && !self.any(&mut |part| is_partial(part))
+    }
+
+    /// Whether the form of an integer shows that it is above zero.
     fn is_plainly_positive(&self) -> bool {
         match &self.kind {
             _ if let Some(value) = self.fold() => value > 0,
-            ExprKind::Binary(Binary::Max, _, least) => least.is_plainly_positive(),
+            ExprKind::Binary(Binary::Max, a, b) => {
+                a.is_plainly_positive() || b.is_plainly_positive()
+            }
             ExprKind::Select(_, a, b) => a.is_plainly_positive() && b.is_plainly_positive(),
             ExprKind::Cast(a) if (a.ty.scalar, self.ty.scalar) == (Scalar::I64, Scalar::U64) => {
                 a.is_plainly_positive()

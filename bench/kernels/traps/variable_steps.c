@@ -1,4 +1,5 @@
 /* A step that is a variable may be zero, negative, or so large that the counter wraps round. */
+#include <math.h>
 #include <stddef.h>
 void pool(int h, int w, int step, int columns, const float *in, float *out) {
   for (int y = 0; y + 2 <= h; y += step)
@@ -28,6 +29,29 @@ int unentered(int first, int end, int step, int n, int *a) {
   return i;
 }
 
+/* The step of a loop that is not entered is not evaluated. */
+int doubled(int end, int step, double square, int n, int *a) {
+  int i, at = 0, root = 0;
+  for (i = 0; i < end; i += 2 * step, at += 1 << step, root += (int)sqrt(square))
+    for (int j = 0; j < n; j++) a[j] += i;
+  return i + at + root;
+}
+
+void ends(int end, int step, int n, int *a, int *last) {
+  for (int j = 0; j < n; j++) {
+    int i;
+    for (i = 0; i < end; i += 2 * step) a[j] += i;
+    last[j] = i;
+  }
+}
+
+unsigned long backward(unsigned long end, unsigned long step, int n, int *a) {
+  unsigned long i;
+  for (i = 0; i < end; i -= step)
+    for (int j = 0; j < n; j++) a[j] += 1;
+  return i;
+}
+
 void narrow(int step, int n, int *a) {
   for (unsigned char i = 0; i < 250; i += step)
     for (int j = 0; j < n; j++) a[j] += i;
@@ -48,6 +72,12 @@ TRAP(130, 140, 0) {
   KEEP(wrapping(5, 9, -2u, n, ints(8 * n, 0, 9)));
   KEEP(unentered(m + 1, m, 0, n, ints(n, 0, 9)));
   KEEP(unentered(m + 1, m, -1, n, ints(n, 0, 9)));
+  KEEP(doubled(m, 2, 9, n, ints(n, 0, 9)));
+  KEEP(doubled(0, INT_MAX, -1, n, ints(n, 0, 9)));
+  RUN(ends(m, 1, n, ints(n, 0, 9), ints(n, 0, 9)));
+  RUN(ends(0, INT_MAX, n, ints(n, 0, 9), ints(n, 0, 9)));
+  KEEP(backward(5, 1UL << 63, n, ints(n, 0, 9)));
+  KEEP(backward(m, -3UL, n, ints(n, 0, 9)));
   RUN(narrow(7, n, ints(n, 0, 9)));
   RUN(narrow(31, n, ints(n, 0, 9)));
 }

@@ -45,7 +45,11 @@ impl Induction {
             let keeps_bits = rest.ty.scalar.is_integer() && rest.ty.scalar.bytes() >= ty.bytes();
             rest = match &rest.kind {
                 ExprKind::Address(address) if address.offset == 0 => {
-                    step.extend(address.subscripts.iter().cloned());
+                    let widened = |term: &Subscript| Subscript {
+                        index: wide_step(&term.index),
+                        ..term.clone()
+                    };
+                    step.extend(address.subscripts.iter().map(widened));
                     &address.base
                 }
                 _ if !keeps_bits || !ty.is_integer() => return None,
@@ -55,11 +59,11 @@ impl Induction {
                 }
                 ExprKind::Binary(Binary::Add, a, b) => {
                     let (rest, added) = if a.mentions(placeholder) { (a, b) } else { (b, a) };
-                    step.push(unit(wide(added)));
+                    step.push(unit(wide_step(added)));
                     rest
                 }
                 ExprKind::Binary(Binary::Sub, a, b) => {
-                    step.push(unit(Expr::int(0).folded(Binary::Sub, wide(b))));
+                    step.push(unit(negative(b)));
                     a
                 }
                 _ => return None,
@@ -106,6 +110,15 @@ impl Induction {
 pub(super) enum Test {
     BeforeBody(Expr),
     AfterBody(Expr),
+}
+
+/// What a register holds after a loop.
+pub(super) struct FinalValue {
+    pub var: VarId,
+    /// It is a polynomial in the steps if they are, so that subscripts can be split.
+    pub value: Expr,
+    /// The same without the steps of a loop that is not entered, if they could overflow.
+    pub guarded: Option<Expr>,
 }
 
 /// The induction variables of a counted loop, and its test.
@@ -198,7 +211,7 @@ impl Recurrence {
     }
 
     /// The values at the head of the iteration whose test fails, where they are safe to compute.
-    pub fn final_values(&self, variables: &Variables) -> Vec<(VarId, Expr)> {
+    pub fn final_values(&self, variables: &Variables) -> Vec<FinalValue> {
         if self.short_circuits(variables) {
             return Vec::new();
         }
@@ -211,7 +224,20 @@ impl Recurrence {
             .iter()
             .cloned()
             .map(|(var, [own, other])| (var, is_even.clone().select(own, other)));
-        safe.map(|it| (it.var, it.advance(&it.first, &trips))).chain(swapped).collect()
+        let swapped = swapped.map(|(var, value)| FinalValue { var, guarded: None, value });
+        let stepped = safe.map(|it| {
+            let (var, value) = (it.var, it.advance(&it.first, &trips));
+            if it.factors().all(|factor| factor.fold().is_some() || factor.is_harmless(variables)) {
+                return FinalValue { var, value, guarded: None };
+            }
+            let is_entered = trips.clone().compare(Compare::Gt, Expr::int(0));
+            let guarded = is_entered.select(value.clone(), it.first.clone());
+            match it.factors().all(is_arithmetic) {
+                true => FinalValue { var, value, guarded: Some(guarded) },
+                false => FinalValue { var, value: guarded, guarded: None },
+            }
+        });
+        stepped.chain(swapped).collect()
     }
 
     /// A test as it was in the iteration before. An unsigned `i < n` was `i <= n`, since `i - 1` may
@@ -395,6 +421,38 @@ fn mentions_any(expr: &Expr, vars: &[VarId]) -> bool {
 
 fn wide(expr: &Expr) -> Expr {
     expr.clone().cast(Scalar::I64)
+}
+
+/// A step as an `I64`. Its sums and products of `int`s are made in that type, where they have the same
+/// value if the source evaluates them, and room if it does not.
+fn wide_step(step: &Expr) -> Expr {
+    match &step.kind {
+        _ if step.fold().is_some() => wide(step),
+        ExprKind::Cast(a) if a.ty.scalar == Scalar::I32 && step.ty.scalar == Scalar::I64 => {
+            wide_step(a)
+        }
+        _ if step.ty.scalar != Scalar::I32 => wide(step),
+        ExprKind::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul), a, b) => {
+            Expr { span: step.span, ..wide_step(a).binary(*op, wide_step(b)) }
+        }
+        ExprKind::Unary(Unary::Neg, a) => Expr::int(0).binary(Binary::Sub, wide_step(a)),
+        _ => wide(step),
+    }
+}
+
+/// `-expr` as an `I64`. Only the least 64-bit value has no such negative, and it wraps round.
+fn negative(expr: &Expr) -> Expr {
+    let ty = if expr.ty.scalar.bytes() == 8 { Scalar::U64 } else { Scalar::I64 };
+    let zero = Expr::new(ExprKind::Int(0), ty);
+    zero.folded(Binary::Sub, wide_step(expr).cast(ty)).cast(Scalar::I64)
+}
+
+/// Whether an integer is made of others by sums and products, or as trip counts are.
+fn is_arithmetic(expr: &Expr) -> bool {
+    !expr.any(&mut |part| match &part.kind {
+        ExprKind::Binary(Binary::Shl | Binary::Shr, _, amount) => amount.fold().is_none(),
+        kind => part.ty.scalar.is_float() || matches!(kind, ExprKind::Math(_)),
+    })
 }
 
 fn constant(value: i128) -> Expr {

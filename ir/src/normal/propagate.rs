@@ -13,7 +13,7 @@ use alloc::{
 
 use super::{
     Changes, Counted, Irregularity, Node, Normal, Role,
-    induction::{Induction, Recurrence, Test},
+    induction::{FinalValue, Induction, Recurrence, Test},
     inline::{Flat, break_condition, has_exit},
 };
 use crate::{
@@ -231,9 +231,10 @@ impl Pass {
         if run == Run::Rewrite {
             nodes.push(Node::Counted(self.counted(stmt, source, &recurrence, values)));
         }
-        for (var, last) in recurrence.final_values(&self.variables) {
+        for FinalValue { var, value: last, guarded } in recurrence.final_values(&self.variables) {
             if self.can_move(&last) {
-                nodes.push(Node::Simple(Stmt { span: stmt.span, ..Stmt::set(var, last.clone()) }));
+                let assignment = Stmt::set(var, guarded.unwrap_or_else(|| last.clone()));
+                nodes.push(Node::Simple(Stmt { span: stmt.span, ..assignment }));
                 // A choice between two arrays would count as a third that overlaps one of them.
                 if recurrence.swapped.iter().all(|swapped| swapped.0 != var) {
                     values.insert(var, Rc::new(last));

@@ -5,7 +5,7 @@
 
 use alloc::{string::String, vec::Vec};
 
-use motzkin_ir::{Binary, Expr, ExprKind, Scalar, Span, Unary};
+use motzkin_ir::{Expr, ExprKind, Scalar, Span};
 
 use super::{
     Builder,
@@ -72,7 +72,7 @@ impl Builder<'_> {
         if let Some(atom) = self.hoisted(expr, site.scope) {
             return Some(atom);
         }
-        let is_harmless = self.is_harmless(expr);
+        let is_harmless = expr.is_harmless(&self.symbols.variables);
         if !is_harmless && !self.is_foreseen(site) {
             return None;
         }
@@ -179,17 +179,6 @@ impl Builder<'_> {
             }
             _ => expr.operands().into_iter().try_for_each(|part| self.preload(part, site, loads)),
         }
-    }
-
-    /// Whether evaluating `expr` has a meaning, and no effect, whatever the values in it.
-    fn is_harmless(&self, expr: &Expr) -> bool {
-        let is_partial = |part: &Expr| match &part.kind {
-            ExprKind::Binary(Binary::BitAnd | Binary::BitOr | Binary::BitXor, ..) => false,
-            ExprKind::Binary(..) | ExprKind::Unary(Unary::Neg, _) => part.ty.scalar.is_integer(),
-            ExprKind::Cast(operand) => operand.ty.scalar.is_float() && part.ty.scalar.is_integer(),
-            kind => matches!(kind, ExprKind::Math(_)),
-        };
-        !expr.may_trap(&self.symbols.variables) && !expr.any(&mut |part| is_partial(part))
     }
 
     /// The name of the first variable in `expr`.

@@ -38,7 +38,7 @@ impl Lowering<'_> {
             return Ok(false);
         }
         let Some(parts) = self.element_of(target, tokens) else { return Ok(false) };
-        let size = size_of(&parts);
+        let size = n_bytes(&parts);
         let fits = match name {
             "memset" => source.as_int() == Some(0) || (size == 1 && source.ty.integer().is_some()),
             _ => self.element_of(source, tokens).is_some_and(|own| own == parts),
@@ -94,7 +94,7 @@ impl Lowering<'_> {
         let size = ty.layout(&self.tree.names.records)?.size;
         let parts = self.parts(ty, tokens).ok()?;
         let are_numbers = parts.iter().all(|part| part.scalar != Scalar::Pointer);
-        (are_numbers && u64::from(size_of(&parts)) == size).then_some(parts)
+        (are_numbers && u64::from(n_bytes(&parts)) == size).then_some(parts)
     }
 
     fn elementwise(&mut self, fill: &Fill, tokens: &Tokens, out: &mut Block) {
@@ -105,7 +105,7 @@ impl Lowering<'_> {
         let count = ir::Expr::var(register, Scalar::I64);
         let store = |index: &ir::Expr, part: &Part| {
             let at = |base: &ir::Expr| {
-                let stride = ir::Expr::int(size_of(&fill.parts).into());
+                let stride = ir::Expr::int(n_bytes(&fill.parts).into());
                 let subscript = Subscript { index: index.clone(), stride };
                 ir::Expr { span, ..part.address_in(&displaced(base.clone(), Some(subscript), 0)) }
             };
@@ -139,7 +139,7 @@ impl Lowering<'_> {
     }
 }
 
-fn size_of(parts: &[Part]) -> u32 {
+fn n_bytes(parts: &[Part]) -> u32 {
     parts.iter().map(|part| part.scalar.bytes()).sum()
 }
 
