@@ -69,6 +69,13 @@ fn lead_across_rows(view: &View<'_>, touch: &Touch, machine: &Machine) -> Option
     if view.axes[position + 1..].iter().any(revisits) {
         return None;
     }
+    // A loop across a small window would ask for the same lines in each of its iterations.
+    let slides = |axis: &Axis| {
+        axis.motion(touch) == Motion::Consecutive && axis.level.block() == 1 && axis.trips <= SHORT
+    };
+    if view.axes.last().is_some_and(slides) {
+        return None;
+    }
     // What one iteration of `rows` takes: the loops inside whole, and a block of those outside.
     let extent = |(i, axis): (usize, &Axis)| {
         if i > position { axis.trips } else { axis.level.block().into() }
