@@ -3,7 +3,7 @@
 //! They are macros because a function that takes a wide vector has an ABI that depends on the
 //! target. Their arguments have no side effects.
 
-use motzkin_ir::{Scalar, Type};
+use motzkin_ir::{Binary, Scalar, Type};
 
 use super::prelude::{Prelude, by_case, c_name, short_name};
 
@@ -56,13 +56,21 @@ impl Prelude {
         })
     }
 
-    /// A macro of `$a` and `$b` that yields `$a` in the lanes where `test` holds, and else `$b`.
-    pub fn pick(&mut self, name: &str, ty: Type, test: &str) -> String {
-        self.vector_macro(name, ty, |prelude, _| {
-            format!("#define @(x, y) {}", prelude.picking(ty, test))
+    /// The `Min` or `Max` of two vectors. gcc does not find x86's instruction in a choice by masks.
+    pub fn extreme(&mut self, op: Binary, ty: Type) -> String {
+        let (name, test) = if op == Binary::Min { ("min", "$a < $b") } else { ("max", "$a > $b") };
+        self.vector_macro(name, ty, |prelude, vector| {
+            let for_gcc = x86_extreme(ty).map(|(has, element, suffix)| {
+                let carrier = prelude.carrier(element, ty.scalar.bytes() * ty.lanes);
+                let call =
+                    format!("__builtin_ia32_p{name}{suffix}(({carrier})(x), ({carrier})(y))");
+                (has, format!("(({vector}){call})"))
+            });
+            by_case("@(x, y)", for_gcc.as_slice(), &prelude.picking(ty, test))
         })
     }
 
+    /// Yields `$a` in the lanes where `test` holds, and else `$b`.
     fn picking(&mut self, ty: Type, test: &str) -> String {
         let (vector, select) = (self.value_type(ty), self.select(ty));
         format!("({{ {vector} $a = (x), $b = (y); {select}({test}, $a, $b); }})")
@@ -201,6 +209,28 @@ impl Prelude {
         let name = format!("{}_{bytes}_bytes", element.replace(' ', "_"));
         self.typedef(&name, element, &format!("__vector_size__({bytes})"))
     }
+}
+
+/// Where gcc has a builtin for the least of integers: the test for it, its type of element, and the
+/// end of its name.
+pub(super) fn x86_extreme(ty: Type) -> Option<(&'static str, &'static str, String)> {
+    let (element, kind) = match ty.scalar {
+        Scalar::I8 => ("char", "sb"),
+        Scalar::U8 => ("char", "ub"),
+        Scalar::I16 => ("short", "sw"),
+        Scalar::U16 => ("short", "uw"),
+        Scalar::I32 => ("int", "sd"),
+        Scalar::U32 => ("int", "ud"),
+        _ => return None,
+    };
+    let bits = 8 * ty.scalar.bytes() * ty.lanes;
+    let test = match (bits, kind) {
+        (128, "ub" | "sw") => "defined(__SSE2__) && !defined(__clang__)",
+        (128, _) => "defined(__SSE4_1__) && !defined(__clang__)",
+        (256, _) => "defined(__AVX2__) && !defined(__clang__)",
+        _ => return None,
+    };
+    Some((test, element, format!("{kind}{bits}")))
 }
 
 fn square_root(ty: Type) -> Vec<(&'static str, String)> {

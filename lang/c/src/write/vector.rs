@@ -8,7 +8,7 @@ use motzkin_ir::{Binary, Compare, Expr, ExprKind, Lanes, Scalar, Type, Unary};
 use super::{
     code::Code,
     expression::operator,
-    intrinsics::{mask_type, unsigned},
+    intrinsics::{mask_type, unsigned, x86_extreme},
     printer::Printer,
 };
 
@@ -34,6 +34,12 @@ impl Printer<'_> {
             ExprKind::Binary(op, a, b) => self.lanewise(*op, a, b),
             ExprKind::Select(condition, a, b) if !condition.ty.is_vector() => {
                 self.choice(condition, a, b)
+            }
+            ExprKind::Select(condition, a, b)
+                if x86_extreme(ty).is_some()
+                    && let Some(op) = extreme_chosen(condition, a, b) =>
+            {
+                self.lanewise(op, a, b)
             }
             ExprKind::Cast(a) => self.vector_cast(a, ty),
             ExprKind::Gather(lanes) => {
@@ -124,8 +130,7 @@ impl Printer<'_> {
                 let code = self.wrapping_binary(op, a, b);
                 return self.reinterpret(code, wrapping, ty);
             }
-            Binary::Min => self.prelude.pick("min", ty, "$a < $b"),
-            Binary::Max => self.prelude.pick("max", ty, "$a > $b"),
+            Binary::Min | Binary::Max => self.prelude.extreme(op, ty),
             Binary::FloorDiv => {
                 self.prelude.divide("floor_div", ty, "$a / $b + (__typeof__($a))($a % $b < 0)")
             }
@@ -260,4 +265,19 @@ fn may_overflow(op: Binary) -> bool {
 fn shuffle(a: Code, b: Code, positions: &[u32]) -> Code {
     let positions = positions.iter().map(|position| Code::atom(position.to_string()));
     Code::call("__builtin_shufflevector", [a, b].into_iter().chain(positions))
+}
+
+/// `Min` or `Max`, if that is what `condition ? a : b` is for integers.
+fn extreme_chosen(condition: &Expr, a: &Expr, b: &Expr) -> Option<Binary> {
+    let ExprKind::Compare(op, x, y) = &condition.kind else { return None };
+    let op = match (&**x, &**y) {
+        compared if compared == (a, b) => *op,
+        compared if compared == (b, a) => op.mirrored(),
+        _ => return None,
+    };
+    match op {
+        Compare::Lt | Compare::Le => Some(Binary::Min),
+        Compare::Gt | Compare::Ge => Some(Binary::Max),
+        Compare::Eq | Compare::Ne => None,
+    }
 }
