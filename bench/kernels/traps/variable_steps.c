@@ -45,6 +45,15 @@ void ends(int end, int step, int n, int *a, int *last) {
   }
 }
 
+void wide_ends(int end, long step, int side, int n, int *a, long *last) {
+  for (int j = 0; j < n; j++) {
+    long at = 0;
+    int volume = 0, half = 0;
+    for (int i = 0; i < end; i++, at += step * step, volume += side * side * side, half += side * side / 2) a[j] += i;
+    last[j] = at + volume + half;
+  }
+}
+
 unsigned long backward(unsigned long end, unsigned long step, int n, int *a) {
   unsigned long i;
   for (i = 0; i < end; i -= step)
@@ -76,6 +85,8 @@ TRAP(130, 140, 0) {
   KEEP(doubled(0, INT_MAX, -1, n, ints(n, 0, 9)));
   RUN(ends(m, 1, n, ints(n, 0, 9), ints(n, 0, 9)));
   RUN(ends(0, INT_MAX, n, ints(n, 0, 9), ints(n, 0, 9)));
+  RUN(wide_ends(m, -7, 3, n, ints(n, 0, 9), longs(n, 0, 9)));
+  RUN(wide_ends(0, LONG_MAX, INT_MAX, n, ints(n, 0, 9), longs(n, 0, 9)));
   KEEP(backward(5, 1UL << 63, n, ints(n, 0, 9)));
   KEEP(backward(m, -3UL, n, ints(n, 0, 9)));
   RUN(narrow(7, n, ints(n, 0, 9)));

@@ -5,11 +5,15 @@
 //! `l < r` whose sides draw together by a constant `rate` in each iteration holds for the first
 //! `⌈(r₀ − l₀) / rate⌉` of them, provided that neither side wraps round.
 
+mod step;
 mod stride;
 
 use alloc::{boxed::Box, vec, vec::Vec};
 
-use self::stride::Strided;
+use self::{
+    step::{is_arithmetic, negative, wide_step, without_overflow},
+    stride::Strided,
+};
 use super::{Changes, Irregularity};
 use crate::{Address, Binary, Compare, Expr, ExprKind, Scalar, Subscript, Unary, VarId, Variables};
 
@@ -76,6 +80,15 @@ impl Induction {
 
     fn factors(&self) -> impl Iterator<Item = &Expr> {
         self.step.iter().flat_map(|term| [&term.index, &term.stride])
+    }
+
+    /// The same variable, with a step that has a value even where the source does not evaluate it.
+    fn total(&self) -> Self {
+        let total = |term: &Subscript| Subscript {
+            index: without_overflow(&term.index),
+            stride: without_overflow(&term.stride),
+        };
+        Self { first: self.first.clone(), step: self.step.iter().map(total).collect(), ..*self }
     }
 
     fn constant_step(&self) -> Option<i128> {
@@ -233,7 +246,11 @@ impl Recurrence {
             let is_entered = trips.clone().compare(Compare::Gt, Expr::int(0));
             let guarded = is_entered.select(value.clone(), it.first.clone());
             match it.factors().all(is_arithmetic) {
-                true => FinalValue { var, value, guarded: Some(guarded) },
+                true => FinalValue {
+                    var,
+                    value: it.total().advance(&it.first, &trips),
+                    guarded: Some(guarded),
+                },
                 false => FinalValue { var, value: guarded, guarded: None },
             }
         });
@@ -421,38 +438,6 @@ fn mentions_any(expr: &Expr, vars: &[VarId]) -> bool {
 
 fn wide(expr: &Expr) -> Expr {
     expr.clone().cast(Scalar::I64)
-}
-
-/// A step as an `I64`. Its sums and products of `int`s are made in that type, where they have the same
-/// value if the source evaluates them, and room if it does not.
-fn wide_step(step: &Expr) -> Expr {
-    match &step.kind {
-        _ if step.fold().is_some() => wide(step),
-        ExprKind::Cast(a) if a.ty.scalar == Scalar::I32 && step.ty.scalar == Scalar::I64 => {
-            wide_step(a)
-        }
-        _ if step.ty.scalar != Scalar::I32 => wide(step),
-        ExprKind::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul), a, b) => {
-            Expr { span: step.span, ..wide_step(a).binary(*op, wide_step(b)) }
-        }
-        ExprKind::Unary(Unary::Neg, a) => Expr::int(0).binary(Binary::Sub, wide_step(a)),
-        _ => wide(step),
-    }
-}
-
-/// `-expr` as an `I64`. Only the least 64-bit value has no such negative, and it wraps round.
-fn negative(expr: &Expr) -> Expr {
-    let ty = if expr.ty.scalar.bytes() == 8 { Scalar::U64 } else { Scalar::I64 };
-    let zero = Expr::new(ExprKind::Int(0), ty);
-    zero.folded(Binary::Sub, wide_step(expr).cast(ty)).cast(Scalar::I64)
-}
-
-/// Whether an integer is made of others by sums and products, or as trip counts are.
-fn is_arithmetic(expr: &Expr) -> bool {
-    !expr.any(&mut |part| match &part.kind {
-        ExprKind::Binary(Binary::Shl | Binary::Shr, _, amount) => amount.fold().is_none(),
-        kind => part.ty.scalar.is_float() || matches!(kind, ExprKind::Math(_)),
-    })
 }
 
 fn constant(value: i128) -> Expr {

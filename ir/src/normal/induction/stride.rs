@@ -5,7 +5,7 @@
 //! that `end + step` lies in the type of the comparison. The left side is congruent to
 //! `first + step · k` in that type, and so equal to it up to the test that fails.
 
-use super::{Induction, Recurrence, constant, mentions_any, wide};
+use super::{Induction, Recurrence, constant, mentions_any, wide, without_overflow};
 use crate::{Binary, Compare, Expr, ExprKind, Scalar, VarId, Variables, normal::Changes};
 
 /// Bounds and steps beyond this are not allowed for, so that no 64-bit sum of a few wraps round.
@@ -73,7 +73,7 @@ impl Recurrence {
             .folded(Binary::Sub, number((op == Compare::Lt).into()));
         let trips = if_entered(span, number(0)).binary(Binary::Div, if_entered(divisor, number(1)));
         Some(Strided {
-            trips: Expr { span: test.span, ..trips }.cast(Scalar::I64),
+            trips: Expr { span: test.span, ..without_overflow(&trips) }.cast(Scalar::I64),
             requirement: if_entered(requirement, Expr::truth(true)),
         })
     }
