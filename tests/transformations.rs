@@ -468,3 +468,30 @@ fn a_square_root_that_is_the_same_in_all_lanes_is_taken_only_where_the_source_ta
     }
     assert!(n_roots > 0);
 }
+
+/// The least of each window of `side` by `side` bytes, which lie `step` apart.
+fn windows(side: usize, step: usize) -> String {
+    format!(
+        "void f(int h, int w, const unsigned char in[][4096], unsigned char out[][4096]) {{
+           for (int y = 0; y < h; y++)
+             for (int x = 0; x < w; x++) {{
+               unsigned char least = 255;
+               for (int v = 0; v < {side}; v++)
+                 for (int u = 0; u < {side}; u++)
+                   if (in[{step} * y + v][{step} * x + u] < least) least = in[{step} * y + v][{step} * x + u];
+               out[y][x] = least;
+             }}
+         }}"
+    )
+}
+
+fn is_rewritten(source: &str) -> bool {
+    motzkin::optimise(&read(source), &tuned()).nests[0].outcome.is_ok()
+}
+
+#[test]
+fn a_window_is_left_to_the_compiler_only_if_that_unrolls_it() {
+    assert!(!is_rewritten(&windows(5, 1)));
+    assert!(is_rewritten(&windows(9, 1)));
+    assert!(is_rewritten(&windows(15, 1)));
+}

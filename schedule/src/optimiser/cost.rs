@@ -24,6 +24,9 @@ use crate::Machine;
 const EXPOSED: f64 = 0.25;
 /// The further instructions for a product or comparison of 64-bit integers in vectors of 16 bytes.
 const EMULATION: f64 = 7.0;
+/// Compilers unroll short loops within each other up to this many copies of the body. Both gcc and
+/// clang unroll a window of 5 by 5, and neither does one of 9 by 9.
+const UNROLLED: f64 = 32.0;
 /// The gain expected of several threads.
 pub(super) const THREADED_GAIN: f64 = 1.8;
 
@@ -76,8 +79,12 @@ pub(super) fn as_compiled(plan: &Plan, machine: &Machine) -> f64 {
 fn is_vectorised(view: &View<'_>, depth: usize, n_statements: f64) -> bool {
     let profile = &view.piece.profile;
     let touches = || profile.touches.iter().filter(|touch| !touch.placeable);
-    let is_long = |axis: &&Axis| axis.trips > SHORT || !axis.is_known;
-    view.axes.iter().rfind(is_long).is_some_and(|axis| {
+    let mut copies = 1.0;
+    let stays_a_loop = |axis: &&Axis| {
+        copies *= axis.trips;
+        axis.trips > SHORT || !axis.is_known || copies > UNROLLED
+    };
+    view.axes.iter().rfind(stays_a_loop).is_some_and(|axis| {
         let reduces = touches().all(|it| !it.writes || axis.motion(it) == Motion::Still);
         let walks = |touch: &Touch| {
             axis.motion(touch) != Motion::Strided || axis.step_in_row(touch) == Some(n_statements)
