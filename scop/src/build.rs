@@ -15,6 +15,7 @@ mod alias;
 mod assemble;
 mod body;
 mod bounds;
+mod branches;
 mod check;
 mod cold;
 mod condition;

@@ -3,12 +3,13 @@
 use alloc::{format, vec, vec::Vec};
 
 use motzkin_ir::{
-    Block, Expr, LoopOrigin, Place, Scalar, Stmt, StmtKind,
+    LoopOrigin, Scalar, Stmt, StmtKind,
     normal::{Counted, Node},
 };
 
 use super::{
     Builder, Result,
+    branches::{as_selection, one_by_one},
     inputs::Event,
     inspect::Inspected,
     interval::Interval,
@@ -92,7 +93,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Makes one statement of control that is not affine. Loops that are counted or nested are
+    /// Makes statements of control that is not affine. Loops that are counted or nested are
     /// better modelled on their own, and so is whatever an outermost loop holds.
     fn swallow(&mut self, node: &Node, scope: ScopeId) -> Result<()> {
         let mut stmt = node.to_stmt().map_err(|span| Reason::GuardedLoop.at(span))?;
@@ -111,7 +112,8 @@ impl<'a> Builder<'a> {
             }
         });
         refusal.map_or_else(|| self.take_expectations(&mut stmt, Site::sure(scope)), Err)?;
-        self.statement(as_selection(stmt), scope)
+        let stmts = one_by_one(&stmt).unwrap_or_else(|| vec![as_selection(stmt)]);
+        stmts.into_iter().try_for_each(|stmt| self.statement(stmt, scope))
     }
 
     /// The dimension is the source's counter, less its [`slide`], if that takes unit steps, and else
@@ -219,23 +221,4 @@ impl<'a> Builder<'a> {
         let Interval { low, high } = interval.meet(limits);
         self.symbols.counters[index].interval = Interval::new(low.min(high), high);
     }
-}
-
-/// `if (c) x = a; else x = b;` as `x = c ? a : b`, which is sure to write.
-fn as_selection(stmt: Stmt) -> Stmt {
-    fn selection(stmt: &Stmt) -> Option<(&Place, Expr)> {
-        fn only(block: &Block) -> Option<(&Place, Expr)> {
-            if let [stmt] = &block[..] { selection(stmt) } else { None }
-        }
-        match &stmt.kind {
-            StmtKind::Assign(place, value) => Some((place, value.clone())),
-            StmtKind::If(condition, then, otherwise) => {
-                let ((place, a), (other, b)) = (only(then)?, only(otherwise)?);
-                (place == other && a.ty == b.ty).then(|| (place, condition.clone().select(a, b)))
-            }
-            _ => None,
-        }
-    }
-    let kind = selection(&stmt).map(|(place, value)| StmtKind::Assign(place.clone(), value));
-    Stmt { kind: kind.unwrap_or(stmt.kind), span: stmt.span }
 }
