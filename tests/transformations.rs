@@ -495,3 +495,35 @@ fn a_window_is_left_to_the_compiler_only_if_that_unrolls_it() {
     assert!(is_rewritten(&windows(9, 1)));
     assert!(is_rewritten(&windows(15, 1)));
 }
+
+#[test]
+fn groups_of_neighbours_are_left_to_the_compiler() {
+    assert!(!is_rewritten(&windows(2, 2)));
+    assert!(!is_rewritten(&windows(4, 4)));
+    for (pixels, input, output) in [("", "3 * i + c", "3 * i + r"), ("[3]", "i][c", "i][r")] {
+        assert!(!is_rewritten(&format!(
+            "void f(int n, const float in[]{pixels}, const float k[3][3], float out[]{pixels}) {{
+               for (int i = 0; i < n; i++)
+                 for (int r = 0; r < 3; r++) {{
+                   float sum = 0;
+                   for (int c = 0; c < 3; c++) sum += k[r][c] * in[{input}];
+                   out[{output}] = sum;
+                 }}
+             }}"
+        )));
+    }
+}
+
+#[test]
+fn a_search_that_keeps_the_place_of_its_best_runs_in_lanes() {
+    let source = "void f(int n, int m, int cost[n][m], int *place) {
+           for (int j = 0; j < m; j++) {
+             int best = 1 << 30, at = 0;
+             for (int i = 0; i < n; i++)
+               if (cost[i][j] < best) { best = cost[i][j]; at = i; }
+             place[j] = at;
+           }
+         }";
+    let scop = verified(source, &tuned()).plan.scop;
+    assert!(scop.statements.iter().all(|it| scop.lanewise(it).is_some()));
+}

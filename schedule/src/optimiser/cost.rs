@@ -4,6 +4,7 @@
 //! latencies that its loops cannot hide, plus the cache lines that it brings in (`traffic`).
 
 mod block;
+mod compiled;
 
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -11,12 +12,12 @@ use core::ops::Range;
 use motzkin_scop::{ArrayId, tree::Annotation};
 
 use self::block::Block;
-pub(super) use self::block::TRANSPOSED_LOAD;
+pub(super) use self::{block::TRANSPOSED_LOAD, compiled::as_compiled};
 use super::{
-    plan::{Level, Order, Piece, Plan},
+    plan::{Level, Piece, Plan},
     profile::Touch,
     traffic::traffic,
-    view::{Axis, Motion, SHORT, View},
+    view::{Axis, Motion, View},
 };
 use crate::Machine;
 
@@ -24,9 +25,6 @@ use crate::Machine;
 const EXPOSED: f64 = 0.25;
 /// The further instructions for a product or comparison of 64-bit integers in vectors of 16 bytes.
 const EMULATION: f64 = 7.0;
-/// Compilers unroll short loops within each other up to this many copies of the body. Both gcc and
-/// clang unroll a window of 5 by 5, and neither does one of 9 by 9.
-const UNROLLED: f64 = 32.0;
 /// The gain expected of several threads.
 pub(super) const THREADED_GAIN: f64 = 1.8;
 
@@ -50,49 +48,6 @@ pub(super) fn size(plan: &Plan) -> f64 {
         size += path.iter().map(|level| f64::from(copies(level))).product::<f64>();
     });
     size
-}
-
-/// The cost of the source's own loops. A compiler unrolls short ones, and vectorises an innermost
-/// one that walks along its arrays, if it is parallel or an integer reduction.
-pub(super) fn as_compiled(plan: &Plan, machine: &Machine) -> f64 {
-    let mut views = views(plan, &[]);
-    let mut spans = Vec::new();
-    loop_spans(plan, 0, &mut 0, &mut spans);
-    for (depth, pieces) in spans {
-        let n_statements = pieces.len() as f64;
-        if !views[pieces.clone()].iter().all(|it| is_vectorised(it, depth, n_statements)) {
-            continue;
-        }
-        for view in &mut views[pieces] {
-            view.is_contiguous = true;
-            for axis in view.axes.iter_mut().filter(|axis| axis.depth == depth) {
-                let level = Level::new(axis.level.row, Order::Free);
-                axis.level = level.annotated(Annotation::Independent);
-            }
-        }
-    }
-    views.iter().map(|view| of_view(view, machine)).sum()
-}
-
-/// Whether a compiler would vectorise the piece along the loop at `depth`. If the source has
-/// unrolled that loop, its statements together walk along the arrays.
-fn is_vectorised(view: &View<'_>, depth: usize, n_statements: f64) -> bool {
-    let profile = &view.piece.profile;
-    let touches = || profile.touches.iter().filter(|touch| !touch.placeable);
-    let mut copies = 1.0;
-    let stays_a_loop = |axis: &&Axis| {
-        copies *= axis.trips;
-        axis.trips > SHORT || !axis.is_known || copies > UNROLLED
-    };
-    view.axes.iter().rfind(stays_a_loop).is_some_and(|axis| {
-        let reduces = touches().all(|it| !it.writes || axis.motion(it) == Motion::Still);
-        let walks = |touch: &Touch| {
-            axis.motion(touch) != Motion::Strided || axis.step_in_row(touch) == Some(n_statements)
-        };
-        axis.depth == depth
-            && (axis.level.order == Order::Free || (profile.integral && reduces))
-            && touches().all(walks)
-    })
 }
 
 /// Lists each loop's depth and the positions of the pieces inside it.

@@ -4,9 +4,9 @@
 //! lockstep through all the loops inside. That vectorises ordered sums and recurrences across their
 //! neighbours, and reorders no operation of any one result.
 
-use alloc::{vec, vec::Vec};
+use alloc::{collections::BTreeSet, vec, vec::Vec};
 
-use motzkin_scop::tree::Annotation;
+use motzkin_scop::{ArrayId, tree::Annotation};
 
 use super::{
     Effort, Options, Planned,
@@ -127,10 +127,10 @@ impl Nest<'_> {
     /// Vectors and a jammed loop in lockstep through the body, with or without panels.
     fn in_registers(&self, vector: Level, effort: Effort, candidates: &mut Vec<Plan>) {
         let long = self.has_long_inner_loop();
-        let n_sums = sums_at_once(self.body).max(1);
-        let tile_copies = (self.machine.registers / 8 / n_sums).max(1);
+        let n_held = held_at_once(self.body, vector).max(1);
+        let tile_copies = (self.machine.registers / 8 / n_held).max(1);
         let tile_jam =
-            ((self.machine.registers - tile_copies - 3) / (tile_copies * n_sums)).clamp(1, 6);
+            ((self.machine.registers - tile_copies - 3) / (tile_copies * n_held)).clamp(1, 6);
         let mut shapes = vec![(None, 1)];
         if long {
             shapes.extend([(None, 2), (None, 4), (None, 2 * tile_copies)]);
@@ -304,13 +304,24 @@ fn cut(body: &Plan, depth: i64, within: &[Level]) -> Option<Plan> {
     (n_loops(body) == 1 && is_ordered).then(|| Plan::sequence(runs.map(nest).collect()))
 }
 
-/// The most statements in one innermost loop, each of which may keep a sum in a register.
-fn sums_at_once(plan: &Plan) -> u32 {
+/// The most vectors that a strand holds throughout one innermost loop: a sum for each statement that
+/// may keep one, and the scalars of its own that the loop only reads.
+fn held_at_once(plan: &Plan, lanes: Level) -> u32 {
     match plan {
         Plan::Loop(_, body) if !body.has_loop() => {
-            body.pieces().iter().filter(|piece| piece.profile.latency > 0.0).count() as u32
+            let pieces = body.pieces();
+            let n_sums = pieces.iter().filter(|piece| piece.profile.latency > 0.0).count();
+            let scalars = |writes: bool| -> BTreeSet<ArrayId> {
+                let touches = pieces.iter().flat_map(|piece| {
+                    let row = &piece.rows[lanes.row];
+                    let differs = move |it: &&Touch| it.placeable && it.follows(row);
+                    piece.profile.touches.iter().filter(differs)
+                });
+                touches.filter(|it| it.writes == writes).map(|it| it.array).collect()
+            };
+            (n_sums + scalars(false).difference(&scalars(true)).count()) as u32
         }
-        _ => plan.children().iter().map(sums_at_once).max().unwrap_or(0),
+        _ => plan.children().iter().map(|it| held_at_once(it, lanes)).max().unwrap_or(0),
     }
 }
 

@@ -51,6 +51,8 @@ pub(super) struct Touch {
     pub is_pinned: bool,
     /// How many elements apart neighbours in the last subscript lie, if that is a constant.
     pub pitch: Option<f64>,
+    /// The same for the subscript before it.
+    pub row_pitch: Option<f64>,
     /// For each subscript, its mean increase with each dimension.
     pub slopes: Vec<Vec<f64>>,
     /// For each subscript, its constant term.
@@ -115,14 +117,23 @@ impl Touch {
         self.array == other.array && self.slopes == other.slopes
     }
 
+    /// Whether a subscript depends on a counter of the row.
+    pub(super) fn follows(&self, row: &Row) -> bool {
+        let shares =
+            |slopes: &Vec<f64>| slopes.iter().zip(&row.dims).any(|(a, b)| *a != 0.0 && *b != 0);
+        self.slopes.iter().any(shares)
+    }
+
     fn of(access: &Access, statement: &Statement, scop: &Scop) -> Self {
         let array = &scop.arrays[access.array];
         let bytes = array.element.bytes();
-        let pitch = match &array.storage {
+        let (pitch, row_pitch) = match &array.storage {
             Storage::Memory { strides, .. } => {
-                strides.last().and_then(Expr::as_int).map(|it| it as f64 / f64::from(bytes))
+                let elements = |stride: &Expr| Some(stride.as_int()? as f64 / f64::from(bytes));
+                let mut pitches = strides.iter().rev().map(elements);
+                (pitches.next().flatten(), pitches.next().flatten())
             }
-            _ => Some(1.0),
+            _ => (Some(1.0), None),
         };
         let placeable = match &array.storage {
             Storage::Memory { .. } => false,
@@ -149,6 +160,7 @@ impl Touch {
             users,
             is_pinned: !placeable && statement.accesses.iter().enumerate().any(may_keep_value),
             pitch,
+            row_pitch,
             slopes: Vec::new(),
             offsets: Vec::new(),
             uneven: vec![false; statement.domain.n_dims()],

@@ -22,6 +22,8 @@ const FAR_RUN: f64 = 30.0;
 const FRESH_LINE: f64 = 40.0;
 /// Cycles to move a line into or out of a sheared panel, with its ragged edges.
 const SHEARED_LINE: f64 = 16.0;
+/// So few instances do not make a prefetcher lose its way along a run.
+const BRIEF: f64 = 256.0;
 /// The share of a cache that a footprint can count on.
 const USABLE: f64 = 0.75;
 
@@ -133,9 +135,13 @@ impl<'a> Walk<'a> {
             let depth = self.view.shared[stream.position];
             let n_shared = axes.iter().take_while(|axis| axis.depth < depth).count();
             if n_shared == 0 || n_shared < fitting.min(axes.len()) {
-                // Runs that only the outer loop joins are fetched at different times.
-                let lines = self.of_stream(stream, first).lines;
+                // Runs that only the outer loop joins are fetched at different times, unless
+                // there is just one and it comes round again at once.
+                let outer = self.of_stream(stream, first);
                 let inner = self.of_stream(stream, fitting.min(innermost));
+                let is_brief = self.instances(fitting.min(innermost)) <= BRIEF;
+                let (lines, inner) =
+                    (outer.lines, if is_brief && inner.runs <= 1.0 { outer } else { inner });
                 missed = missed + Footprint { lines, runs: lines * inner.runs / inner.lines };
             }
         }

@@ -212,6 +212,17 @@ impl Axis {
         self.step_in_row(touch).filter(|step| [2.0, 3.0, 4.0].contains(step))
     }
 
+    /// The same, where the few may also be a whole short row, such as the colours of a pixel.
+    pub(super) fn group_size(&self, touch: &Touch) -> Option<f64> {
+        let mut steps = self.steps(touch).rev();
+        let is_next_row =
+            steps.next() == Some(0.0) && steps.next() == Some(1.0) && steps.all(|step| step == 0.0);
+        let row = touch
+            .row_pitch
+            .filter(|length| is_next_row && *length <= 4.0 && !self.is_uneven(touch));
+        self.spacing(touch).or(row)
+    }
+
     fn is_uneven(&self, touch: &Touch) -> bool {
         touch.uneven.iter().zip(&self.direction).any(|(&uneven, &step)| uneven && step != 0)
     }

@@ -148,6 +148,12 @@ impl<'a> Block<'a> {
         elements
     }
 
+    /// Whether a copy of the access would be made element by element, and serve only once.
+    fn is_gathered(&self, touch: &Touch) -> bool {
+        let helps = |axis: &Axis| axis.trips > 1.0 && axis.motion(touch) != Motion::Strided;
+        !self.view.axes.iter().any(helps)
+    }
+
     fn transfer(&self, touch: &Touch) -> f64 {
         let unit = if touch.writes { STORE } else { LOAD };
         let transposable = |axis: &&Axis| {
@@ -155,7 +161,9 @@ impl<'a> Block<'a> {
         };
         match self.vector.map_or(Motion::Still, |axis| axis.motion(touch)) {
             Motion::Still => unit,
-            _ if touch.placeable || self.view.is_packed(touch) => unit * self.copies,
+            _ if touch.placeable || (self.view.is_packed(touch) && !self.is_gathered(touch)) => {
+                unit * self.copies
+            }
             // An unaligned vector lies in two cache lines.
             Motion::Consecutive => 1.5 * unit * self.copies,
             Motion::Strided if self.view.is_contiguous => 1.5 * unit,
