@@ -87,16 +87,24 @@ impl Prelude {
     }
 
     /// Converts to wider lanes. gcc finds the single instruction only from the separate lanes.
+    /// It would trace those back through a shuffle and load each by itself, but for an empty `asm`.
     pub fn widen(&mut self, from: Type, to: Type) -> String {
         self.vector_macro(&format!("{}_to", short_name(from)), to, |prelude, vector| {
             let (source, lanes) =
                 (prelude.value_type(from), list(to.lanes, |lane| format!("$a[{lane}]")));
-            let for_gcc = format!("({{ {source} $a = (x); ({vector}){{{lanes}}}; }})");
+            let for_gcc =
+                |fence| format!("({{ {source} $a = (x); {fence}({vector}){{{lanes}}}; }})");
             let mut cases =
                 vec![("defined(__clang__)", format!("__builtin_convertvector(x, {vector})"))];
             let unpacked = prelude.unpacked(from, to);
             cases.extend(unpacked.map(|it| ("defined(__SSE2__) && !defined(__SSE4_1__)", it)));
-            by_case("@(x)", &cases, &for_gcc)
+            let has_register = match from.scalar.bytes() * from.lanes {
+                8 | 16 => Some("defined(__SSE2__)"),
+                32 => Some("defined(__AVX__)"),
+                _ => None,
+            };
+            cases.extend(has_register.map(|test| (test, for_gcc(r#"__asm__("" : "+v"($a)); "#))));
+            by_case("@(x)", &cases, &for_gcc(""))
         })
     }
 
