@@ -499,6 +499,7 @@ fn a_window_is_left_to_the_compiler_only_if_that_unrolls_it() {
 #[test]
 fn groups_of_neighbours_are_left_to_the_compiler() {
     assert!(!is_rewritten(&windows(2, 2)));
+    assert!(!is_rewritten(&windows(3, 2)));
     assert!(!is_rewritten(&windows(4, 4)));
     for (pixels, input, output) in [("", "3 * i + c", "3 * i + r"), ("[3]", "i][c", "i][r")] {
         assert!(!is_rewritten(&format!(

@@ -58,7 +58,7 @@ fn is_vectorised(view: &View<'_>, depth: usize, n_statements: f64, may_reduce: b
     let walks = |touch: &Touch| {
         let fills = |inner: &Axis| {
             inner.motion(touch) == Motion::Consecutive
-                && axis.group_size(touch) == Some(inner.trips)
+                && axis.group_size(touch).is_some_and(|size| size <= inner.trips)
         };
         axis.motion(touch) != Motion::Strided
             || axis.step_in_row(touch) == Some(n_statements)
