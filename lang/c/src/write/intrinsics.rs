@@ -62,8 +62,13 @@ impl Prelude {
         self.vector_macro(name, ty, |prelude, vector| {
             let for_gcc = x86_extreme(ty).map(|(has, element, suffix)| {
                 let carrier = prelude.carrier(element, ty.scalar.bytes() * ty.lanes);
-                let call =
-                    format!("__builtin_ia32_p{name}{suffix}(({carrier})(x), ({carrier})(y))");
+                let every_lane = match suffix.ends_with("_mask") {
+                    true => format!(", ({carrier}){{0}}, {:#x}U", u64::MAX >> (64 - ty.lanes)),
+                    false => String::new(),
+                };
+                let call = format!(
+                    "__builtin_ia32_p{name}{suffix}(({carrier})(x), ({carrier})(y){every_lane})"
+                );
                 (has, format!("(({vector}){call})"))
             });
             by_case("@(x, y)", for_gcc.as_slice(), &prelude.picking(ty, test))
@@ -236,9 +241,10 @@ pub(super) fn x86_extreme(ty: Type) -> Option<(&'static str, &'static str, Strin
         (128, "ub" | "sw") => "defined(__SSE2__) && !defined(__clang__)",
         (128, _) => "defined(__SSE4_1__) && !defined(__clang__)",
         (256, _) => "defined(__AVX2__) && !defined(__clang__)",
+        (512, _) => "defined(__AVX512BW__) && !defined(__clang__)",
         _ => return None,
     };
-    Some((test, element, format!("{kind}{bits}")))
+    Some((test, element, format!("{kind}{bits}{}", if bits == 512 { "_mask" } else { "" })))
 }
 
 fn square_root(ty: Type) -> Vec<(&'static str, String)> {
