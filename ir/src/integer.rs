@@ -111,6 +111,13 @@ impl Expr {
         }
     }
 
+    /// `self op right` on integers, made in an unsigned type so that it wraps round.
+    pub fn wrapping(self, op: Binary, right: Self) -> Self {
+        let scalar = self.ty.scalar;
+        let unsigned = if scalar.bytes() > 4 { Scalar::U64 } else { Scalar::U32 };
+        self.cast(unsigned).binary(op, right.cast(unsigned)).cast(scalar)
+    }
+
     /// The opposite of a truth value.
     pub fn negated(self) -> Self {
         match self.kind {

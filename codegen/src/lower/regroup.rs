@@ -4,8 +4,7 @@
 use alloc::{vec, vec::Vec};
 
 use motzkin_ir::{
-    Binary, Block, Compare, Execution, Expr, ExprKind, For, Place, Scalar, Stmt, StmtKind,
-    Subscript, VarId,
+    Binary, Block, Compare, Execution, Expr, ExprKind, For, Place, Stmt, StmtKind, Subscript, VarId,
 };
 use motzkin_scop::{ArrayId, Statement, tree::Annotation};
 
@@ -70,12 +69,11 @@ impl Accumulator {
 /// The value with signed sums and products that wrap. A part may overflow where the whole does not.
 pub(super) fn wrapping(value: Expr) -> Expr {
     let scalar = value.ty.scalar;
-    let unsigned = if scalar.bytes() > 4 { Scalar::U64 } else { Scalar::U32 };
     match value.kind {
         ExprKind::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul), a, b)
             if scalar.is_integer() && !value.ty.is_vector() =>
         {
-            wrapping(*a).cast(unsigned).binary(op, wrapping(*b).cast(unsigned)).cast(scalar)
+            wrapping(*a).wrapping(op, wrapping(*b))
         }
         ExprKind::Cast(inner) if scalar.is_integer() => wrapping(*inner).cast(scalar),
         _ => value,

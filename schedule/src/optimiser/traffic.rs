@@ -128,7 +128,9 @@ impl<'a> Walk<'a> {
         let axes = &self.view.axes;
         let fits = |it: &Footprint| it.lines * LINE_BYTES <= USABLE * f64::from(cache_bytes);
         let fitting = footprints.iter().position(fits).unwrap_or(self.sweeps.len());
-        let (first, innermost) = (fitting.saturating_sub(1), axes.len().saturating_sub(1));
+        let (first, inside) =
+            (fitting.saturating_sub(1), fitting.min(axes.len().saturating_sub(1)));
+        let is_brief = self.instances(inside) <= BRIEF;
         let mut missed = Footprint::default();
         for stream in &self.streams {
             // An earlier statement has just been there, if what lies between them fits.
@@ -138,11 +140,10 @@ impl<'a> Walk<'a> {
                 // Runs that only the outer loop joins are fetched at different times, unless
                 // there is just one and it comes round again at once.
                 let outer = self.of_stream(stream, first);
-                let inner = self.of_stream(stream, fitting.min(innermost));
-                let is_brief = self.instances(fitting.min(innermost)) <= BRIEF;
-                let (lines, inner) =
-                    (outer.lines, if is_brief && inner.runs <= 1.0 { outer } else { inner });
-                missed = missed + Footprint { lines, runs: lines * inner.runs / inner.lines };
+                let inner = self.of_stream(stream, inside);
+                let joined = if is_brief && inner.runs <= 1.0 { outer } else { inner };
+                missed =
+                    missed + Footprint { runs: outer.lines * joined.runs / joined.lines, ..outer };
             }
         }
         let instances = self.instances(first);

@@ -49,20 +49,18 @@ pub(super) fn without_overflow(expr: &Expr) -> Expr {
         {
             return None;
         }
-        let unsigned = if ty.bytes() == 8 { Scalar::U64 } else { Scalar::U32 };
-        let operand = |operand: &Expr| without_overflow(operand).cast(unsigned);
         let wrapping = match &part.kind {
             ExprKind::Binary(
                 op @ (Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl),
                 a,
                 b,
-            ) => operand(a).binary(*op, operand(b)),
+            ) => without_overflow(a).wrapping(*op, without_overflow(b)),
             ExprKind::Unary(Unary::Neg, a) => {
-                Expr::new(ExprKind::Int(0), unsigned).binary(Binary::Sub, operand(a))
+                Expr::new(ExprKind::Int(0), ty).wrapping(Binary::Sub, without_overflow(a))
             }
             _ => return None,
         };
-        Some(Expr { span: part.span, ..wrapping.cast(ty) })
+        Some(Expr { span: part.span, ..wrapping })
     });
     expr
 }

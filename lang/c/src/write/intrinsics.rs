@@ -61,14 +61,19 @@ impl Prelude {
         let (name, test) = if op == Binary::Min { ("min", "$a < $b") } else { ("max", "$a > $b") };
         self.vector_macro(name, ty, |prelude, vector| {
             let for_gcc = x86_extreme(ty).map(|(has, element, suffix)| {
-                let carrier = prelude.carrier(element, ty.scalar.bytes() * ty.lanes);
-                let every_lane = match suffix.ends_with("_mask") {
-                    true => format!(", ({carrier}){{0}}, {:#x}U", u64::MAX >> (64 - ty.lanes)),
-                    false => String::new(),
-                };
-                let call = format!(
-                    "__builtin_ia32_p{name}{suffix}(({carrier})(x), ({carrier})(y){every_lane})"
+                let bytes = ty.scalar.bytes() * ty.lanes;
+                let carrier = prelude.carrier(element, bytes);
+                let (builtin, operands) = (
+                    format!("__builtin_ia32_p{name}{suffix}"),
+                    format!("({carrier})(x), ({carrier})(y)"),
                 );
+                // The widest exist only with a mask.
+                let call = if bytes == 64 {
+                    let every_lane = u64::MAX >> (64 - ty.lanes);
+                    format!("{builtin}_mask({operands}, ({carrier}){{0}}, {every_lane:#x}U)")
+                } else {
+                    format!("{builtin}({operands})")
+                };
                 (has, format!("(({vector}){call})"))
             });
             by_case("@(x, y)", for_gcc.as_slice(), &prelude.picking(ty, test))
@@ -244,7 +249,7 @@ pub(super) fn x86_extreme(ty: Type) -> Option<(&'static str, &'static str, Strin
         (512, _) => "defined(__AVX512BW__) && !defined(__clang__)",
         _ => return None,
     };
-    Some((test, element, format!("{kind}{bits}{}", if bits == 512 { "_mask" } else { "" })))
+    Some((test, element, format!("{kind}{bits}")))
 }
 
 fn square_root(ty: Type) -> Vec<(&'static str, String)> {
